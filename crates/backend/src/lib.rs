@@ -1,0 +1,34 @@
+//! Internal to tdforge: what a backend is given and what it returns.
+
+mod options;
+
+use cpp::CppWriter;
+use records::Records;
+use source::{Diagnostic, Result};
+use target::Models;
+
+pub use options::{OPTIONS, OptionKind, OptionSpec, Options};
+
+/// A backend.
+pub type Generate = fn(&Job, &mut Output) -> Result<()>;
+
+/// One call's view of a description.
+#[derive(Clone, Copy)]
+pub struct Job<'a, 'r> {
+    pub records: &'r Records,
+    pub models: &'a Models<'r>,
+    pub options: &'a Options,
+    /// The output file's name without its folder and extension; `-` for standard output.
+    pub output_stem: &'a str,
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub main: CppWriter,
+    /// More files, each named by the suffix that replaces the main file's extension.
+    pub extra: Vec<(String, CppWriter)>,
+    /// Warnings and notes. They are printed even if the backend then fails.
+    pub diagnostics: Vec<Diagnostic>,
+    /// A debugging dump, for standard error.
+    pub debug: CppWriter,
+}

@@ -1,0 +1,1 @@
+//! Internal to tdforge: register, encoder and table generators.

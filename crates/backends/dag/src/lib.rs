@@ -1,0 +1,1 @@
+//! Internal to tdforge: instruction, subtarget and scheduling generators.

@@ -1,0 +1,1 @@
+//! Internal to tdforge: GlobalISel generators.

@@ -1,0 +1,1 @@
+//! Internal to tdforge: SelectionDAG and FastISel generators.

@@ -1,0 +1,1 @@
+//! Internal to tdforge: generators that need no target.

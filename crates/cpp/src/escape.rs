@@ -1,0 +1,73 @@
+//! Users' text inside C++ strings and comments.
+
+use std::fmt::{self, Write};
+
+/// Text for the inside of a string literal. Bytes that are not printable ASCII become octal escapes.
+#[derive(Clone, Copy)]
+pub struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+            return f.write_str(self.0);
+        }
+        source::text::to_bytes(self.0).iter().try_for_each(|&byte| match byte {
+            b'\\' => f.write_str("\\\\"),
+            b'"' => f.write_str("\\\""),
+            b'\t' => f.write_str("\\t"),
+            b'\n' => f.write_str("\\n"),
+            b' '..=b'~' => f.write_char(byte.into()),
+            _ => write!(f, "\\{byte:03o}"),
+        })
+    }
+}
+
+/// A string literal, with its quotes.
+#[derive(Clone, Copy)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\"{}\"", Escaped(self.0))
+    }
+}
+
+/// Text for either kind of comment: on one line, and unable to end or to prolong the comment.
+#[derive(Clone, Copy)]
+pub struct Comment<'a>(pub &'a str);
+
+impl fmt::Display for Comment<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.0.bytes().any(|byte| byte < b' ' || matches!(byte, b'/' | b'\\')) {
+            return f.write_str(self.0);
+        }
+        let line = self.0.replace(|c: char| c < ' ', " ").replace("*/", "* /").replace("/*", "/ *");
+        let line = line.trim_end();
+        let before = if line.starts_with('/') { " " } else { "" };
+        let after = if line.ends_with(['\\', '/']) { "." } else { "" };
+        write!(f, "{before}{line}{after}")
+    }
+}
+
+impl crate::Put for Comment<'_> {
+    fn put(&self, out: &mut String) {
+        let _ = write!(out, "{self}");
+    }
+}
+
+impl crate::Put for Escaped<'_> {
+    fn put(&self, out: &mut String) {
+        let _ = write!(out, "{self}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(Quoted("a\"\\\n\té").to_string(), r#""a\"\\\n\t\303\251""#);
+        assert_eq!(Comment("a */ b\nc\\ ").to_string(), r"a * / b c\.");
+    }
+}

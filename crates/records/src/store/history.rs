@@ -1,0 +1,98 @@
+//! How each record came to be: a list of steps, newest first, whose tail is shared with other records.
+
+use source::{Diagnostic, Span, Symbol, id_type};
+
+use super::{ClassId, Store, ValueId};
+
+id_type! {
+    /// A step and all the steps before it.
+    pub StepId
+}
+
+impl StepId {
+    pub const NONE: StepId = StepId(u32::MAX);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The `def`, the `class`, or the use of a class as a value.
+    Begin,
+    Parent(ClassId),
+    Declare(Symbol),
+    Let(Symbol),
+    /// A `defm` expanded this multiclass.
+    Defm(Symbol),
+    /// The same, for a def inside a `foreach` or `if`, or a multiclass that derives from another.
+    /// llvm-tblgen's listings of locations leave these out.
+    IndirectDefm(Symbol),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub event: Event,
+    pub span: Span,
+    pub previous: StepId,
+}
+
+#[derive(Default)]
+pub struct History {
+    steps: Vec<Step>,
+}
+
+impl History {
+    pub fn count(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn push(&mut self, previous: StepId, event: Event, span: Span) -> StepId {
+        self.steps.push(Step { event, span, previous });
+        StepId::new(self.steps.len() - 1)
+    }
+
+    /// From `last` back to the beginning.
+    pub fn walk(&self, last: StepId) -> impl Iterator<Item = &Step> {
+        std::iter::successors(self.steps.get(last.index()), |step| self.steps.get(step.previous.index()))
+    }
+
+    /// Where the record began.
+    pub fn origin(&self, last: StepId) -> Span {
+        self.walk(last).last().map(|step| step.span).unwrap_or_default()
+    }
+}
+
+impl Store {
+    /// Adds a note for each `defm` that a record went through, innermost first.
+    pub fn with_defm_chain(&self, mut diagnostic: Diagnostic, last: StepId) -> Diagnostic {
+        let first_added = diagnostic.notes.len();
+        for step in self.history.walk(last) {
+            if let Event::Defm(multiclass) | Event::IndirectDefm(multiclass) = step.event {
+                let name = self.symbols.get(multiclass);
+                diagnostic = diagnostic.note(step.span, format!("in this expansion of multiclass `{name}`"));
+            }
+        }
+        diagnostic.notes[first_added..].reverse();
+        diagnostic
+    }
+
+    /// The declaration or `let` that last set `field`, in the record or in a parent.
+    pub fn last_assignment(&self, last: StepId, field: Symbol) -> Option<Span> {
+        self.history.walk(last).find_map(|step| match step.event {
+            Event::Declare(name) | Event::Let(name) if name == field => Some(step.span),
+            Event::Parent(class) if self.layouts.slot(self.class(class).layout, field).is_some() => {
+                self.last_assignment(self.class(class).history, field)
+            }
+            _ => None,
+        })
+    }
+
+    /// `value` as it would be written, cut short if it is long.
+    pub fn brief(&self, value: ValueId) -> String {
+        const SHOWN: usize = 300;
+        let mut text = String::new();
+        super::Printer::new(self, &mut text).with_limit(SHOWN).value(value);
+        if let Some((cut, _)) = text.char_indices().nth(SHOWN) {
+            text.replace_range(cut.., "...");
+        }
+        text
+    }
+}

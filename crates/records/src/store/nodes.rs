@@ -1,0 +1,451 @@
+//! Values: 32-bit ids, with whatever does not fit in an id hash-consed in one array of words.
+
+use bytemuck::{Pod, Zeroable};
+use source::{IdTable, Symbol, id_type};
+
+use super::{RecordId, TypeId, runs_of};
+
+/// A value. Equal values have equal ids. The top three bits are the [`Tag`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct ValueId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tag {
+    /// `?`, or a bit.
+    Constant,
+    /// An integer small enough for the id.
+    Int,
+    String,
+    Code,
+    Def,
+    /// A finished list, dag, bit vector or large integer.
+    Closed,
+    Var,
+    /// An operator, or a node with an unfinished part.
+    Open,
+}
+
+const PAYLOAD_BITS: u32 = 29;
+
+impl ValueId {
+    pub const UNSET: ValueId = ValueId(0);
+    pub const ZERO_BIT: ValueId = ValueId(1);
+    pub const ONE_BIT: ValueId = ValueId(2);
+
+    #[inline]
+    const fn new(tag: Tag, payload: u32) -> Self {
+        ValueId((tag as u32) << PAYLOAD_BITS | payload)
+    }
+
+    #[inline]
+    pub const fn tag(self) -> Tag {
+        match self.0 >> PAYLOAD_BITS {
+            0 => Tag::Constant,
+            1 => Tag::Int,
+            2 => Tag::String,
+            3 => Tag::Code,
+            4 => Tag::Def,
+            5 => Tag::Closed,
+            6 => Tag::Var,
+            _ => Tag::Open,
+        }
+    }
+
+    #[inline]
+    pub const fn payload(self) -> u32 {
+        self.0 & ((1 << PAYLOAD_BITS) - 1)
+    }
+
+    /// Whether nothing in the value is left to resolve.
+    #[inline]
+    pub const fn is_concrete(self) -> bool {
+        self.0 < Self::new(Tag::Var, 0).0
+    }
+
+    #[inline]
+    pub const fn is_node(self) -> bool {
+        matches!(self.tag(), Tag::Closed | Tag::Open)
+    }
+
+    #[inline]
+    pub const fn bit(value: bool) -> Self {
+        if value { Self::ONE_BIT } else { Self::ZERO_BIT }
+    }
+
+    /// An index or count, which always fits.
+    #[inline]
+    pub const fn small(value: usize) -> Self {
+        Self::new(Tag::Int, value as u32)
+    }
+
+    #[inline]
+    pub const fn string(text: Symbol) -> Self {
+        Self::new(Tag::String, text.0)
+    }
+
+    #[inline]
+    pub const fn code(text: Symbol) -> Self {
+        Self::new(Tag::Code, text.0)
+    }
+
+    #[inline]
+    pub const fn def(record: RecordId) -> Self {
+        Self::new(Tag::Def, record.0)
+    }
+
+    #[inline]
+    pub const fn var(var: VarId) -> Self {
+        Self::new(Tag::Var, var.0)
+    }
+
+    #[inline]
+    pub fn as_bit(self) -> Option<bool> {
+        (self == Self::ZERO_BIT || self == Self::ONE_BIT).then_some(self == Self::ONE_BIT)
+    }
+
+    #[inline]
+    pub fn as_symbol(self) -> Option<Symbol> {
+        matches!(self.tag(), Tag::String | Tag::Code).then_some(Symbol(self.payload()))
+    }
+
+    #[inline]
+    pub fn as_def(self) -> Option<RecordId> {
+        (self.tag() == Tag::Def).then_some(RecordId(self.payload()))
+    }
+
+    #[inline]
+    pub fn as_var(self) -> Option<VarId> {
+        (self.tag() == Tag::Var).then_some(VarId(self.payload()))
+    }
+}
+
+macro_rules! ops {
+    ($($(#[$meta:meta])* $name:ident $spelling:literal,)+) => {
+        /// What a node is. Unless a variant says otherwise, its words are its operands in source order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum Op {
+            $($(#[$meta])* $name,)+
+        }
+
+        impl Op {
+            const BY_NUMBER: [Op; 1 << OP_BITS] = {
+                let mut table = [Op::BigInt; 1 << OP_BITS];
+                $(table[Op::$name as usize] = Op::$name;)+
+                table
+            };
+
+            /// The operator's name after the `!`.
+            pub fn spelling(self) -> &'static str {
+                match self {
+                    $(Op::$name => $spelling,)+
+                }
+            }
+        }
+    };
+}
+
+ops! {
+    /// The low and the high half, raw.
+    BigInt "",
+    /// Three raw words a [`Run`](super::Run), least significant first.
+    Bits "",
+    List "",
+    /// The arguments, the operator, the arguments' names, the operator's name. No name is `?`.
+    Dag "",
+    /// A value and the index of one of its bits.
+    BitOf "",
+    /// A record and the name of a field.
+    Field "",
+    /// A class id, then a key and a value for each argument. A key is twice the position, plus one if named.
+    Instance "",
+    /// The number in a name `anonymous_N` that may still change.
+    AnonymousName "",
+    /// The number of an error that is held back until the value is used.
+    Fault "",
+    Element "",
+    Slice "",
+    /// `first...last` in a slice.
+    Between "",
+    Add "add", And "and", Cast "cast", Con "con",
+    /// Each condition, then its value.
+    Cond "cond",
+    MakeDag "dag", Div "div", Empty "empty", Eq "eq",
+    /// A name, then a type id.
+    Exists "exists",
+    /// The variable's name, the list and the body.
+    Filter "filter",
+    Find "find",
+    /// The start, the list, the two variables' names and the body.
+    Foldl "foldl",
+    /// The variable's name, the list or dag, and the body.
+    Foreach "foreach",
+    Ge "ge", GetDagArg "getdagarg", GetDagName "getdagname", GetDagOp "getdagop", GetDagOpName "getdagopname",
+    Gt "gt", Head "head", If "if", Initialized "initialized", Instances "instances", Interleave "interleave",
+    /// A value, then a type id.
+    IsA "isa",
+    Le "le", ListConcat "listconcat", ListFlatten "listflatten", ListRemove "listremove", ListSplat "listsplat",
+    LogTwo "logtwo", Lt "lt", Match "match", Mul "mul", Ne "ne", Not "not", Or "or", Range "range", Repr "repr",
+    SetDagArg "setdagarg", SetDagName "setdagname", SetDagOp "setdagop", SetDagOpName "setdagopname",
+    Shl "shl", Size "size", Sra "sra", Srl "srl", StrConcat "strconcat", Sub "sub", Subst "subst",
+    Substr "substr", Tail "tail", ToLower "tolower", ToUpper "toupper", Xor "xor",
+}
+
+/// The bits of an open value's summary of what it depends on. Resolving skips a value whose summary
+/// shares no bit with the names being replaced.
+pub mod uses {
+    /// Has a variable that no operator inside it binds. This bit is exact.
+    pub const FREE: u32 = 1;
+    /// Changes under any resolving at all.
+    pub const RESTLESS: u32 = 1 << 1;
+    /// Holds an error outside any conditional arm.
+    pub const FAULT: u32 = 1 << 2;
+    /// Looks up records by name, and so gets a last try when its record is finished.
+    pub const LOOKUP: u32 = 1 << 3;
+    pub const FIELD: u32 = 1 << 4;
+    /// One of these bits for each iteration variable's name.
+    pub const LOCALS: u32 = 0xFF << 5;
+
+    pub const fn local(number: u32) -> u32 {
+        1 << (5 + number % 8)
+    }
+
+    /// The bit for the template arguments of the `number`th class or multiclass.
+    pub const fn template(number: u32) -> u32 {
+        1 << (13 + number % 19)
+    }
+}
+
+id_type! {
+    /// A variable: a field, a template argument or an iteration variable.
+    pub VarId
+}
+
+#[derive(Clone, Copy)]
+pub struct Var {
+    pub name: Symbol,
+    pub ty: TypeId,
+    /// A dense number for the name. Variables are replaced by name, whatever their type.
+    pub key: u32,
+    pub uses: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub op: Op,
+    pub ty: TypeId,
+    pub words: &'a [ValueId],
+}
+
+// A node's header. An open node also has two words of scratch before it.
+const OP_AND_LENGTH: usize = 0;
+const TYPE_AND_DEPTH: usize = 1;
+const USES_OR_WEIGHT: usize = 2;
+const HEADER: usize = 3;
+const OP_BITS: u32 = 7;
+const DEPTH_BITS: u32 = 13;
+
+#[derive(Default)]
+pub struct Nodes {
+    words: Vec<ValueId>,
+    table: IdTable,
+    vars: Vec<Var>,
+}
+
+#[inline]
+fn hash(head: u32, ty: TypeId, words: &[ValueId]) -> u32 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(ODD);
+    let mut state = mix(0, u64::from(head) << 32 | u64::from(ty.0));
+    let (pairs, rest) = words.as_chunks::<2>();
+    for [a, b] in pairs {
+        state = mix(state, u64::from(a.0) << 32 | u64::from(b.0));
+    }
+    (mix(state, rest.first().map_or(0, |last| last.0.into())) >> 32) as u32
+}
+
+impl Nodes {
+    /// Depths are counted up to here.
+    pub const MAX_DEPTH: u32 = (1 << DEPTH_BITS) - 1;
+    /// A header has room for this many types.
+    pub const MAX_TYPES: usize = 1 << (32 - DEPTH_BITS);
+
+    /// How many words all nodes take.
+    pub fn size(&self) -> usize {
+        self.words.len()
+    }
+
+    pub fn add_var(&mut self, var: Var) -> VarId {
+        self.vars.push(var);
+        VarId::new(self.vars.len() - 1)
+    }
+
+    #[inline]
+    pub fn var(&self, id: VarId) -> &Var {
+        &self.vars[id.index()]
+    }
+
+    #[inline]
+    fn header(&self, value: ValueId, word: usize) -> u32 {
+        self.words[value.payload() as usize + word].0
+    }
+
+    /// `value` must be a node.
+    #[inline]
+    pub fn node(&self, value: ValueId) -> Node<'_> {
+        let (header, rest) = self.words[value.payload() as usize..].split_at(HEADER);
+        let head = header[OP_AND_LENGTH].0;
+        Node {
+            op: Op::BY_NUMBER[(head & ((1 << OP_BITS) - 1)) as usize],
+            ty: TypeId(header[TYPE_AND_DEPTH].0 >> DEPTH_BITS),
+            words: &rest[..(head >> OP_BITS) as usize],
+        }
+    }
+
+    /// One word of a node.
+    #[inline]
+    pub fn word(&self, value: ValueId, index: usize) -> ValueId {
+        self.words[value.payload() as usize + HEADER + index]
+    }
+
+    /// The words of `value`, if it is a node of this kind.
+    #[inline]
+    pub fn words_if(&self, value: ValueId, op: Op) -> Option<&[ValueId]> {
+        value.is_node().then(|| self.node(value)).filter(|node| node.op == op).map(|node| node.words)
+    }
+
+    /// What `value` depends on, as bits of [`uses`].
+    #[inline]
+    pub fn uses(&self, value: ValueId) -> u32 {
+        match value.tag() {
+            Tag::Open => self.header(value, USES_OR_WEIGHT),
+            Tag::Var => self.vars[value.payload() as usize].uses,
+            _ => 0,
+        }
+    }
+
+    /// How many levels of nodes `value` has.
+    #[inline]
+    pub fn depth(&self, value: ValueId) -> u32 {
+        if value.is_node() { self.header(value, TYPE_AND_DEPTH) & Self::MAX_DEPTH } else { 0 }
+    }
+
+    /// How many values a finished value has when written out in full.
+    #[inline]
+    pub fn weight(&self, value: ValueId) -> u32 {
+        if value.tag() == Tag::Closed { self.header(value, USES_OR_WEIGHT) } else { 1 }
+    }
+
+    /// Two words that the evaluator may use to remember a result for an open node.
+    #[inline]
+    pub fn scratch(&mut self, value: ValueId) -> &mut [ValueId] {
+        let at = value.payload() as usize;
+        &mut self.words[at - 2..at]
+    }
+
+    /// The node, and whether it is new. `summarise` is asked for the [`uses`] of a new open node.
+    #[inline]
+    pub fn intern(
+        &mut self,
+        op: Op,
+        ty: TypeId,
+        words: &[ValueId],
+        summarise: impl FnOnce(&Nodes) -> u32,
+    ) -> (ValueId, bool) {
+        let head = (words.len() as u32) << OP_BITS | op as u32;
+        let hash = hash(head, ty, words);
+        let same = |id: u32| {
+            let (header, rest) = self.words[ValueId(id).payload() as usize..].split_at(HEADER);
+            header[OP_AND_LENGTH].0 == head
+                && header[TYPE_AND_DEPTH].0 >> DEPTH_BITS == ty.0
+                && rest.iter().zip(words).all(|(a, b)| a == b)
+        };
+        let vacancy = match self.table.find(hash, same) {
+            Ok(id) => return (ValueId(id), false),
+            Err(vacancy) => vacancy,
+        };
+        let (mut depth, mut weight) = (0, 1u32);
+        let mut open = !matches!(op, Op::BigInt | Op::Bits | Op::List | Op::Dag);
+        for_each_child(op, words, |child| {
+            open |= !child.is_concrete();
+            depth = depth.max(self.depth(child));
+            weight = weight.saturating_add(self.weight(child));
+        });
+        let summary = if open { summarise(self) } else { weight };
+        if open {
+            self.words.extend([ValueId(0); 2]);
+        }
+        let id = ValueId::new(if open { Tag::Open } else { Tag::Closed }, self.words.len() as u32);
+        let depth = (depth + 1).min(Self::MAX_DEPTH);
+        self.words.extend([head, ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
+        self.words.extend_from_slice(words);
+        self.table.insert(vacancy, hash, id.0);
+        (id, true)
+    }
+
+    #[inline]
+    pub fn int(&mut self, value: i64) -> ValueId {
+        let half = 1 << (PAYLOAD_BITS - 1);
+        if (-half..half).contains(&value) {
+            return ValueId::new(Tag::Int, value as u32 & ((1 << PAYLOAD_BITS) - 1));
+        }
+        self.intern(Op::BigInt, TypeId::INT, &[ValueId(value as u32), ValueId((value >> 32) as u32)], |_| 0).0
+    }
+
+    /// The value of an integer; bits do not count.
+    #[inline]
+    pub fn as_int(&self, value: ValueId) -> Option<i64> {
+        match value.tag() {
+            Tag::Int => Some(i64::from((value.0 << (32 - PAYLOAD_BITS)) as i32 >> (32 - PAYLOAD_BITS))),
+            Tag::Closed => {
+                self.words_if(value, Op::BigInt).map(|w| i64::from(w[1].0) << 32 | i64::from(w[0].0))
+            }
+            _ => None,
+        }
+    }
+
+    /// The value of an integer, a bit, or bits that are all known.
+    #[inline]
+    pub fn to_int(&self, value: ValueId) -> Option<i64> {
+        match value.tag() {
+            Tag::Int => self.as_int(value),
+            Tag::Constant => value.as_bit().map(i64::from),
+            Tag::Closed => self.wide_to_int(value),
+            _ => None,
+        }
+    }
+
+    fn wide_to_int(&self, value: ValueId) -> Option<i64> {
+        let Some(words) = self.words_if(value, Op::Bits) else { return self.as_int(value) };
+        let (mut result, mut at) = (0u64, 0);
+        for run in runs_of(words) {
+            // Bits past the 64th fold back onto the low ones, as they do in llvm-tblgen.
+            result |= u64::from(run.known()?).rotate_left(at);
+            at += run.len;
+        }
+        Some(result as i64)
+    }
+
+    /// Frees what only evaluation needs. Nothing may be interned afterwards.
+    pub fn freeze(&mut self) {
+        self.table = IdTable::default();
+    }
+}
+
+#[inline]
+fn for_each_child(op: Op, words: &[ValueId], visit: impl FnMut(ValueId)) {
+    match op {
+        Op::BigInt => {}
+        Op::Bits => runs_of(words).iter().map(|run| run.source).for_each(visit),
+        _ => words.iter().copied().for_each(visit),
+    }
+}
+
+impl Node<'_> {
+    /// Visits the words that are values.
+    #[inline]
+    pub fn for_each_child(&self, visit: impl FnMut(ValueId)) {
+        for_each_child(self.op, self.words, visit);
+    }
+}

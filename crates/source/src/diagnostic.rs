@@ -1,0 +1,145 @@
+//! What is said about a description.
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub span: Option<Span>,
+    pub message: String,
+}
+
+/// A message starts in lower case, has no full stop, and puts the user's names in `backticks`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub span: Option<Span>,
+    pub message: String,
+    /// Remarks drawn into the excerpt.
+    pub labels: Vec<(Span, String)>,
+    pub notes: Vec<Note>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Diagnostic {
+            severity,
+            span: span.into(),
+            message: message.into(),
+            labels: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, span, message)
+    }
+
+    pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, span, message)
+    }
+
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push((span, text.into()));
+        self
+    }
+
+    /// Adds a note; pass `None` for one without a place.
+    pub fn note(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        self.notes.push(Note { span: span.into(), message: message.into() });
+        self
+    }
+
+    /// Adds "did you mean" if one of the candidates is close to `name`.
+    pub fn suggest<'a>(mut self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        if let Some(best) = crate::closest(name, candidates) {
+            self.message += &format!("; did you mean `{best}`?");
+        }
+        self
+    }
+}
+
+/// One or more diagnostics that stop the work. One word wide, so that a `Result` stays in registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::box_collection)]
+pub struct Error(Box<Vec<Diagnostic>>);
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// `Ok` if there are no `diagnostics`.
+    pub fn if_any(diagnostics: Vec<Diagnostic>) -> Result<()> {
+        if diagnostics.is_empty() { Ok(()) } else { Err(Error(Box::new(diagnostics))) }
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+
+    pub fn diagnostics_mut(&mut self) -> &mut [Diagnostic] {
+        &mut self.0
+    }
+
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        *self.0
+    }
+
+    /// Adds a note to each diagnostic.
+    pub fn note(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        let note = Note { span: span.into(), message: message.into() };
+        self.0.iter_mut().for_each(|diagnostic| diagnostic.notes.push(note.clone()));
+        self
+    }
+}
+
+impl From<Diagnostic> for Error {
+    #[cold]
+    fn from(diagnostic: Diagnostic) -> Self {
+        Error(Box::new(vec![diagnostic]))
+    }
+}
+
+/// All the values, or all the errors: for reporting every faulty record in one run.
+pub fn collect_all<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let results = results.into_iter();
+    let mut values = Vec::with_capacity(results.size_hint().0);
+    let mut errors = Vec::new();
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) => errors.extend(error.into_diagnostics()),
+        }
+    }
+    Error::if_any(errors).map(|()| values)
+}
+
+/// Returns an error: `bail!(record, "`{}` has no operands", record.name())` for anything with an `error`
+/// method.
+#[macro_export]
+macro_rules! bail {
+    ($at:expr, $($format:tt)+) => {
+        return Err($at.error(format!($($format)+)).into())
+    };
+}
+
+impl Span {
+    pub fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self, message)
+    }
+}

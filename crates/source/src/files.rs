@@ -1,0 +1,130 @@
+//! The files of one description, and places in them.
+
+use std::sync::OnceLock;
+
+/// A range of bytes. All files of a description share one range of offsets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+/// A file that was found and read.
+pub struct Found {
+    /// The path that it was opened by.
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+/// How the core reads files. Whatever is read through it is an input, for depfiles and the cache.
+pub trait FileSystem: Sync {
+    /// Looks for `name` in the working folder, then along the include path. `Ok(None)`: it is nowhere.
+    fn find(&self, name: &str) -> std::io::Result<Option<Found>>;
+}
+
+/// One inclusion of a file.
+pub struct File {
+    pub path: String,
+    pub text: String,
+    /// The offset of the first byte.
+    pub start: u32,
+    /// The `include` that brought it in.
+    pub included_at: Option<Span>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl File {
+    /// The last component of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit(std::path::is_separator).next().unwrap_or(&self.path)
+    }
+
+    /// Where each line starts in `text`. A line ends with LF, CRLF or CR.
+    pub fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
+            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    /// The text of a line, counted from 1, without its line end.
+    pub fn line(&self, number: usize) -> &str {
+        let starts = self.line_starts();
+        let end = starts.get(number).map_or(self.text.len(), |&next| next as usize);
+        self.text[starts[number - 1] as usize..end].trim_end_matches(['\n', '\r'])
+    }
+}
+
+/// A place as people name it.
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    pub file: &'a File,
+    /// Counted from 1.
+    pub line: usize,
+    /// Bytes of the line before the place.
+    pub offset_in_line: usize,
+}
+
+impl Location<'_> {
+    /// In characters, counted from 1.
+    pub fn column(&self) -> usize {
+        self.file.line(self.line).char_indices().take_while(|(at, _)| *at < self.offset_in_line).count() + 1
+    }
+}
+
+/// Every file read, in the order of inclusion.
+#[derive(Default)]
+pub struct SourceMap {
+    files: Vec<File>,
+}
+
+impl SourceMap {
+    /// The offset that the next file will get.
+    pub fn next_start(&self) -> u32 {
+        // One spare offset, so that a file's end is a place in it.
+        self.files.last().map_or(0, |file| file.start + file.text.len() as u32 + 1)
+    }
+
+    pub fn add(&mut self, path: String, text: String, included_at: Option<Span>) -> &File {
+        let start = self.next_start();
+        self.files.push(File { path, text, start, included_at, line_starts: OnceLock::new() });
+        &self.files[self.files.len() - 1]
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    /// The position in [`files`](Self::files) of the file that holds `span`.
+    pub fn file_index(&self, span: Span) -> usize {
+        self.files.partition_point(|file| file.start <= span.start) - 1
+    }
+
+    pub fn file_of(&self, span: Span) -> &File {
+        &self.files[self.file_index(span)]
+    }
+
+    /// Where `span` starts.
+    pub fn locate(&self, span: Span) -> Location<'_> {
+        let file = self.file_of(span);
+        let offset = span.start - file.start;
+        let line = file.line_starts().partition_point(|&start| start <= offset);
+        Location { file, line, offset_in_line: (offset - file.line_starts()[line - 1]) as usize }
+    }
+
+    /// The text under `span`; empty if it does not lie in one file.
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.file_of(span);
+        let range = (span.start - file.start) as usize..span.end.saturating_sub(file.start) as usize;
+        file.text.get(range).unwrap_or("")
+    }
+}

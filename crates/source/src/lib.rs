@@ -1,0 +1,39 @@
+//! Internal to tdforge: source text, spans, interned names, diagnostics and how they are printed.
+
+mod diagnostic;
+mod files;
+mod id_table;
+mod render;
+mod suggest;
+mod symbols;
+pub mod text;
+
+pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, collect_all};
+pub use files::{File, FileSystem, Found, Location, SourceMap, Span};
+pub use id_table::IdTable;
+pub use render::{render_human, render_json};
+pub use suggest::{closest, nearest};
+pub use symbols::{Symbol, Symbols};
+
+/// Declares a `u32` index type: `id_type! { /** Docs. */ pub RegisterId }`.
+#[macro_export]
+macro_rules! id_type {
+    ($(#[$meta:meta])* $vis:vis $name:ident) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(transparent)]
+        $vis struct $name(pub u32);
+
+        impl $name {
+            #[inline]
+            pub const fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}

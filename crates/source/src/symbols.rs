@@ -1,0 +1,70 @@
+//! Interned identifiers and strings.
+
+use std::hash::Hasher;
+
+use crate::IdTable;
+
+crate::id_type! {
+    /// An interned string. Equal strings have equal symbols.
+    pub Symbol
+}
+
+pub struct Symbols {
+    text: String,
+    /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
+    bounds: Vec<u32>,
+    table: IdTable,
+}
+
+impl Default for Symbols {
+    fn default() -> Self {
+        let mut symbols = Symbols { text: String::new(), bounds: vec![0], table: IdTable::default() };
+        symbols.intern("");
+        symbols.intern("NAME");
+        symbols
+    }
+}
+
+impl Symbol {
+    pub const EMPTY: Symbol = Symbol(0);
+    pub const NAME: Symbol = Symbol(1);
+}
+
+#[inline]
+fn hash(text: &str) -> u32 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish() as u32
+}
+
+impl Symbols {
+    #[inline]
+    pub fn get(&self, symbol: Symbol) -> &str {
+        &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
+    }
+
+    #[inline]
+    pub fn lookup(&self, text: &str) -> Option<Symbol> {
+        self.table.find(hash(text), |id| self.get(Symbol(id)) == text).ok().map(Symbol)
+    }
+
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        let hash = hash(text);
+        Symbol(self.table.find(hash, |id| self.get(Symbol(id)) == text).unwrap_or_else(|vacancy| {
+            let id = self.count() as u32;
+            self.text.push_str(text);
+            self.bounds.push(self.text.len() as u32);
+            self.table.insert(vacancy, hash, id);
+            id
+        }))
+    }
+
+    pub fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// The total length of all strings.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+}

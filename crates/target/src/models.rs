@@ -1,0 +1,61 @@
+//! The models of one description, each built on first use and then shared.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use records::Records;
+use source::{Diagnostic, FileSystem, Result};
+
+/// Declares the models. A row gives the accessor, the type, and a `fn(&Models<'r>) -> Result<Type>`.
+///
+/// A model may borrow the records but not another model: it refers to those by id.
+macro_rules! models {
+    ($($(#[$meta:meta])* $name:ident: $model:ty = $build:expr,)*) => {
+        pub struct Models<'r> {
+            records: &'r Records,
+            files: &'r dyn FileSystem,
+            warnings: Mutex<Vec<Diagnostic>>,
+            $($name: OnceLock<Result<$model>>,)*
+        }
+
+        impl<'r> Models<'r> {
+            pub fn new(records: &'r Records, files: &'r dyn FileSystem) -> Self {
+                Models { records, files, warnings: Mutex::default(), $($name: OnceLock::new(),)* }
+            }
+
+            $(
+                $(#[$meta])*
+                pub fn $name(&self) -> Result<&$model> {
+                    self.$name.get_or_init(|| $build(self)).as_ref().map_err(Clone::clone)
+                }
+            )*
+        }
+    };
+}
+
+// Ask for a model before a parallel loop, never inside one: a pool thread that waits for a model could
+// be holding up the work that builds it.
+models! {
+    /// The defs of class `Target`.
+    target_defs: Vec<records::Record<'r>> = |models: &Self| models.records.defs_of("Target"),
+}
+
+impl<'r> Models<'r> {
+    pub fn records(&self) -> &'r Records {
+        self.records
+    }
+
+    /// For inputs other than `.td` files.
+    pub fn files(&self) -> &'r dyn FileSystem {
+        self.files
+    }
+
+    /// Reports something that does not stop a model from being built. Call it in a fixed order.
+    pub fn warn(&self, warning: Diagnostic) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

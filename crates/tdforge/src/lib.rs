@@ -1,0 +1,3 @@
+//! A fast replacement for llvm-tblgen.
+
+pub mod actions;
