@@ -35,8 +35,10 @@ macro_rules! models {
 // Ask for a model before a parallel loop, never inside one: a pool thread that waits for a model could
 // be holding up the work that builds it.
 models! {
-    /// The defs of class `Target`.
-    target_defs: Vec<records::Record<'r>> = |models: &Self| models.records.defs_of("Target"),
+    target: crate::Target<'r> = crate::Target::build,
+    instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
+    /// The predicates that the assembler keeps a bit for.
+    assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
 }
 
 impl<'r> Models<'r> {
