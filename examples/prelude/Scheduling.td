@@ -64,7 +64,9 @@ class ProcResourceUnits<int count> : ProcResourceKind {
   int NumUnits = count;
   ProcResourceKind Super = ?;
 }
-class ProcResource<int count> : ProcResourceUnits<count>;
+class ProcResource<int count> : ProcResourceUnits<count> {
+  let Kind = !cast<ProcResourceKind>(NAME);
+}
 class ProcResGroup<list<ProcResource> members> : ProcResourceKind {
   list<ProcResource> Resources = members;
 }
