@@ -11,14 +11,31 @@ impl fmt::Display for Escaped<'_> {
         if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
             return f.write_str(self.0);
         }
-        source::text::to_bytes(self.0).iter().try_for_each(|&byte| match byte {
-            b'\\' => f.write_str("\\\\"),
-            b'"' => f.write_str("\\\""),
-            b'\t' => f.write_str("\\t"),
-            b'\n' => f.write_str("\\n"),
-            b' '..=b'~' => f.write_char(byte.into()),
-            _ => write!(f, "\\{byte:03o}"),
-        })
+        source::text::to_bytes(self.0).iter().try_for_each(|&byte| write_escaped_byte(f, byte))
+    }
+}
+
+/// As [`Escaped`], for bytes.
+pub fn put_escaped_bytes(out: &mut String, bytes: &[u8]) {
+    let plain = bytes
+        .iter()
+        .fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\'));
+    if let (true, Ok(text)) = (plain, std::str::from_utf8(bytes)) {
+        return out.push_str(text);
+    }
+    for &byte in bytes {
+        let _ = write_escaped_byte(out, byte);
+    }
+}
+
+fn write_escaped_byte(out: &mut impl Write, byte: u8) -> fmt::Result {
+    match byte {
+        b'\\' => out.write_str("\\\\"),
+        b'"' => out.write_str("\\\""),
+        b'\t' => out.write_str("\\t"),
+        b'\n' => out.write_str("\\n"),
+        b' '..=b'~' => out.write_char(byte.into()),
+        _ => write!(out, "\\{byte:03o}"),
     }
 }
 

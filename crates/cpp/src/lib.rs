@@ -5,7 +5,12 @@ mod string_switch;
 mod types;
 mod writer;
 
-pub use escape::{Comment, Escaped, Quoted};
 pub use string_switch::write_string_switch;
+mod sequences;
+mod string_pool;
+
+pub use escape::{Comment, Escaped, Quoted, put_escaped_bytes};
+pub use sequences::SequenceTable;
+pub use string_pool::StringPool;
 pub use types::unsigned_type_for;
 pub use writer::{CppWriter, Put};

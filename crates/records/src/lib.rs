@@ -19,7 +19,7 @@ pub use order::{compare_numeric, sort_by_name};
 pub use pattern::Pattern;
 pub use record::{Field, FieldKey, FieldValue, Record};
 pub use records::Records;
-pub use sets::{RecordSet, SetOperator, Sets};
+pub use sets::{RecordSet, SetGenerator, SetOperator, Sets};
 pub use store::{ClassId, RecordId};
 pub use value::{Dag, Kind, List, Value};
 

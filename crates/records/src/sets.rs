@@ -1,5 +1,7 @@
 //! Set expressions: dags such as `(add R0, (sequence "R%u", 1, 7))` that denote ordered sets of records.
 
+use std::hash::Hash;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -9,25 +11,36 @@ use source::{Result, bail};
 use crate::{Class, Dag, Kind, Record, Records, Value};
 
 /// Records in the order of their first insertion.
-pub type RecordSet<'r> = IndexSet<Record<'r>, FxBuildHasher>;
+pub type RecordSet<'r, E = Record<'r>> = IndexSet<E, FxBuildHasher>;
 
 /// Applies an extra operator: gets the expression, the record that holds it, and the set to add to.
-pub type SetOperator<'r, 'a> = Box<dyn FnMut(Dag<'r>, Record<'r>, &mut RecordSet<'r>) -> Result<()> + 'a>;
+pub type SetOperator<'r, 'a, E = Record<'r>> =
+    Box<dyn FnMut(Dag<'r>, Record<'r>, &mut RecordSet<'r, E>) -> Result<()> + 'a>;
+
+/// Makes the members of a named set, which need not be records.
+pub type SetGenerator<'r, 'a, E> = Rc<dyn Fn(&mut Sets<'r, 'a, E>, Record<'r>) -> Result<Vec<E>> + 'a>;
 
 /// Evaluates set expressions, and remembers what each named set holds.
-pub struct Sets<'r, 'a> {
+pub struct Sets<'r, 'a, E = Record<'r>> {
     records: &'r Records,
-    expanders: Vec<(Class<'r>, &'static str)>,
-    operators: Vec<(&'static str, SetOperator<'r, 'a>)>,
+    expanders: Vec<(Class<'r>, SetGenerator<'r, 'a, E>)>,
+    operators: Vec<(&'static str, SetOperator<'r, 'a, E>)>,
     /// `None` while the set is being expanded.
-    expanded: FxHashMap<Record<'r>, Option<Arc<[Record<'r>]>>>,
+    expanded: FxHashMap<Record<'r>, Option<Arc<[E]>>>,
     depth: usize,
 }
 
 const MAX_DEPTH: usize = 1000;
 
-impl<'r, 'a> Sets<'r, 'a> {
+impl<'r> Sets<'r, '_> {
     pub fn new(records: &'r Records) -> Self {
+        Self::of_members(records)
+    }
+}
+
+impl<'r, 'a, E: Copy + Eq + Hash + From<Record<'r>>> Sets<'r, 'a, E> {
+    /// For sets that hold more than records.
+    pub fn of_members(records: &'r Records) -> Self {
         Sets {
             records,
             expanders: Vec::new(),
@@ -38,19 +51,27 @@ impl<'r, 'a> Sets<'r, 'a> {
     }
 
     /// Makes each def of `class`, if there is such a class, stand for the set expression in its `field`.
-    pub fn with_expander(mut self, class: &str, field: &'static str) -> Self {
-        self.expanders.extend(self.records.class(class).map(|class| (class, field)));
+    pub fn with_expander(self, class: &str, field: &'static str) -> Self {
+        let read = move |sets: &mut Sets<'r, 'a, E>, set: Record<'r>| {
+            Ok(sets.evaluate(set.value(field)?, set)?.into_iter().collect())
+        };
+        self.with_generator(class, Rc::new(read))
+    }
+
+    /// Makes each def of `class`, if there is such a class, stand for what `generator` makes of it.
+    pub fn with_generator(mut self, class: &str, generator: SetGenerator<'r, 'a, E>) -> Self {
+        self.expanders.extend(self.records.class(class).map(|class| (class, generator)));
         self
     }
 
-    pub fn with_operator(mut self, name: &'static str, operator: SetOperator<'r, 'a>) -> Self {
+    pub fn with_operator(mut self, name: &'static str, operator: SetOperator<'r, 'a, E>) -> Self {
         self.operators.push((name, operator));
         self
     }
 
     /// The members of `set`, or `None` if it is a plain element.
-    pub fn expand(&mut self, set: Record<'r>) -> Result<Option<Arc<[Record<'r>]>>> {
-        let Some(&(_, field)) = self.expanders.iter().find(|(class, _)| set.is(*class)) else {
+    pub fn expand(&mut self, set: Record<'r>) -> Result<Option<Arc<[E]>>> {
+        let Some((_, generator)) = self.expanders.iter().find(|(class, _)| set.is(*class)) else {
             return Ok(None);
         };
         match self.expanded.get(&set) {
@@ -58,23 +79,23 @@ impl<'r, 'a> Sets<'r, 'a> {
             Some(None) => bail!(set, "the set `{set}` contains itself"),
             None => {}
         }
-        let expression = set.value(field)?;
+        let generator = generator.clone();
         self.expanded.insert(set, None);
-        let members = self.evaluate(expression, set);
+        let members = generator(self, set);
         self.expanded.remove(&set);
-        let members: Arc<[Record]> = members?.into_iter().collect();
+        let members: Arc<[E]> = members?.into();
         self.expanded.insert(set, Some(members.clone()));
         Ok(Some(members))
     }
 
     /// The set that `expression` denotes. Errors are placed at `owner`.
-    pub fn evaluate(&mut self, expression: Value<'r>, owner: Record<'r>) -> Result<RecordSet<'r>> {
+    pub fn evaluate(&mut self, expression: Value<'r>, owner: Record<'r>) -> Result<RecordSet<'r, E>> {
         let mut set = RecordSet::default();
         self.add(expression, owner, &mut set)?;
         Ok(set)
     }
 
-    fn add(&mut self, expression: Value<'r>, owner: Record<'r>, set: &mut RecordSet<'r>) -> Result<()> {
+    fn add(&mut self, expression: Value<'r>, owner: Record<'r>, set: &mut RecordSet<'r, E>) -> Result<()> {
         if self.depth == MAX_DEPTH {
             bail!(owner, "sets are nested more than {MAX_DEPTH} deep here");
         }
@@ -89,15 +110,15 @@ impl<'r, 'a> Sets<'r, 'a> {
         result
     }
 
-    fn add_def(&mut self, def: Record<'r>, set: &mut RecordSet<'r>) -> Result<()> {
+    fn add_def(&mut self, def: Record<'r>, set: &mut RecordSet<'r, E>) -> Result<()> {
         match self.expand(def)? {
             Some(members) => set.extend(members.iter()),
-            None => _ = set.insert(def),
+            None => _ = set.insert(def.into()),
         }
         Ok(())
     }
 
-    fn apply(&mut self, dag: Dag<'r>, owner: Record<'r>, set: &mut RecordSet<'r>) -> Result<()> {
+    fn apply(&mut self, dag: Dag<'r>, owner: Record<'r>, set: &mut RecordSet<'r, E>) -> Result<()> {
         const BUILT_IN: [&str; 10] =
             ["add", "sub", "and", "shl", "trunc", "rotl", "rotr", "decimate", "interleave", "sequence"];
         let name = dag.operator_def().map_or("", Record::name);
@@ -131,7 +152,7 @@ impl<'r, 'a> Sets<'r, 'a> {
                     ("trunc", Ok(count)) => set.extend(members.take(count)),
                     ("decimate", Ok(step @ 1..)) => set.extend(members.step_by(step)),
                     ("rotl" | "rotr", _) => {
-                        let mut members: Vec<Record> = members.collect();
+                        let mut members: Vec<E> = members.collect();
                         let turn = count.rem_euclid(members.len().max(1) as i64) as usize;
                         if name == "rotl" {
                             members.rotate_left(turn)
@@ -184,7 +205,7 @@ impl<'r, 'a> Sets<'r, 'a> {
         format: &str,
         range: [i64; 3],
         owner: Record<'r>,
-        set: &mut RecordSet<'r>,
+        set: &mut RecordSet<'r, E>,
     ) -> Result<()> {
         let [first, last, step] = range;
         for index in 0..=(last - first).abs() / step {

@@ -1,9 +1,12 @@
 //! Internal to tdforge: what records mean. Each model is built once, on first use, by [`Models`].
 
+pub mod hw_modes;
 pub mod instructions;
 mod models;
 pub mod predicates;
+pub mod registers;
 mod target;
+pub mod value_types;
 
 pub use models::Models;
 pub use target::{Target, qualified_name};

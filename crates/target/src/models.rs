@@ -39,6 +39,16 @@ models! {
     instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
+    hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,
+    registers: crate::registers::Registers<'r> = crate::registers::Registers::build,
+    declared_classes: crate::registers::DeclaredClasses<'r> = crate::registers::DeclaredClasses::build,
+    sub_registers: crate::registers::SubRegisters<'r> = crate::registers::SubRegisters::build,
+    register_classes: crate::registers::RegisterClasses<'r> = crate::registers::RegisterClasses::build,
+    class_projections: crate::registers::ClassProjections = crate::registers::ClassProjections::build,
+    register_units: crate::registers::RegisterUnits = crate::registers::RegisterUnits::build,
+    lanes: crate::registers::Lanes = crate::registers::Lanes::build,
+    pressure: crate::registers::Pressure = crate::registers::Pressure::build,
+    value_types: crate::value_types::ValueTypes<'r> = crate::value_types::ValueTypes::build,
 }
 
 impl<'r> Models<'r> {
