@@ -1,10 +1,13 @@
 //! Internal to tdforge: the C++ writer and the table builders that backends share.
 
 mod escape;
+mod sort;
 mod string_switch;
 mod types;
 mod writer;
 
+pub use escape::{Comment, Escaped, Quoted};
+pub use sort::{std_sort, std_stable_sort};
 pub use string_switch::write_string_switch;
 mod sequences;
 mod string_pool;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use source::Symbol;
+
 use crate::store::{Op, Printer, Tag, ValueId};
 use crate::{Bits, Record, Records, Type};
 
@@ -260,6 +262,21 @@ impl<'r> Dag<'r> {
     #[inline]
     pub fn args(self) -> impl DoubleEndedIterator<Item = Value<'r>> + ExactSizeIterator + Clone {
         self.words()[..self.len()].iter().map(move |&id| self.records.value(id))
+    }
+
+    /// The operator's `$name` as a symbol; [`Symbol::EMPTY`] if it has none.
+    #[inline]
+    pub fn name_symbol(self) -> Symbol {
+        self.words().last().and_then(|name| name.as_symbol()).unwrap_or(Symbol::EMPTY)
+    }
+
+    /// Each argument with its `$name` as a symbol; [`Symbol::EMPTY`] for one that has none.
+    #[inline]
+    pub fn symbol_args(self) -> impl ExactSizeIterator<Item = (Value<'r>, Symbol)> + Clone {
+        let (records, words) = (self.records, self.words());
+        let (args, names) = words.split_at(words.len() / 2);
+        let pairs = args[..args.len() - 1].iter().zip(names);
+        pairs.map(move |(&arg, name)| (records.value(arg), name.as_symbol().unwrap_or(Symbol::EMPTY)))
     }
 
     /// Each argument with its `$name`.

@@ -2,11 +2,14 @@
 
 pub mod hw_modes;
 pub mod instructions;
+pub mod intrinsics;
 mod models;
+mod node_properties;
 pub mod predicates;
 pub mod registers;
 mod target;
 pub mod value_types;
 
 pub use models::Models;
+pub use node_properties::NodeProperties;
 pub use target::{Target, qualified_name};

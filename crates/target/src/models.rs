@@ -37,6 +37,7 @@ macro_rules! models {
 models! {
     target: crate::Target<'r> = crate::Target::build,
     instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
+    intrinsics: crate::intrinsics::Intrinsics<'r> = crate::intrinsics::Intrinsics::build,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
     hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,

@@ -34,7 +34,7 @@ pub const ACTIONS: &[Action] = &[
     action("gen-emitter", "The instruction encoder",
         None),
     action("gen-searchable-tables", "Generic tables and their lookup functions",
-        None),
+        Some(gen_core::searchable::generate)),
     action("gen-asm-matcher", "The assembler's instruction matcher",
         None),
     action("gen-asm-writer", "The instruction printer",

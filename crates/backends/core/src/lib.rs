@@ -1,1 +1,3 @@
 //! Internal to tdforge: register, encoder and table generators.
+
+pub mod searchable;

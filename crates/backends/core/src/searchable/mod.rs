@@ -1,0 +1,15 @@
+//! `-gen-searchable-tables`: constant tables of records, with functions that look rows up by key.
+
+mod column;
+mod plan;
+mod print;
+
+use backend::{Job, Output};
+use source::Result;
+
+pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    let plan = plan::Plan::build(job)?;
+    out.main.banner("Searchable tables", job.records.input_path());
+    print::plan(&plan, &mut out.main);
+    Ok(())
+}
