@@ -7,6 +7,7 @@ mod models;
 mod node_properties;
 pub mod predicates;
 pub mod registers;
+pub mod sd_nodes;
 mod target;
 pub mod value_types;
 

@@ -38,6 +38,8 @@ models! {
     target: crate::Target<'r> = crate::Target::build,
     instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
     intrinsics: crate::intrinsics::Intrinsics<'r> = crate::intrinsics::Intrinsics::build,
+    /// In name order.
+    sd_nodes: Vec<crate::sd_nodes::SdNode<'r>> = crate::sd_nodes::SdNode::read_all,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
     hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,
