@@ -6,7 +6,6 @@ mod string_switch;
 mod types;
 mod writer;
 
-pub use escape::{Comment, Escaped, Quoted};
 pub use sort::{std_sort, std_stable_sort};
 pub use string_switch::write_string_switch;
 mod sequences;
