@@ -5,6 +5,7 @@ pub mod instructions;
 pub mod intrinsics;
 mod models;
 mod node_properties;
+pub mod patterns;
 pub mod predicates;
 pub mod registers;
 pub mod sd_nodes;

@@ -40,6 +40,9 @@ models! {
     intrinsics: crate::intrinsics::Intrinsics<'r> = crate::intrinsics::Intrinsics::build,
     /// In name order.
     sd_nodes: Vec<crate::sd_nodes::SdNode<'r>> = crate::sd_nodes::SdNode::read_all,
+    written_patterns: crate::patterns::WrittenPatterns<'r> = crate::patterns::WrittenPatterns::build,
+    inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
+    patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::build,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
     hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,

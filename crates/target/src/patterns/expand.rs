@@ -1,0 +1,158 @@
+//! Replaces each use of a fragment by the fragment's alternatives.
+
+use smallvec::SmallVec;
+
+use super::constraints::operands;
+use super::forest::{Mark, NodeId, Op, Scope};
+use super::fragments::FragmentId;
+use super::session::{Outcome, Session};
+use super::solver::{Origin, Reason, Step};
+use super::vocabulary::LeafKind;
+
+pub(super) type Nodes = SmallVec<[NodeId; 4]>;
+
+/// Moves to the next choice of one item from each list, the last list fastest. False after the last choice.
+pub(super) fn advance(choice: &mut [usize], len: impl Fn(usize) -> usize) -> bool {
+    for (list, item) in choice.iter_mut().enumerate().rev() {
+        *item += 1;
+        if *item < len(list) {
+            return true;
+        }
+        *item = 0;
+    }
+    false
+}
+
+impl Session<'_, '_> {
+    /// The trees that a tree stands for. They share its leaves, so inferring their types tells on it too.
+    pub fn expand(&mut self, root: NodeId) -> Outcome<Nodes> {
+        let start = self.scratch.stack.len();
+        self.push_alternatives(root, 0)?;
+        Ok(self.scratch.stack.drain(start..).collect())
+    }
+
+    #[inline]
+    fn push_alternatives(&mut self, id: NodeId, depth: usize) -> Outcome {
+        let node = self.forest()[id];
+        match node.op {
+            Op::Fragment(fragment) => self.push_fragment(id, fragment, depth),
+            _ if node.links().is_empty() => {
+                self.scratch.stack.push(id);
+                Ok(())
+            }
+            _ => self.push_combinations(id, depth),
+        }
+    }
+
+    fn push_combinations(&mut self, id: NodeId, depth: usize) -> Outcome {
+        self.check_size(depth)?;
+        let (links, start) = (self.forest()[id].links(), self.scratch.stack.len());
+        let mut bounds: SmallVec<[usize; 16]> = SmallVec::new();
+        bounds.push(start);
+        for link in links.clone() {
+            let before = self.scratch.stack.len();
+            self.push_alternatives(self.forest().links[link], depth + 1)?;
+            if self.scratch.stack.len() == before {
+                self.scratch.stack.truncate(start);
+                return Ok(());
+            }
+            bounds.push(self.scratch.stack.len());
+        }
+        let end = self.scratch.stack.len();
+        if end - start == links.len() {
+            let copy = self.duplicate(id);
+            let links = self.forest()[copy].links();
+            self.scratch.forest.links[links].copy_from_slice(&self.scratch.stack[start..]);
+            self.scratch.stack.truncate(start);
+            self.scratch.stack.push(copy);
+            return Ok(());
+        }
+        let mut choice = vec![0; links.len()];
+        loop {
+            self.check_size(depth)?;
+            let copy = self.duplicate(id);
+            for (index, chosen) in choice.iter().enumerate() {
+                self.scratch.forest.set_child(copy, index, self.scratch.stack[bounds[index] + chosen]);
+            }
+            self.scratch.stack.push(copy);
+            if !advance(&mut choice, |index| bounds[index + 1] - bounds[index]) {
+                self.scratch.stack.drain(start..end);
+                return Ok(());
+            }
+        }
+    }
+
+    fn push_fragment(&mut self, call: NodeId, id: FragmentId, depth: usize) -> Outcome {
+        self.check_size(depth)?;
+        let fragment = self.vocabulary.fragment(id);
+        let mut arguments = Nodes::from_slice(self.forest().children(call));
+        if arguments.len() != fragment.parameters.len() {
+            let (name, wanted) = (fragment.def, operands(fragment.parameters.len()));
+            let error = self
+                .node_error(call, format!("`{name}` takes {wanted}, but it is given {}", arguments.len()));
+            return Err(error.note(name.span(), format!("`{name}` is defined here")).into());
+        }
+        let scope = fragment.uses_operands.then(|| {
+            self.scopes += 1;
+            Scope { owner: self.record.id(), number: self.scopes }
+        });
+        if let Some(scope) = scope {
+            for (argument, &name) in arguments.iter_mut().zip(&fragment.parameters) {
+                *argument = self.duplicate_tree(*argument);
+                self.scratch.forest.add_mark(*argument, Mark::Argument(scope, name));
+            }
+        }
+        for &alternative in &fragment.roots {
+            let root = self.instantiate(id, alternative, &arguments, call);
+            let forest = &mut self.scratch.forest;
+            forest[root].name = forest[call].name;
+            if fragment.has_predicate() {
+                forest.add_mark(root, Mark::Predicate(id, scope));
+            }
+            if fragment.has_gisel_flags {
+                forest.add_mark(root, Mark::GiselFlags(fragment.def.id()));
+            }
+            for index in 0..forest.marks(call).len() {
+                if let mark @ Mark::Predicate(..) = forest.marks(call)[index] {
+                    forest.add_mark(root, mark);
+                }
+            }
+            let origin = Origin { node: call, reason: Reason::Cast };
+            for (slot, cast) in forest[root].slots().zip(forest[call].slots()) {
+                self.apply(&[Step::within(slot as u32, cast as u32, origin)])?;
+            }
+            self.push_alternatives(root, depth)?;
+        }
+        Ok(())
+    }
+
+    /// Copies a tree of a fragment, with the arguments in place of its parameters.
+    fn instantiate(
+        &mut self,
+        id: FragmentId,
+        template: NodeId,
+        arguments: &[NodeId],
+        call: NodeId,
+    ) -> NodeId {
+        let vocabulary = self.vocabulary;
+        let copy = self.scratch.forest.adopt(&vocabulary.forest, template);
+        if let Some(origins) = &mut self.scratch.solver.origins {
+            let origin = Origin { node: call, reason: Reason::Fragment(id) };
+            origins.extend(self.scratch.forest[copy].slots().map(|slot| (slot as u32, origin)));
+        }
+        for (index, &child) in vocabulary.forest.children(template).iter().enumerate() {
+            let node = &vocabulary.forest[child];
+            let is_parameter = match node.op {
+                Op::Leaf(def) => vocabulary.leaf(def).kind == LeafKind::Parameter,
+                op => op == Op::Unset,
+            };
+            let position = vocabulary.fragment(id).parameters.iter().position(|&name| name == node.name);
+            let child = match position.filter(|_| is_parameter) {
+                Some(position) => arguments[position],
+                None => self.instantiate(id, child, arguments, call),
+            };
+            self.scratch.forest.set_child(copy, index, child);
+        }
+        copy
+    }
+}

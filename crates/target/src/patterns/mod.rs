@@ -1,0 +1,53 @@
+//! Selection patterns, in layers. Each is a model of its own, so a backend pays only for those it asks for.
+//!
+//! | Model | Answers | Needs |
+//! |---|---|---|
+//! | [`WrittenPatterns`] | each record's trees, expanded and typed | instructions, declared classes, intrinsics |
+//! | [`InferredFlags`] | which instructions load, store or have side effects | written patterns |
+//! | [`Patterns`] | also commuted and reassociated forms, and a copy for each hardware mode | both |
+//!
+//! A record goes through `parse`, `operands`, `expand` and `pairing`. To infer types, `constraints` flattens a tree
+//! into steps over interned type sets, and `solver` repeats them until nothing changes. If that fails, the record is
+//! read again with the origin of each type kept, and `explain` puts the conflict into words.
+
+mod constraints;
+mod definitions;
+mod expand;
+mod explain;
+mod flags;
+mod forest;
+mod fragments;
+mod inference;
+mod modes;
+mod operands;
+mod pairing;
+mod parse;
+mod probe;
+mod roles;
+mod selection;
+mod session;
+mod solver;
+mod types;
+mod variants;
+mod view;
+mod vocabulary;
+mod written;
+
+pub use explain::diagnostic_at_word;
+pub use flags::InferredFlags;
+pub use forest::{Op, Scope};
+pub use fragments::{Fragment, FragmentId, ImmediateKind, Test};
+pub use modes::{Condition, ConditionId};
+pub use probe::TypeProbe;
+pub use selection::{Pattern, Patterns};
+pub use view::{NodeRef, PredicateCall};
+pub use vocabulary::{
+    ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, OperandType, Vocabulary,
+};
+pub use written::WrittenPatterns;
+
+/// Of one pattern, with its fragments expanded.
+const MAX_DEPTH: usize = 256;
+
+/// Of all the alternatives, or all the variants, of one pattern.
+const MAX_NODES: usize = 1 << 21;
