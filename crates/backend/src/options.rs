@@ -62,6 +62,7 @@ options! {
     specialize_decoders_per_bitwidth: bool = "specialize-decoders-per-bitwidth", Switch(false), "gen-disassembler", "Write one decodeToMCInst for each instruction width";
     suppress_per_hwmode_duplicates: String = "suppress-per-hwmode-duplicates", Choice(&["O0", "O1", "O2"]), "gen-disassembler", "How far to avoid repeating instructions in each hardware mode's table";
     use_fn_table_in_decode_to_mcinst: bool = "use-fn-table-in-decode-to-mcinst", Switch(false), "gen-disassembler", "Dispatch decoders through a table of functions, not a switch";
+    x86_exceptions: String = "x86-exceptions", Text, "gen-x86-fold-tables, gen-x86-instr-mapping", "A list of special cases to use in place of the built-in one";
     instrument_coverage: bool = "instrument-coverage", Switch(false), "gen-dag-isel", "Add tables that tell which pattern matched";
     omit_comments: bool = "omit-comments", Switch(false), "gen-dag-isel", "Leave the comments out of the matcher table";
     instr_info_expand_mi_operand_info: bool = "instr-info-expand-mi-operand-info", Switch(true), "gen-instr-info", "List the types of sub-operands, not of whole operands";

@@ -184,6 +184,20 @@ impl<'r> Record<'r> {
         FieldValue::all(self.records, self.data().layout, self.records.store.row(self.id))
     }
 
+    /// A field with its position in [`fields`](Self::fields).
+    pub fn field_entry(self, field: impl FieldKey) -> Option<(usize, FieldValue<'r>)> {
+        let (records, layout) = (self.records, self.data().layout);
+        let slot = records.store.layouts.slot(layout, field.symbol(records)?)?;
+        let declared = records.store.layouts.fields(layout)[slot];
+        let (name, ty) = (records.store.symbols.get(declared.name), Type { records, id: declared.ty });
+        Some((slot, FieldValue { name, ty, value: self.get(field)?, may_stay_open: declared.may_stay_open }))
+    }
+
+    /// Records with the same number declare the same fields in the same order.
+    pub fn layout_number(self) -> u32 {
+        self.data().layout.0
+    }
+
     /// The value of a field, if the record has it.
     #[inline]
     pub fn get(self, field: impl FieldKey) -> Option<Value<'r>> {

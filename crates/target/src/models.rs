@@ -43,6 +43,7 @@ models! {
     written_patterns: crate::patterns::WrittenPatterns<'r> = crate::patterns::WrittenPatterns::build,
     inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
     patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::build,
+    encodings: crate::encodings::Encodings = crate::encodings::Encodings::build,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
     hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,
