@@ -1,7 +1,7 @@
 //! Internal to tdforge: what records mean. Each model is built once, on first use, by [`Models`].
 
-pub mod hw_modes;
 pub mod encodings;
+pub mod hw_modes;
 pub mod instructions;
 pub mod intrinsics;
 mod models;

@@ -1,4 +1,4 @@
 //! Internal to tdforge: register, encoder and table generators.
 
-pub mod searchable;
 pub mod emitter;
+pub mod searchable;

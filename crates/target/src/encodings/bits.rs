@@ -143,7 +143,9 @@ mod tests {
     #[test]
     fn runs_cross_words_and_are_cut_at_64() {
         let mut bits = WideBits::zeros(200);
-        [(3, 2), (60, 64), (124, 10), (190, 10)].into_iter().for_each(|(low, width)| bits.fill(BitRange { low, width }));
+        [(3, 2), (60, 64), (124, 10), (190, 10)]
+            .into_iter()
+            .for_each(|(low, width)| bits.fill(BitRange { low, width }));
         let runs: Vec<_> = bits.runs(195).map(|run| (run.low, run.width)).collect();
         assert_eq!(runs, [(3, 2), (60, 64), (124, 10), (190, 5)]);
     }

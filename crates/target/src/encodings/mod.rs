@@ -65,7 +65,11 @@ impl Encodings {
     }
 
     /// The records that hold the instruction's `Inst` in each mode. `None` if it holds its only one itself.
-    pub fn by_mode<'r>(&self, modes: &HwModes<'r>, of: &Instruction<'r>) -> Result<Option<ByHwMode<Record<'r>>>> {
+    pub fn by_mode<'r>(
+        &self,
+        modes: &HwModes<'r>,
+        of: &Instruction<'r>,
+    ) -> Result<Option<ByHwMode<Record<'r>>>> {
         of.def.optional_def(self.by_mode)?.map(|select| modes.read(select, Ok)).transpose()
     }
 
@@ -96,19 +100,26 @@ impl Encodings {
                     let flipped = bits.reverse_bits() >> (32 - len);
                     layout.pattern.fix(BitRange { low: total - at - len, width: len }, flipped.into());
                 }
-                BitRun::Known { bits, len } => layout.pattern.fix(BitRange { low: at, width: len }, bits.into()),
+                BitRun::Known { bits, len } => {
+                    layout.pattern.fix(BitRange { low: at, width: len }, bits.into())
+                }
                 BitRun::Field { name, first, len } if self.reversed => {
                     for bit in 0..len {
                         let piece = Piece { name, at: total - 1 - at - bit, from: first + bit, width: 1 };
                         match layout.pieces.last_mut() {
-                            Some(last) if (last.name, last.at, last.from) == (name, piece.at + 1, piece.from + 1) => {
+                            Some(last)
+                                if (last.name, last.at, last.from)
+                                    == (name, piece.at + 1, piece.from + 1) =>
+                            {
                                 *last = Piece { width: last.width + 1, ..piece };
                             }
                             _ => layout.pieces.push(piece),
                         }
                     }
                 }
-                BitRun::Field { name, first, len } => layout.pieces.push(Piece { name, at, from: first, width: len }),
+                BitRun::Field { name, first, len } => {
+                    layout.pieces.push(Piece { name, at, from: first, width: len })
+                }
                 BitRun::Unset { .. } | BitRun::Unresolved { .. } => {}
             }
         }

@@ -21,7 +21,11 @@ pub fn read<'r>(encoding: Record<'r>, inst: Dag<'r>) -> Result<Layout<'r>> {
 }
 
 /// Adds `part` above the bits so far, or stacks its own parts with the lowest on top.
-fn append<'r>(layout: &mut Layout<'r>, part: Value<'r>, pending: &mut Vec<Value<'r>>) -> Result<(), &'static str> {
+fn append<'r>(
+    layout: &mut Layout<'r>,
+    part: Value<'r>,
+    pending: &mut Vec<Value<'r>>,
+) -> Result<(), &'static str> {
     const ANY_PART: &str = "bits, or a dag that starts with `ascend`, `descend`, `operand` or `slice`";
     let at = layout.pattern.width;
     layout.pattern.width += match part.kind() {
@@ -62,9 +66,12 @@ fn append<'r>(layout: &mut Layout<'r>, part: Value<'r>, pending: &mut Vec<Value<
 
 fn read_piece(dag: Dag<'_>, is_slice: bool, at: usize) -> Result<(Piece<'_>, Coders<'_>), &'static str> {
     let name = dag.arg(0).and_then(Value::as_str);
-    let number = |index| Some(dag.arg(index)?.as_int().filter(|n| (0..=WIDEST_OPERAND).contains(n))? as usize);
+    let number =
+        |index| Some(dag.arg(index)?.as_int().filter(|n| (0..=WIDEST_OPERAND).contains(n))? as usize);
     let piece = match (name, number(1), number(2)) {
-        (Some(name), Some(a), Some(b)) if is_slice => Piece { name, at, from: a.min(b), width: a.abs_diff(b) + 1 },
+        (Some(name), Some(a), Some(b)) if is_slice => {
+            Piece { name, at, from: a.min(b), width: a.abs_diff(b) + 1 }
+        }
         _ if is_slice => return Err("`(slice \"$name\", HIGH, LOW)` with bit numbers from 0 to 65536"),
         (Some(name), Some(width @ 1..), _) => Piece { name, at, from: 0, width },
         _ => return Err("`(operand \"$name\", WIDTH)` with a width from 1 to 65536"),
@@ -76,7 +83,10 @@ fn read_piece(dag: Dag<'_>, is_slice: bool, at: usize) -> Result<(Piece<'_>, Cod
             Some("decoder") => &mut coders.decoder,
             _ => continue,
         };
-        *function = directive.arg(0).and_then(Value::as_str).ok_or("a function's name after `encoder` or `decoder`")?;
+        *function = directive
+            .arg(0)
+            .and_then(Value::as_str)
+            .ok_or("a function's name after `encoder` or `decoder`")?;
     }
     Ok((piece, coders))
 }

@@ -81,7 +81,11 @@ impl<'r> Planner<'_, 'r> {
 }
 
 /// Groups the pieces by operand, in the order in which the encoding declares its fields.
-fn place<'r>(instruction: &Instruction<'r>, encoding: Record<'r>, pieces: &[Piece<'r>]) -> Result<Vec<Placement<'r>>> {
+fn place<'r>(
+    instruction: &Instruction<'r>,
+    encoding: Record<'r>,
+    pieces: &[Piece<'r>],
+) -> Result<Vec<Placement<'r>>> {
     let mut ordered: SmallVec<[(usize, Piece); 16]> = SmallVec::new();
     for &piece in pieces {
         let declared = encoding.field_entry(piece.name).filter(|(_, field)| !field.may_stay_open);
@@ -93,7 +97,8 @@ fn place<'r>(instruction: &Instruction<'r>, encoding: Record<'r>, pieces: &[Piec
         let name = group[0].1.name;
         let at: SlotRef = operands.find(name).ok_or_else(|| {
             let error = operands.unknown(instruction.def, "Inst", name);
-            error.note(encoding.field_span(name), format!("give `{name}` a value, or an operand of that name"))
+            error
+                .note(encoding.field_span(name), format!("give `{name}` a value, or an operand of that name"))
         })?;
         let pieces = group.iter().map(|&(_, piece)| piece).collect();
         Ok(Placement { name, flat: operands.flat(at), encoder: operands.slot(at).encoder_method, pieces })
@@ -101,7 +106,8 @@ fn place<'r>(instruction: &Instruction<'r>, encoding: Record<'r>, pieces: &[Piec
 }
 
 pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
-    let (target, instructions, modes) = (job.models.target()?.name, job.models.instructions()?, job.models.hw_modes()?);
+    let (target, instructions, modes) =
+        (job.models.target()?.name, job.models.instructions()?, job.models.hw_modes()?);
     let mut planner = Planner {
         encodings: job.models.encodings()?,
         modes,
@@ -111,7 +117,8 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
         width: 0,
     };
     let rows = collect_all(instructions.real().iter().map(|instruction| planner.row(instruction)))?;
-    let printer = Printer { modes, width: planner.width, wide: planner.width > 64, words: planner.width.div_ceil(64) };
+    let printer =
+        Printer { modes, width: planner.width, wide: planner.width > 64, words: planner.width.div_ceil(64) };
 
     let (mut encode, mut offsets) = (Arms::new(), Arms::new());
     let arms_of = |recipe| (encode.arm(&printer.encode_arm(recipe)), offsets.arm(&offset_arm(recipe)));
@@ -123,7 +130,8 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
 
     write_signature(out, target, printer.wide);
     let by_mode = planner.recipes.iter().filter(|recipe| recipe.by_mode);
-    let used: BTreeSet<HwModeId> = by_mode.flat_map(|its| its.placements.entries().iter().map(|its| its.0)).collect();
+    let used: BTreeSet<HwModeId> =
+        by_mode.flat_map(|its| its.placements.entries().iter().map(|its| its.0)).collect();
     for mode in BTreeSet::from([HwModeId::DEFAULT]).union(&used) {
         wln!(out, "  static const uint64_t {}[] = {{", printer.table_name(*mode));
         for (instruction, row) in instructions.real().iter().zip(&rows) {
@@ -149,7 +157,10 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     out.section("GET_OPERAND_BIT_OFFSET", |out| {
         wln!(out, "// The lowest bit of the instruction that holds a part of the operand.");
         wln!(out, "uint32_t {target}MCCodeEmitter::getOperandBitOffset(const MCInst &MI,");
-        wln!(out, "    unsigned OpNum,\n    const MCSubtargetInfo &STI) const {{\n  switch (MI.getOpcode()) {{");
+        wln!(
+            out,
+            "    unsigned OpNum,\n    const MCSubtargetInfo &STI) const {{\n  switch (MI.getOpcode()) {{"
+        );
         offsets.write_by_opcode(out);
         wln!(out, "  reportUnsupportedOperand(MI, OpNum);\n}}");
     });
@@ -199,7 +210,10 @@ impl Printer<'_, '_> {
             }
             wln!(out, "      }};");
             if self.wide {
-                wln!(out, "      Inst = APInt({width}, ArrayRef(InstBitsByHw + TableIndex * {words}, {words}));");
+                wln!(
+                    out,
+                    "      Inst = APInt({width}, ArrayRef(InstBitsByHw + TableIndex * {words}, {words}));"
+                );
                 wln!(out, "      Value = Inst;");
             } else {
                 wln!(out, "      Value = InstBitsByHw[TableIndex];");
@@ -251,7 +265,16 @@ fn offset_arm(recipe: &Recipe) -> CppWriter {
         }
         out.push_str("      switch (OpNum) {\n");
         for Placement { name, flat, pieces, .. } in placements {
-            put!(out, "      case ", flat, ":\n        // op: ", name, "\n        return ", pieces[0].at, ";\n");
+            put!(
+                out,
+                "      case ",
+                flat,
+                ":\n        // op: ",
+                name,
+                "\n        return ",
+                pieces[0].at,
+                ";\n"
+            );
         }
         out.push_str("      }\n");
     });

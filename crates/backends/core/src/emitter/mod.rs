@@ -67,7 +67,13 @@ impl Arms<&Instruction<'_>> {
 }
 
 fn write_signature(out: &mut CppWriter, target: &str, wide: bool) {
-    let (result, buffers) = if wide { ("void", "    APInt &Inst,\n    APInt &Scratch,\n") } else { ("uint64_t", "") };
+    let (result, buffers) =
+        if wide { ("void", "    APInt &Inst,\n    APInt &Scratch,\n") } else { ("uint64_t", "") };
     put!(out, result, " ", target, "MCCodeEmitter::getBinaryCodeForInstr(const MCInst &MI,\n");
-    put!(out, "    SmallVectorImpl<MCFixup> &Fixups,\n", buffers, "    const MCSubtargetInfo &STI) const {\n");
+    put!(
+        out,
+        "    SmallVectorImpl<MCFixup> &Fixups,\n",
+        buffers,
+        "    const MCSubtargetInfo &STI) const {\n"
+    );
 }

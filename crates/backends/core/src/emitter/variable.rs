@@ -29,17 +29,23 @@ impl<'r> Encoded<'r> {
 type Table = (HwModeId, String);
 
 pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
-    let (instructions, encodings, modes) = (job.models.instructions()?, job.models.encodings()?, job.models.hw_modes()?);
+    let (instructions, encodings, modes) =
+        (job.models.instructions()?, job.models.encodings()?, job.models.hw_modes()?);
     let mut used = BTreeSet::new();
     let mut encoded = collect_all(instructions.real().iter().map(|instruction| {
         let Some(by_mode) = encodings.by_mode(modes, instruction)? else {
-            return Ok((instruction, Encoded::Everywhere(encodings.variable_layout(instruction.def)?.into())));
+            return Ok((
+                instruction,
+                Encoded::Everywhere(encodings.variable_layout(instruction.def)?.into()),
+            ));
         };
         used.extend(by_mode.entries().iter().map(|entry| entry.0));
-        let layouts = by_mode.entries().iter().map(|&(mode, def)| Ok((mode, encodings.variable_layout(def)?)));
+        let layouts =
+            by_mode.entries().iter().map(|&(mode, def)| Ok((mode, encodings.variable_layout(def)?)));
         Ok((instruction, Encoded::ByMode(Box::new(layouts.collect::<Result<_>>()?))))
     }))?;
-    let mut tables: Vec<Table> = used.into_iter().map(|mode| (mode, format!("_{}", modes.name(mode)))).collect();
+    let mut tables: Vec<Table> =
+        used.into_iter().map(|mode| (mode, format!("_{}", modes.name(mode)))).collect();
     if tables.is_empty() {
         tables.push((HwModeId::DEFAULT, String::new()));
     }
@@ -71,13 +77,19 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     Ok(())
 }
 
-fn write_tables(out: &mut CppWriter, (mode, suffix): &Table, pseudos: usize, encoded: &[(&Instruction, Encoded)]) {
+fn write_tables(
+    out: &mut CppWriter,
+    (mode, suffix): &Table,
+    pseudos: usize,
+    encoded: &[(&Instruction, Encoded)],
+) {
     wln!(out, "  // By opcode: the width in bits, and where the fixed bits start in InstBits{suffix}.");
     wln!(out, "  static const unsigned Index{suffix}[][2] = {{");
     out.push_str(&"    {0, 0},\n".repeat(pseudos));
     let (mut words, mut next) = (CppWriter::new(), 0);
     for (Instruction { name, .. }, encoded) in encoded {
-        let Some(pattern) = encoded.in_mode(*mode).map(|layout| &layout.pattern).filter(|its| its.width > 0) else {
+        let Some(pattern) = encoded.in_mode(*mode).map(|layout| &layout.pattern).filter(|its| its.width > 0)
+        else {
             wln!(out, "    {{0, 0}}, // {name}");
             continue;
         };
@@ -110,7 +122,13 @@ fn arm(instruction: &Instruction, encoded: &Encoded, tables: &[Table]) -> Result
     Ok(out)
 }
 
-fn write_steps(out: &mut CppWriter, indent: &str, instruction: &Instruction, layout: &Layout, suffix: &str) -> Result<()> {
+fn write_steps(
+    out: &mut CppWriter,
+    indent: &str,
+    instruction: &Instruction,
+    layout: &Layout,
+    suffix: &str,
+) -> Result<()> {
     if let Some(needed) = layout.pieces.iter().map(|piece| piece.from + piece.width).max() {
         wln!(out, "{indent}if (Scratch.getBitWidth() < {needed}) {{ Scratch = Scratch.zext({needed}); }}");
     }
