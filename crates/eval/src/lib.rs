@@ -1,1 +1,121 @@
-//! Internal to tdforge.
+//! Internal to tdforge: a syntax tree to records.
+//!
+//! Each class and multiclass body is checked and folded once, with its arguments symbolic (`lower`). Each
+//! use then replaces those variables (`resolve`) and folds what became known (`fold`). The order in which
+//! this makes anonymous records is part of the output.
+
+mod build;
+mod convert;
+mod define;
+mod draft;
+mod expand;
+mod explain;
+mod finish;
+mod fold;
+pub mod limits;
+mod lower;
+pub mod provenance;
+mod resolve;
+mod scope;
+mod statement;
+
+use records::store::{LayoutId, Op, Store, TypeId, ValueId};
+use records::{Pattern, Records};
+use rustc_hash::FxHashMap;
+use source::{Diagnostic, Error, Severity, SourceMap, Span, Symbol};
+pub use syntax::Input;
+
+use crate::provenance::Provenance;
+
+/// The stack that [`evaluate`] needs to reach every one of its [`limits`].
+pub const STACK_BYTES: usize = 512 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub warn_on_unused_template_arguments: bool,
+    /// Fill in [`Evaluated::provenance`].
+    pub record_provenance: bool,
+    /// Go on to the next top-level statement after an error.
+    pub keep_going: bool,
+}
+
+pub struct Evaluated {
+    /// After an error, what could be evaluated.
+    pub records: Records,
+    pub diagnostics: Vec<Diagnostic>,
+    pub provenance: Option<Provenance>,
+}
+
+impl Evaluated {
+    pub fn failed(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+/// Parses and evaluates a description. Run it on a thread with [`STACK_BYTES`] of stack.
+pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
+    let (arena, mut sources) = (syntax::Arena::new(), SourceMap::default());
+    let mut evaluator = Evaluator { settings, ..Evaluator::default() };
+    let parsed = syntax::parse(input, &arena, &mut sources, &mut evaluator.store.symbols);
+    evaluator.diagnostics = parsed.warnings;
+    evaluator.provenance = settings.record_provenance.then(Provenance::default);
+    // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
+    if evaluator.run(&parsed.statements) {
+        evaluator.diagnostics.extend(parsed.error.into_iter().flat_map(Error::into_diagnostics));
+    }
+    let Evaluator { store, diagnostics, provenance, .. } = evaluator;
+    Evaluated { records: Records::new(store, sources), diagnostics, provenance }
+}
+
+#[derive(Default)]
+struct Evaluator {
+    store: Store,
+    settings: Settings,
+    diagnostics: Vec<Diagnostic>,
+    error_count: usize,
+    provenance: Option<Provenance>,
+    budget: limits::Budget,
+
+    /// Where in the text evaluation is.
+    context: statement::Context,
+    /// Indexed by class id.
+    classes: Vec<define::ClassExtras>,
+    multiclasses: Vec<define::Multiclass>,
+    multiclass_by_name: FxHashMap<Symbol, usize>,
+    globals: FxHashMap<Symbol, scope::Local>,
+    type_aliases: FxHashMap<Symbol, (TypeId, Span)>,
+    next_anonymous: usize,
+    next_serial: u32,
+
+    variables: scope::Variables,
+    resolver: resolve::Resolver,
+    /// The errors that `Op::Fault` nodes stand for.
+    faults: Vec<Error>,
+    /// For each `Op::Instance` node: where it was first written, and its record once that is made.
+    instances: FxHashMap<ValueId, (Span, Option<ValueId>)>,
+    /// How many instances are being made, one inside another.
+    instance_depth: usize,
+    merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
+    operators: FxHashMap<Symbol, Op>,
+    patterns: FxHashMap<Symbol, Pattern>,
+    /// A buffer for building strings.
+    text: String,
+}
+
+impl Evaluator {
+    fn name(&self, symbol: Symbol) -> &str {
+        self.store.symbols.get(symbol)
+    }
+
+    /// Reports an error that leaves evaluation able to go on.
+    fn report(&mut self, error: Error) {
+        for diagnostic in error.into_diagnostics() {
+            self.error_count += 1;
+            if self.error_count == limits::MAX_ERRORS && !self.settings.keep_going {
+                self.abort(Diagnostic::error(diagnostic.span, "stopping here, after too many errors"));
+            } else if self.error_count < limits::MAX_ERRORS {
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+}

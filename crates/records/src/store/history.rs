@@ -25,6 +25,8 @@ pub enum Event {
     /// The same, for a def inside a `foreach` or `if`, or a multiclass that derives from another.
     /// llvm-tblgen's listings of locations leave these out.
     IndirectDefm(Symbol),
+    /// One turn of a `foreach`. Recorded only with provenance, as is a `let` around a `defm`.
+    Iteration,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +85,21 @@ impl Store {
             }
             _ => None,
         })
+    }
+
+    /// The declaration that gave the record `field`, in the record or in a parent.
+    pub fn first_declaration(&self, last: StepId, field: Symbol) -> Option<Span> {
+        let declares = |step: &&Step| match step.event {
+            Event::Declare(name) => name == field,
+            Event::Parent(class) => self.layouts.slot(self.class(class).layout, field).is_some(),
+            _ => false,
+        };
+        match self.history.walk(last).filter(declares).last()? {
+            Step { event: Event::Parent(class), .. } => {
+                self.first_declaration(self.class(*class).history, field)
+            }
+            step => Some(step.span),
+        }
     }
 
     /// `value` as it would be written, cut short if it is long.

@@ -130,6 +130,8 @@ macro_rules! ops {
         }
 
         impl Op {
+            pub const ALL: &[Op] = &[$(Op::$name),+];
+
             const BY_NUMBER: [Op; 1 << OP_BITS] = {
                 let mut table = [Op::BigInt; 1 << OP_BITS];
                 $(table[Op::$name as usize] = Op::$name;)+

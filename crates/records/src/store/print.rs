@@ -155,7 +155,8 @@ impl<'a> Printer<'a> {
                 self.text("!foldl(").values(&words[..2]).text(", ").unquoted(words[2]).text(", ");
                 self.unquoted(words[3]).text(", ").value(words[4]).text(")")
             }
-            Op::Cast | Op::GetDagArg => self.typed_operator(op, ty, words),
+            Op::Cast => self.typed_operator(op, ty, &words[..1]),
+            Op::GetDagArg => self.typed_operator(op, ty, words),
             Op::IsA | Op::Exists | Op::Instances => self.typed_operator(op, type_operand(1), &words[..1]),
             _ => self.text("!").text(op.spelling()).text("(").values(words).text(")"),
         }

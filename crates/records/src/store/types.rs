@@ -134,6 +134,12 @@ impl Store {
         self.types.intern(TypeKind::Record(classes.into()))
     }
 
+    /// The type of the records that derive from `class`.
+    pub fn class_type(&mut self, class: ClassId) -> TypeId {
+        let ancestry = self.with_parent(AncestryId::NONE, class);
+        self.types.type_of(ancestry)
+    }
+
     pub fn with_parent(&mut self, ancestry: AncestryId, parent: ClassId) -> AncestryId {
         if let Some(&known) = self.types.longer_ancestry.get(&(ancestry, parent)) {
             return known;

@@ -1,0 +1,64 @@
+//! Arithmetic, which wraps at 64 bits, and comparisons.
+
+use records::store::{Op, TypeId, ValueId};
+use source::text::to_bytes;
+
+use crate::Evaluator;
+
+impl Evaluator {
+    pub(super) fn fold_unary_number(&mut self, op: Op, operand: ValueId) -> Option<ValueId> {
+        let number = self.store.nodes.to_int(operand)?;
+        Some(match (op, number.checked_ilog2()) {
+            (Op::Not, _) => ValueId::small((number == 0).into()),
+            (_, Some(log)) => ValueId::small(log as usize),
+            (_, None) => self.fault(TypeId::INT, format!("`!logtwo` needs a positive number, not {number}")),
+        })
+    }
+
+    pub(super) fn fold_arithmetic(&mut self, op: Op, left: ValueId, right: ValueId) -> Option<ValueId> {
+        let (left, right) = (self.store.nodes.to_int(left)?, self.store.nodes.to_int(right)?);
+        let shift = u32::try_from(right).unwrap_or(u32::MAX);
+        let result = match op {
+            Op::Add => Some(left.wrapping_add(right)),
+            Op::Sub => Some(left.wrapping_sub(right)),
+            Op::Mul => Some(left.wrapping_mul(right)),
+            Op::And => Some(left & right),
+            Op::Or => Some(left | right),
+            Op::Xor => Some(left ^ right),
+            Op::Div => left.checked_div(right),
+            Op::Shl => left.checked_shl(shift),
+            Op::Sra => left.checked_shr(shift),
+            _ => (left as u64).checked_shr(shift).map(|bits| bits as i64),
+        };
+        Some(match result {
+            Some(number) => self.int(number),
+            None => {
+                let why = match (op, right) {
+                    (Op::Div, 0) => "divides by zero",
+                    (Op::Div, _) => "does not fit in 64 bits",
+                    _ => "shifts by a count outside 0...63",
+                };
+                self.fault(TypeId::INT, format!("`!{}({left}, {right})` {why}", op.spelling()))
+            }
+        })
+    }
+
+    pub(super) fn fold_comparison(&mut self, op: Op, left: ValueId, right: ValueId) -> Option<ValueId> {
+        let only_equality = matches!(op, Op::Eq | Op::Ne);
+        let order = if let (Some(a), Some(b)) = (left.as_symbol(), right.as_symbol()) {
+            if only_equality { a.cmp(&b) } else { to_bytes(self.name(a)).cmp(&to_bytes(self.name(b))) }
+        } else if let (Some(a), Some(b), true) = (left.as_def(), right.as_def(), only_equality) {
+            a.cmp(&b)
+        } else {
+            self.store.nodes.to_int(left)?.cmp(&self.store.nodes.to_int(right)?)
+        };
+        Some(ValueId::bit(match op {
+            Op::Eq => order.is_eq(),
+            Op::Ne => order.is_ne(),
+            Op::Lt => order.is_lt(),
+            Op::Le => order.is_le(),
+            Op::Gt => order.is_gt(),
+            _ => order.is_ge(),
+        }))
+    }
+}

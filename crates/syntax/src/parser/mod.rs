@@ -1,0 +1,132 @@
+//! Tokens to a syntax tree, by recursive descent.
+
+mod expression;
+mod statement;
+
+use bumpalo::Bump;
+use smallvec::SmallVec;
+use source::{Error, Result, Span, bail};
+
+use crate::MAX_NESTING;
+use crate::lexer::{Kind, Lexer, Token};
+use crate::tree::{Name, Statement};
+
+struct Parser<'p, 'a, 't> {
+    lexer: &'p mut Lexer<'a, 't>,
+    arena: &'t Bump,
+    token: Token,
+    /// The span of the token before.
+    previous: Span,
+    depth: usize,
+}
+
+/// Adds each top-level statement to `statements`, up to the first error.
+pub fn file<'t>(
+    lexer: &mut Lexer<'_, 't>,
+    arena: &'t Bump,
+    statements: &mut Vec<Statement<'t>>,
+) -> Result<()> {
+    let token = lexer.next()?;
+    let mut parser = Parser { lexer, arena, token, previous: token.span, depth: 0 };
+    while !parser.at(Kind::End) {
+        statements.push(parser.statement()?);
+    }
+    Ok(())
+}
+
+impl<'t> Parser<'_, '_, 't> {
+    #[inline]
+    fn at(&self, kind: Kind) -> bool {
+        self.token.kind == kind
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<Token> {
+        let next = self.lexer.next()?;
+        self.previous = self.token.span;
+        Ok(std::mem::replace(&mut self.token, next))
+    }
+
+    #[inline]
+    fn eat(&mut self, kind: Kind) -> Result<bool> {
+        if self.at(kind) { self.advance().map(|_| true) } else { Ok(false) }
+    }
+
+    #[cold]
+    fn unexpected(&self, wanted: &str) -> Error {
+        let found = match self.token.kind {
+            Kind::Name => format!("`{}`", self.lexer.symbols.get(self.token.symbol())),
+            kind => kind.describe().to_owned(),
+        };
+        self.token.span.error(format!("expected {wanted}, found {found}")).into()
+    }
+
+    #[inline]
+    fn expect(&mut self, kind: Kind) -> Result<Token> {
+        if self.at(kind) { self.advance() } else { Err(self.unexpected(kind.describe())) }
+    }
+
+    fn name(&mut self) -> Result<Name> {
+        self.expect(Kind::Name).map(|token| Name { symbol: token.symbol(), span: token.span })
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn span_from(&self, start: Span) -> Span {
+        Span { start: start.start, end: self.previous.end.max(start.end) }
+    }
+
+    fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            bail!(self.token.span, "this is nested more than {MAX_NESTING} deep");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let depth = self.depth;
+        self.descend()?;
+        let result = parse(self);
+        self.depth = depth;
+        result
+    }
+
+    /// One or more items with commas between them. `stop` may follow a last comma.
+    #[inline]
+    fn separated<T: Copy>(
+        &mut self,
+        stop: Option<Kind>,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'t [T]> {
+        let mut items = SmallVec::<[T; 4]>::new();
+        loop {
+            items.push(item(self)?);
+            if !self.eat(Kind::Comma)? || stop == Some(self.token.kind) {
+                return Ok(self.arena.alloc_slice_copy(&items));
+            }
+        }
+    }
+
+    /// Takes the bracket that ends a comma-separated list.
+    #[inline]
+    fn close(&mut self, closer: Kind, opener: Span) -> Result<()> {
+        if self.eat(closer)? {
+            return Ok(());
+        }
+        Err(self.unexpected(&format!("`,` or {}", closer.describe())).note(opener, "to close this"))
+    }
+
+    /// At an opening bracket: any number of comma-separated items, and `closer`.
+    #[inline]
+    fn bracketed<T: Copy>(
+        &mut self,
+        closer: Kind,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'t [T]> {
+        let opener = self.advance()?.span;
+        let after_last_comma = (closer == Kind::CloseBracket).then_some(closer);
+        let items = if self.at(closer) { &[] } else { self.separated(after_last_comma, item)? };
+        self.close(closer, opener).map(|()| items)
+    }
+}
