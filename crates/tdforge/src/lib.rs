@@ -1,3 +1,39 @@
-//! A fast replacement for llvm-tblgen.
+//! A fast replacement for llvm-tblgen. The command line is the interface; see the README.
 
-pub mod actions;
+mod actions;
+mod batch;
+mod call;
+mod command_line;
+mod depfile;
+mod files;
+mod help;
+mod output;
+mod report;
+mod subcommands;
+mod threads;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use command_line::Request;
+use report::{Reporter, Status};
+
+/// Runs the program on a command line that starts with its own name. Call it once, first thing in `main`:
+/// it may take over inherited file descriptors, and it may exit the process.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let threads = threads::Threads::from_environment();
+    let arguments: Vec<String> =
+        arguments.into_iter().skip(1).map(|argument| files::from_os(&argument)).collect();
+    let status = threads::with_deep_stack(|| {
+        if subcommands::is_subcommand(&arguments) {
+            return subcommands::run(&arguments, threads);
+        }
+        match command_line::parse(arguments.clone()) {
+            Ok(Request::Call(call)) => call::run_and_exit(&call, threads),
+            Ok(Request::Help) => output::print(&help::text()),
+            Ok(Request::Version) => output::print(&help::version()),
+            Err(error) => Reporter::guessed_from(&arguments).fail(error),
+        }
+    });
+    ExitCode::from(status.unwrap_or(Status::Failed) as u8)
+}

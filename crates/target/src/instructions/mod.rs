@@ -2,7 +2,7 @@
 
 mod asm_string;
 mod constraints;
-mod fixed_opcodes;
+pub mod fixed_opcodes;
 mod flags;
 mod operands;
 

@@ -72,7 +72,10 @@ impl<'r> Lowering<'_, 'r> {
                 return misuse(id, format!("a default operand cannot use the fragment `{}`", self.name(id)));
             }
             Op::Set => {
-                return misuse(id, "`set` can stand only at the top of an instruction's own `Pattern`".into());
+                return misuse(
+                    id,
+                    "`set` can stand only at the top of an instruction's own `Pattern`".into(),
+                );
             }
         }
         Ok(())

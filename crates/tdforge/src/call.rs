@@ -1,0 +1,141 @@
+//! One call: evaluate the description, run the backend, write the files.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use backend::{Job, Output};
+use eval::{Evaluated, Settings};
+use source::{Diagnostic, Result, Severity};
+use target::Models;
+
+use crate::command_line::{Call, Description, usage_error};
+use crate::files::{self, IncludePath};
+use crate::output::{self, OutputFile};
+use crate::report::{Status, to_standard_error};
+use crate::threads::Threads;
+
+/// Past this, more threads help one backend little, and a build runs many calls at once.
+const MOST_THREADS: usize = 8;
+
+pub fn evaluate(description: &Description, settings: Settings) -> Result<Evaluated> {
+    let main = files::read_main(&description.input)?;
+    let input =
+        eval::Input { main, defines: &description.defines, files: &IncludePath(&description.include_path) };
+    Ok(eval::evaluate(input, settings))
+}
+
+pub fn evaluate_for_backends(description: &Description) -> Result<Evaluated> {
+    let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
+    evaluate(description, Settings { warn_on_unused_template_arguments, ..Settings::default() })
+}
+
+/// What a call has to say, and how it ended.
+pub struct Outcome {
+    pub status: Status,
+    pub messages: String,
+}
+
+/// The outcome, if the call's action does not exist yet.
+pub fn unsupported(call: &Call) -> Option<Outcome> {
+    call.action.generate.is_none().then(|| {
+        let error = usage_error(format!("tdforge does not have `-{}` yet", call.action.flag));
+        Outcome {
+            status: Status::Unsupported,
+            messages: call.reporter.render(error.diagnostics(), &Default::default()),
+        }
+    })
+}
+
+pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
+    if let Some(outcome) = unsupported(call) {
+        to_standard_error(&outcome.messages);
+        return outcome.status;
+    }
+    let started = Instant::now();
+    let evaluated = match evaluate_for_backends(&call.description) {
+        Ok(evaluated) => evaluated,
+        Err(error) => return call.reporter.fail(error),
+    };
+    call.reporter.print(&evaluated.diagnostics, evaluated.records.sources());
+    if evaluated.failed() {
+        return Status::Failed;
+    }
+    to_standard_error(&timing(call, "evaluating", started));
+    let allowance = threads.start_pool(None, MOST_THREADS);
+    let files = IncludePath(&call.description.include_path);
+    let models = Models::new(&evaluated.records, &files);
+    let outcome = generate(call, &models);
+    to_standard_error(&outcome.messages);
+    drop(allowance);
+    // Freeing the records and the models would only take time.
+    std::process::exit(outcome.status as i32)
+}
+
+pub fn timing(call: &Call, phase: &str, since: Instant) -> String {
+    let note = || {
+        Diagnostic::new(Severity::Note, None, format!("{phase} took {:.3} s", since.elapsed().as_secs_f64()))
+    };
+    call.reporter.render(call.time_phases.then(note).as_slice(), &Default::default())
+}
+
+/// Runs the backend and writes its files.
+pub fn generate(call: &Call, models: &Models) -> Outcome {
+    let (records, started) = (models.records(), Instant::now());
+    let output_path = files::to_path(&call.output);
+    let output_stem = &files::from_os(output_path.file_stem().unwrap_or_default());
+    let job = Job { records, models, options: &call.options, output_stem };
+    let mut out = Output::default();
+    let run = || call.action.generate.map_or(Ok(()), |generate| generate(&job, &mut out));
+    let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        Err(usage_error("this is a fault in tdforge; please report it with the description"))
+    });
+
+    let mut diagnostics = models.take_warnings();
+    diagnostics.append(&mut out.diagnostics);
+    diagnostics.extend(result.err().into_iter().flat_map(|error| error.into_diagnostics()));
+    let has_error = |diagnostics: &[Diagnostic]| {
+        diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    };
+    let mut timings = timing(call, "generating", started);
+    if !has_error(&diagnostics) {
+        let started = Instant::now();
+        diagnostics
+            .extend(write(call, models, &out).err().into_iter().flat_map(|error| error.into_diagnostics()));
+        timings += &timing(call, "writing", started);
+    }
+    let status = if has_error(&diagnostics) { Status::Failed } else { Status::Succeeded };
+    let messages =
+        std::mem::take(&mut *out.debug) + &call.reporter.render(&diagnostics, records.sources()) + &timings;
+    Outcome { status, messages }
+}
+
+/// Every file that the call's output depends on.
+fn depfile_rule(call: &Call, models: &Models) -> Result<String> {
+    let sources = models.records().sources().files().iter().skip(usize::from(call.description.input == "-"));
+    let mut inputs: BTreeSet<&str> = sources.map(|file| &*file.path).collect();
+    // Listed for every call on a target, so that the rule does not depend on what else a batch ran.
+    let opcodes = models.records().class("Target").map(|_| target::instructions::fixed_opcodes::PATH);
+    let coverage = Some(&*call.options.gisel_coverage_file).filter(|path| !path.is_empty());
+    let found = |name| Some(models.files().find(name).ok()??.path);
+    let others: Vec<String> = opcodes.into_iter().chain(coverage).filter_map(found).collect();
+    inputs.extend(others.iter().map(String::as_str));
+    crate::depfile::rule(&call.output, &inputs)
+}
+
+fn write(call: &Call, models: &Models, out: &Output) -> Result<()> {
+    let file = |path, content| OutputFile { path, content, only_if_changed: call.write_if_changed };
+    let mut files = vec![file(call.output.clone(), &out.main)];
+    let stem = files::from_os(files::to_path(&call.output).with_extension("").as_os_str());
+    for (suffix, content) in &out.extra {
+        files.push(file(
+            if output::is_stream(&call.output) { call.output.clone() } else { stem.clone() + suffix },
+            content,
+        ));
+    }
+    let rule = call.depfile.as_ref().map(|_| depfile_rule(call, models)).transpose()?;
+    if let (Some(path), Some(content)) = (call.depfile.clone(), &rule) {
+        files.push(OutputFile { path, content, only_if_changed: false });
+    }
+    output::write_all(&files)
+}

@@ -1,0 +1,244 @@
+//! llvm-tblgen's command line. Its long flags take one dash or two, which rules out the usual parsers.
+
+use std::collections::VecDeque;
+
+use backend::{OPTIONS, OptionKind, Options};
+use source::{Diagnostic, Error, Result, text};
+
+use crate::actions::{ACTIONS, Action};
+use crate::files::to_path;
+use crate::report::{Format, Reporter};
+
+/// What decides the records. Calls that agree on it can share one evaluation.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Description {
+    /// `-` is standard input.
+    pub input: String,
+    pub include_path: Vec<String>,
+    pub defines: Vec<String>,
+    pub quiet_about_unused_arguments: bool,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub description: Description,
+    pub action: &'static Action,
+    pub options: Options,
+    /// `-` is standard output.
+    pub output: String,
+    pub depfile: Option<String>,
+    pub write_if_changed: bool,
+    pub time_phases: bool,
+    pub reporter: Reporter,
+}
+
+pub enum Request {
+    Call(Box<Call>),
+    Help,
+    Version,
+}
+
+pub struct Flag {
+    pub name: &'static str,
+    pub kind: OptionKind,
+    /// What the value is called in the help.
+    pub value: &'static str,
+    /// Empty for a flag of llvm-tblgen that has no meaning here.
+    pub help: &'static str,
+}
+
+const SWITCH: OptionKind = OptionKind::Switch(false);
+
+const fn flag(name: &'static str, kind: OptionKind, value: &'static str, help: &'static str) -> Flag {
+    Flag { name, kind, value, help }
+}
+
+#[rustfmt::skip]
+pub const FLAGS: &[Flag] = &[
+    flag("o", OptionKind::Text, "FILE", "Write to FILE, not to standard output"),
+    flag("I", OptionKind::Text, "DIR", "Look for included files in DIR too"),
+    flag("D", OptionKind::Text, "MACRO", "Define MACRO for #ifdef"),
+    flag("d", OptionKind::Text, "FILE", "Write the files that were read to FILE, as a Make rule"),
+    flag("write-if-changed", SWITCH, "", "Leave an output alone if it would not change"),
+    flag("no-warn-on-unused-template-args", SWITCH, "", "Do not warn about template arguments that are never used"),
+    flag("time-phases", SWITCH, "", "Print how long each phase took"),
+    flag("color", SWITCH, "", "Colour the diagnostics (default: on a terminal)"),
+    flag("diagnostic-format", OptionKind::Choice(&["human", "json"]), "", "How to print diagnostics"),
+    flag("help", SWITCH, "", "Print this help"),
+    flag("version", SWITCH, "", "Print the version"),
+    flag("crash-diagnostics-dir", OptionKind::Text, "", ""),
+    flag("debug-counter", OptionKind::Text, "", ""),
+    flag("debug-counter-break-on-last", SWITCH, "", ""),
+    flag("disable-symbolication", SWITCH, "", ""),
+    flag("info-output-file", OptionKind::Text, "", ""),
+    flag("print-all-options", SWITCH, "", ""),
+    flag("print-debug-counter", SWITCH, "", ""),
+    flag("print-debug-counter-queries", SWITCH, "", ""),
+    flag("print-options", SWITCH, "", ""),
+    flag("rng-seed", OptionKind::Text, "", ""),
+    flag("sort-timers", SWITCH, "", ""),
+    flag("stats", SWITCH, "", ""),
+    flag("stats-json", SWITCH, "", ""),
+    flag("track-memory", SWITCH, "", ""),
+];
+
+const OTHER_NAMES_FOR_HELP: [&str; 4] = ["h", "help-hidden", "help-list", "help-list-hidden"];
+
+pub fn usage_error(message: impl Into<String>) -> Error {
+    Diagnostic::error(None, message).into()
+}
+
+/// Splits a line as a POSIX shell would. On Windows a backslash is part of a path, not an escape.
+pub fn split_words(line: &str) -> Option<Vec<String>> {
+    if cfg!(windows) { shlex::split(&line.replace('\\', "/")) } else { shlex::split(line) }
+}
+
+/// Reads a text file that lists arguments.
+pub fn read_listing(path: &str) -> std::io::Result<String> {
+    let bytes =
+        if path == "-" { crate::files::read_standard_input()? } else { std::fs::read(to_path(path))? };
+    Ok(text::from_bytes(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
+}
+
+fn expand_response_files(arguments: Vec<String>) -> Result<VecDeque<String>> {
+    const MAX_FILES: usize = 1000;
+    let (mut pending, mut expanded, mut files) = (VecDeque::from(arguments), VecDeque::new(), 0);
+    while let Some(argument) = pending.pop_front() {
+        let Some(path) = argument.strip_prefix('@') else {
+            expanded.push_back(argument);
+            continue;
+        };
+        files += 1;
+        if files > MAX_FILES {
+            return Err(usage_error(format!(
+                "`@{path}` names itself, or there are over {MAX_FILES} such files"
+            )));
+        }
+        let text =
+            read_listing(path).map_err(|error| usage_error(format!("cannot read `{path}`: {error}")))?;
+        let words =
+            split_words(&text).ok_or_else(|| usage_error(format!("a quote in `{path}` is not closed")))?;
+        words.into_iter().rev().for_each(|word| pending.push_front(word));
+    }
+    Ok(expanded)
+}
+
+fn kind_of(name: &str) -> Option<OptionKind> {
+    let general = FLAGS.iter().find(|flag| flag.name == name).map(|flag| flag.kind);
+    general.or_else(|| OPTIONS.iter().find(|option| option.flag == name).map(|option| option.kind))
+}
+
+fn unknown_flag(argument: &str, name: &str) -> Error {
+    let names = FLAGS.iter().map(|flag| flag.name).chain(OPTIONS.iter().map(|option| option.flag));
+    let hint = match source::closest(name, names.chain(ACTIONS.iter().map(|action| action.flag))) {
+        Some(best) => format!("did you mean `-{best}`?"),
+        None => "`--help` lists the flags".into(),
+    };
+    usage_error(format!("there is no flag `{argument}`; {hint}"))
+}
+
+/// The value of a flag, in one spelling for each meaning.
+fn checked_value(
+    name: &str,
+    kind: OptionKind,
+    attached: Option<&str>,
+    rest: &mut VecDeque<String>,
+) -> Result<String> {
+    let value = match (kind, attached) {
+        (OptionKind::Switch(_), None | Some("" | "1" | "true" | "True" | "TRUE")) => return Ok("true".into()),
+        (OptionKind::Switch(_), Some("0" | "false" | "False" | "FALSE")) => return Ok("false".into()),
+        (_, Some(value)) => value.to_owned(),
+        (_, None) => rest.pop_front().ok_or_else(|| usage_error(format!("`-{name}` needs a value")))?,
+    };
+    let wanted = match kind {
+        OptionKind::Switch(_) => "`true` or `false`".into(),
+        OptionKind::Number if value.parse::<u32>().is_err() => "a number".into(),
+        OptionKind::Choice(choices) if !choices.contains(&&*value) => {
+            format!("one of {}", choices.join(", "))
+        }
+        _ => return Ok(value),
+    };
+    Err(usage_error(format!("`-{name}` takes {wanted}, not `{value}`")))
+}
+
+pub fn parse(arguments: Vec<String>) -> Result<Request> {
+    let mut rest = expand_response_files(arguments)?;
+    let mut call = Call {
+        description: Description::default(),
+        action: &ACTIONS[0],
+        options: Options::default(),
+        output: "-".into(),
+        depfile: None,
+        write_if_changed: false,
+        time_phases: false,
+        reporter: Reporter::default(),
+    };
+    let (mut inputs, mut chosen) = (Vec::new(), None);
+    while let Some(argument) = rest.pop_front() {
+        let Some(flag) =
+            argument.strip_prefix("--").or(argument.strip_prefix('-')).filter(|_| argument != "-")
+        else {
+            inputs.push(argument);
+            continue;
+        };
+        let (name, attached) = match flag.split_once('=') {
+            _ if flag.len() > 1 && flag.starts_with(['I', 'D']) => {
+                (&flag[..1], Some(flag[1..].trim_start_matches('=')))
+            }
+            Some((name, value)) => (name, Some(value)),
+            None => (flag, None),
+        };
+        if argument == "--" {
+            inputs.extend(rest.drain(..));
+        } else if name == "help" || OTHER_NAMES_FOR_HELP.contains(&name) {
+            return Ok(Request::Help);
+        } else if name == "version" {
+            return Ok(Request::Version);
+        } else if let Some(action) = ACTIONS.iter().find(|action| action.flag == flag) {
+            if let Some(earlier) = chosen.replace(flag.to_owned()).filter(|earlier| earlier != flag) {
+                return Err(usage_error(format!(
+                    "a call has one action, not `-{earlier}` and `-{flag}`; see `tdforge batch`"
+                )));
+            }
+            call.action = action;
+        } else {
+            let kind = kind_of(name).ok_or_else(|| unknown_flag(&argument, name))?;
+            call.set(name, checked_value(name, kind, attached, &mut rest)?);
+        }
+    }
+    call.description.input = match &inputs[..] {
+        [] => "-".into(),
+        [input] => input.clone(),
+        [first, second, ..] => {
+            let error =
+                Diagnostic::error(None, format!("a call has one input, not `{first}` and `{second}`"));
+            return Err(error.suggest(first, crate::subcommands::names().iter().map(String::as_str)).into());
+        }
+    };
+    if call.depfile.is_some() && call.output == "-" {
+        return Err(usage_error("`-d` needs `-o`, to name the file that depends on the inputs"));
+    }
+    Ok(Request::Call(Box::new(call)))
+}
+
+impl Call {
+    fn set(&mut self, name: &str, value: String) {
+        let is_on = value == "true";
+        match name {
+            "o" => self.output = value,
+            "d" => self.depfile = Some(value).filter(|path| !path.is_empty()),
+            "I" => self.description.include_path.push(value),
+            "D" => self.description.defines.push(value),
+            "write-if-changed" => self.write_if_changed = is_on,
+            "no-warn-on-unused-template-args" => self.description.quiet_about_unused_arguments = is_on,
+            "time-phases" => self.time_phases = is_on,
+            "color" => self.reporter.color = Some(is_on),
+            "diagnostic-format" => {
+                self.reporter.format = if value == "json" { Format::Json } else { Format::Human }
+            }
+            _ => self.options.set(name, &value),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `--help` and `--version`.
+
+use backend::{OPTIONS, OptionKind};
+
+use crate::actions::ACTIONS;
+use crate::command_line::FLAGS;
+
+pub fn version() -> String {
+    format!("tdforge {}\nWrites tables for LLVM version 22.1.8\n", env!("CARGO_PKG_VERSION"))
+}
+
+fn usage(name: &str, kind: OptionKind, value: &str) -> String {
+    match kind {
+        OptionKind::Switch(true) => format!("-{name}=false"),
+        OptionKind::Switch(false) => format!("-{name}"),
+        _ if !value.is_empty() => format!("-{name} {value}"),
+        OptionKind::Number => format!("-{name}=N"),
+        OptionKind::Text => format!("-{name}=TEXT"),
+        OptionKind::List => format!("-{name}=A,B"),
+        OptionKind::Choice(choices) => format!("-{name}={}", choices.join("|")),
+    }
+}
+
+/// Each section's title, and its flags with what they do.
+pub fn sections() -> [(&'static str, Vec<(String, String)>); 4] {
+    let general = FLAGS.iter().filter(|flag| !flag.help.is_empty());
+    let backend_row = |option: &backend::OptionSpec| {
+        let default = if option.kind == OptionKind::Switch(true) { "; on by default" } else { "" };
+        (usage(option.flag, option.kind, ""), format!("{} ({}{default})", option.help, option.action))
+    };
+    [
+        ("Subcommands", crate::subcommands::summaries()),
+        ("Flags", general.map(|flag| (usage(flag.name, flag.kind, flag.value), flag.help.into())).collect()),
+        ("Actions", ACTIONS.iter().map(|action| (format!("-{}", action.flag), action.help.into())).collect()),
+        ("Options of actions", OPTIONS.iter().map(backend_row).collect()),
+    ]
+}
+
+pub fn ignored_flags() -> Vec<String> {
+    FLAGS.iter().filter(|flag| flag.help.is_empty()).map(|flag| format!("-{}", flag.name)).collect()
+}
+
+pub fn text() -> String {
+    let mut text = String::from(
+        "Reads a TableGen description and writes the tables that LLVM is built from.\n\n\
+         Usage: tdforge [ACTION] [FLAGS] [FILE]\n       tdforge SUBCOMMAND --help\n\n\
+         Without FILE it reads standard input. A flag takes one dash or two. @PATH stands for the\n\
+         arguments in the file PATH.\n",
+    );
+    for (title, rows) in sections() {
+        let width = rows.iter().map(|(usage, _)| usage.len()).max().unwrap_or(0);
+        text += &format!("\n{title}:\n");
+        text.extend(rows.iter().map(|(usage, help)| format!("  {usage:width$}  {help}\n")));
+    }
+    text + &format!("\nAccepted from llvm-tblgen, without effect:\n  {}\n", ignored_flags().join(" "))
+}

@@ -1,0 +1,66 @@
+//! Printing diagnostics, and the exit status.
+
+use std::io::Write;
+
+use anstream::{AutoStream, ColorChoice};
+use source::{Diagnostic, Error, SourceMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Succeeded = 0,
+    Failed = 1,
+    /// The action does not exist yet.
+    Unsupported = 2,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reporter {
+    pub format: Format,
+    /// `None`: on a terminal.
+    pub color: Option<bool>,
+}
+
+impl Reporter {
+    /// For a command line that does not parse.
+    pub fn guessed_from(arguments: &[String]) -> Reporter {
+        let wants_json = arguments.join("=").contains("-diagnostic-format=json");
+        Reporter { format: if wants_json { Format::Json } else { Format::Human }, color: None }
+    }
+
+    pub fn render(self, diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
+        if diagnostics.is_empty() {
+            return String::new();
+        }
+        let color =
+            self.color.unwrap_or_else(|| AutoStream::choice(&std::io::stderr()) != ColorChoice::Never);
+        let render = |diagnostic| match self.format {
+            Format::Human => source::render_human(diagnostic, sources, color),
+            Format::Json => source::render_json(diagnostic, sources),
+        };
+        diagnostics.iter().map(render).collect()
+    }
+
+    pub fn print(self, diagnostics: &[Diagnostic], sources: &SourceMap) {
+        to_standard_error(&self.render(diagnostics, sources));
+    }
+
+    /// Prints an error that has no place in a description.
+    pub fn fail(self, error: Error) -> Status {
+        self.print(error.diagnostics(), &SourceMap::default());
+        Status::Failed
+    }
+}
+
+pub fn to_standard_error(text: &str) {
+    if !text.is_empty() {
+        // There is nowhere to report that standard error cannot be written.
+        let _ = AutoStream::always(std::io::stderr().lock()).write_all(&source::text::to_bytes(text));
+    }
+}

@@ -1,0 +1,42 @@
+//! The commands that llvm-tblgen does not have.
+
+use clap::{CommandFactory, Parser};
+
+use crate::report::{Reporter, Status};
+use crate::threads::Threads;
+
+#[derive(Parser)]
+#[command(name = "tdforge", disable_help_subcommand = true)]
+pub enum Subcommand {
+    /// Run many calls in one process, evaluating each description once
+    Batch(crate::batch::Arguments),
+}
+
+pub fn summaries() -> Vec<(String, String)> {
+    let about = |command: &clap::Command| command.get_about().map(ToString::to_string).unwrap_or_default();
+    Subcommand::command()
+        .get_subcommands()
+        .map(|command| (command.get_name().into(), about(command)))
+        .collect()
+}
+
+pub fn names() -> Vec<String> {
+    summaries().into_iter().map(|(name, _)| name).collect()
+}
+
+pub fn is_subcommand(arguments: &[String]) -> bool {
+    arguments.first().is_some_and(|first| <Subcommand as clap::Subcommand>::has_subcommand(first))
+}
+
+pub fn run(arguments: &[String], threads: Threads) -> Status {
+    let result = match Subcommand::try_parse_from(
+        std::iter::once("tdforge").chain(arguments.iter().map(String::as_str)),
+    ) {
+        Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
+        Err(error) => {
+            let _ = error.print();
+            Ok(if error.use_stderr() { Status::Failed } else { Status::Succeeded })
+        }
+    };
+    result.unwrap_or_else(|error| Reporter::default().fail(error))
+}

@@ -1,0 +1,58 @@
+//! How many threads to use, and their stacks.
+
+use std::num::NonZero;
+use std::thread;
+
+/// Backends recurse over values, whose depth evaluation limits.
+pub const BACKEND_STACK_BYTES: usize = 64 << 20;
+
+pub struct Threads {
+    jobserver: Option<jobserver::Client>,
+}
+
+/// The threads that may run, for as long as this lives.
+pub struct Allowance {
+    pub count: usize,
+    _tokens: Vec<jobserver::Acquired>,
+}
+
+impl Threads {
+    /// Must run before the process opens any file.
+    pub fn from_environment() -> Threads {
+        // SAFETY: no file has been opened yet, so descriptors that MAKEFLAGS names are the inherited ones.
+        let jobserver = unsafe { jobserver::Client::from_env_ext(true) }.client.ok();
+        Threads { jobserver }
+    }
+
+    /// Starts the pool that backends share, with up to `wanted` threads, or one for each core. Under
+    /// `make -j` each thread but the first needs a job slot that is free now.
+    pub fn start_pool(&self, wanted: Option<NonZero<usize>>, most: usize) -> Allowance {
+        let from_environment = || std::env::var("TDFORGE_THREADS").ok()?.parse().ok();
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get).min(most);
+        let wanted = wanted.or_else(from_environment).map_or_else(cores, NonZero::get);
+        let free_slots = |client: &jobserver::Client| {
+            (1..wanted).map_while(|_| client.try_acquire().ok()?).collect::<Vec<_>>()
+        };
+        let tokens = self.jobserver.as_ref().map(free_slots);
+        let count = tokens.as_ref().map_or(wanted, |tokens| tokens.len() + 1);
+        // If the pool cannot start, rayon reports that to the first backend that needs it.
+        let _ =
+            rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(BACKEND_STACK_BYTES).build_global();
+        Allowance { count, _tokens: tokens.unwrap_or_default() }
+    }
+}
+
+/// Runs `work` with enough stack for evaluation. `None` if it panics or cannot start.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(eval::STACK_BYTES).spawn_scoped(scope, work) {
+            Ok(thread) => thread.join().ok(),
+            Err(error) => {
+                crate::report::to_standard_error(&format!(
+                    "tdforge: error: cannot start a thread: {error}\n"
+                ));
+                None
+            }
+        }
+    })
+}
