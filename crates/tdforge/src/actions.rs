@@ -30,7 +30,7 @@ pub const ACTIONS: &[Action] = &[
     action("null-backend", "Nothing: only evaluate and check",
         Some(gen_dump::plain::nothing)),
     action("gen-register-info", "Registers, register classes and sub-register indices",
-        None),
+        Some(gen_core::register_info::generate)),
     action("gen-emitter", "The instruction encoder",
         Some(gen_core::emitter::generate)),
     action("gen-searchable-tables", "Generic tables and their lookup functions",

@@ -2,3 +2,4 @@
 
 pub mod emitter;
 pub mod searchable;
+pub mod register_info;
