@@ -25,6 +25,8 @@ pub struct Sets<'r, 'a, E = Record<'r>> {
     records: &'r Records,
     expanders: Vec<(Class<'r>, SetGenerator<'r, 'a, E>)>,
     operators: Vec<(&'static str, SetOperator<'r, 'a, E>)>,
+    /// Another name for `add`.
+    union: &'static str,
     /// `None` while the set is being expanded.
     expanded: FxHashMap<Record<'r>, Option<Arc<[E]>>>,
     depth: usize,
@@ -45,6 +47,7 @@ impl<'r, 'a, E: Copy + Eq + Hash + From<Record<'r>>> Sets<'r, 'a, E> {
             records,
             expanders: Vec::new(),
             operators: Vec::new(),
+            union: "add",
             expanded: FxHashMap::default(),
             depth: 0,
         }
@@ -61,6 +64,12 @@ impl<'r, 'a, E: Copy + Eq + Hash + From<Record<'r>>> Sets<'r, 'a, E> {
     /// Makes each def of `class`, if there is such a class, stand for what `generator` makes of it.
     pub fn with_generator(mut self, class: &str, generator: SetGenerator<'r, 'a, E>) -> Self {
         self.expanders.extend(self.records.class(class).map(|class| (class, generator)));
+        self
+    }
+
+    /// Makes `name` mean the same as `add`.
+    pub fn with_union(mut self, name: &'static str) -> Self {
+        self.union = name;
         self
     }
 
@@ -129,7 +138,9 @@ impl<'r, 'a, E: Copy + Eq + Hash + From<Record<'r>>> Sets<'r, 'a, E> {
             |needs: &str| owner.error(format!("`{name}` needs {needs}: `{}`", dag.to_value().brief()));
         let args: Vec<Value> = dag.args().collect();
         match (name, &args[..]) {
-            ("add", _) => args.iter().try_for_each(|&arg| self.add(arg, owner, set))?,
+            _ if name == "add" || name == self.union => {
+                args.iter().try_for_each(|&arg| self.add(arg, owner, set))?
+            }
             ("sub", [first, others @ ..]) | ("and", [first, others @ ..]) => {
                 if others.is_empty() || name == "and" && others.len() > 1 {
                     return Err(

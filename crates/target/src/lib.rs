@@ -9,6 +9,7 @@ mod node_properties;
 pub mod patterns;
 pub mod predicates;
 pub mod registers;
+pub mod scheduling;
 pub mod sd_nodes;
 mod target;
 pub mod value_types;

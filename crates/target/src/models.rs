@@ -55,6 +55,8 @@ models! {
     register_units: crate::registers::RegisterUnits = crate::registers::RegisterUnits::build,
     lanes: crate::registers::Lanes = crate::registers::Lanes::build,
     pressure: crate::registers::Pressure = crate::registers::Pressure::build,
+    sched_classes: crate::scheduling::SchedClasses<'r> = crate::scheduling::SchedClasses::build,
+    schedule: crate::scheduling::Schedule<'r> = crate::scheduling::Schedule::build,
     value_types: crate::value_types::ValueTypes<'r> = crate::value_types::ValueTypes::build,
 }
 

@@ -1,5 +1,5 @@
 //! Internal to tdforge: register, encoder and table generators.
 
 pub mod emitter;
-pub mod searchable;
 pub mod register_info;
+pub mod searchable;

@@ -1,1 +1,10 @@
 //! Internal to tdforge: instruction, subtarget and scheduling generators.
+
+pub mod automata;
+pub mod calling_conv;
+pub mod exegesis;
+mod literal;
+pub mod macro_fusion;
+pub mod register_bank;
+pub mod sd_node_info;
+pub mod subtarget;

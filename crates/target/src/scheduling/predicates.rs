@@ -1,0 +1,196 @@
+//! Turns defs of `MCInstPredicate` and `MCStatement` into C++ about an instruction named `MI`.
+
+use cpp::{CppWriter, w, wln};
+use records::{Record, Records};
+use source::{Result, bail};
+
+use crate::registers::Qualified;
+
+const MAX_DEPTH: usize = 200;
+/// A predicate that uses another twice doubles in length at each level.
+const MAX_LENGTH: usize = 1 << 26;
+
+/// The defs of `TIIPredicate`, each of which becomes a function.
+pub fn helper_functions(records: &Records) -> Result<Vec<Record<'_>>> {
+    let defs = records.defs_of_optional("TIIPredicate");
+    super::require_distinct(&defs, "FunctionName", "`TIIPredicate`")?;
+    Ok(defs)
+}
+
+#[derive(Clone, Copy)]
+pub struct PredicateWriter<'a> {
+    target: &'a str,
+    /// Whether `MI` is an `MCInst`, not a `MachineInstr`.
+    pub for_mc: bool,
+    is_pointer: bool,
+    depth: usize,
+    /// The length of the output before the outermost predicate.
+    start: usize,
+}
+
+impl<'a> PredicateWriter<'a> {
+    pub fn by_reference(target: &'a str, for_mc: bool) -> Self {
+        PredicateWriter { target, for_mc, is_pointer: false, depth: 0, start: 0 }
+    }
+
+    pub fn by_pointer(target: &'a str, for_mc: bool) -> Self {
+        PredicateWriter { is_pointer: true, ..Self::by_reference(target, for_mc) }
+    }
+
+    /// `MI.` or `MI->`.
+    pub fn member(self) -> &'static str {
+        if self.is_pointer { "MI->" } else { "MI." }
+    }
+
+    /// The writer for the parts of `def`. It fails if they never end.
+    pub fn inside(self, def: Record, out: &CppWriter) -> Result<Self> {
+        let start = if self.depth == 0 { out.len() } else { self.start };
+        if self.depth == MAX_DEPTH || out.len() - start > MAX_LENGTH {
+            bail!(def, "`{def}` is defined in terms of itself, or expands to too much code");
+        }
+        Ok(PredicateWriter { depth: self.depth + 1, start, ..self })
+    }
+
+    pub fn statement(self, def: Record, indent: usize, out: &mut CppWriter) -> Result<()> {
+        let inner = self.inside(def, out)?;
+        out.indent(indent);
+        if def.is_a("MCOpcodeSwitchStatement") {
+            wln!(out, "switch ({}getOpcode()) {{", self.member());
+            for case in def.defs("Cases")? {
+                for opcode in case.defs("Opcodes")? {
+                    wln!(out, "{:indent$}case {}::{opcode}:", "", opcode.string("Namespace")?);
+                }
+                inner.statement(case.def("CaseStmt")?, indent + 2, out)?;
+            }
+            wln!(out, "{:indent$}default:", "");
+            inner.statement(def.def("DefaultCase")?, indent + 2, out)?;
+            wln!(out, "{:indent$}}}", "");
+        } else if def.is_a("MCReturnStatement") {
+            out.push_str("return ");
+            inner.predicate(def.def("Pred")?, false, out)?;
+            out.push_str(";\n");
+        } else {
+            bail!(def, "`{def}` is neither an `MCReturnStatement` nor an `MCOpcodeSwitchStatement`");
+        }
+        Ok(())
+    }
+
+    pub fn predicate(self, def: Record, negated: bool, out: &mut CppWriter) -> Result<()> {
+        let inner = self.inside(def, out)?;
+        // The most specific ancestor comes last.
+        for class in def.ancestors().into_iter().rev() {
+            let class = class.name();
+            if inner.logic(class, def, negated, out)?
+                || inner.operand_test(class, def, negated, out)?
+                || inner.call(class, def, negated, out)?
+            {
+                return Ok(());
+            }
+        }
+        bail!(def, "`{def}` is not a kind of instruction predicate that can be turned into C++")
+    }
+
+    /// This and the next two return whether they know `class`.
+    fn logic(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
+        let (mi, not) = (self.member(), if negated { "!" } else { "" });
+        let equals = if negated { "!=" } else { "==" };
+        match class {
+            "MCTrue" => w!(out, "{}", !negated),
+            "MCFalse" => w!(out, "{negated}"),
+            "CheckNot" => self.predicate(def.def("Pred")?, !negated, out)?,
+            "CheckAll" | "CheckAny" => match def.defs("Predicates")?[..] {
+                [] => bail!(def, "this `{class}` has no predicates"),
+                [only] => self.predicate(only, negated, out)?,
+                ref parts => {
+                    w!(out, "{not}(");
+                    for (at, &part) in parts.iter().enumerate() {
+                        if at > 0 {
+                            out.push_str(if class == "CheckAll" { " &&\n" } else { " ||\n" });
+                            out.indent(8 + 2 * self.depth);
+                        }
+                        self.predicate(part, false, out)?;
+                    }
+                    out.push(')');
+                }
+            },
+            "CheckNumOperands" => w!(out, "{mi}getNumOperands() {equals} {}", def.int("NumOps")? as i32),
+            "CheckPseudo" if self.for_mc => out.push_str("false"),
+            "CheckOpcode" => {
+                let named = |opcode: Record| Ok(format!("{}::{opcode}", opcode.string("Namespace")?));
+                match &def.defs("ValidOpcodes")?.into_iter().map(named).collect::<Result<Vec<_>>>()?[..] {
+                    [] => bail!(def, "this `CheckOpcode` lists no opcode"),
+                    [only] => w!(out, "({mi}getOpcode() {equals} {only})"),
+                    all => w!(out, "{not}llvm::is_contained({{{}}}, {mi}getOpcode())", all.join(", ")),
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn operand_test(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
+        let pick = |plain: &'static str, opposite: &'static str| if negated { opposite } else { plain };
+        let (not, equals) = (pick("", "!"), pick("==", "!="));
+        let operand_in =
+            |field: &str| def.int(field).map(|at| format!("{}getOperand({})", self.member(), at as i32));
+        let operand = || operand_in("OpIndex");
+        let mapped = |getter: &str| -> Result<String> {
+            let value = format!("{}.{getter}()", operand()?);
+            Ok(match def.string("FunctionMapper")? {
+                "" => value,
+                function => format!("{function}({value})"),
+            })
+        };
+        let number = || def.int("ImmVal").map(|value| value as i32);
+        match class {
+            "CheckIsRegOperand" => w!(out, "{not}{}.isReg()", operand()?),
+            "CheckIsVRegOperand" => w!(out, "{not}{}.getReg().isVirtual()", operand()?),
+            "CheckIsImmOperand" => w!(out, "{not}{}.isImm()", operand()?),
+            "CheckInvalidRegOperand" => w!(out, "{}{}.getReg().isValid()", pick("!", ""), operand()?),
+            "CheckRegOperand" => {
+                w!(out, "{} {equals} {}", mapped("getReg")?, Qualified::of(def.def("Reg")?)?)
+            }
+            "CheckRegOperandSimple" => w!(out, "{not}{}", mapped("getReg")?),
+            "CheckImmOperand" => w!(out, "{} {equals} {}", mapped("getImm")?, number()?),
+            "CheckImmOperandLT" => w!(out, "{} {} {}", mapped("getImm")?, pick("<", ">="), number()?),
+            "CheckImmOperandGT" => w!(out, "{} {} {}", mapped("getImm")?, pick(">", "<="), number()?),
+            "CheckImmOperand_s" if !def.string("ImmVal")?.is_empty() => {
+                w!(out, "{} {equals} {}", mapped("getImm")?, def.string("ImmVal")?);
+            }
+            "CheckImmOperand_s" | "CheckImmOperandSimple" => w!(out, "{not}{}", mapped("getImm")?),
+            "CheckSameRegOperand" => {
+                w!(
+                    out,
+                    "{}.getReg() {equals} {}.getReg()",
+                    operand_in("FirstIndex")?,
+                    operand_in("SecondIndex")?
+                );
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// As in llvm-tblgen, a `CheckNot` directly around hand-written C++ has no effect.
+    fn call(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
+        let mi = if self.is_pointer { "*MI" } else { "MI" };
+        let function = || def.string(if self.for_mc { "MCInstFnName" } else { "MachineInstrFnName" });
+        match class {
+            "CheckFunctionPredicate" => w!(out, "{}({mi})", function()?),
+            "CheckFunctionPredicateWithTII" if self.for_mc => w!(out, "{}({mi}, MCII)", function()?),
+            "CheckFunctionPredicateWithTII" => {
+                let info = Some(def.string("TIIPtrName")?).filter(|name| !name.is_empty()).unwrap_or("TII");
+                w!(out, "{info}->{}({mi})", function()?);
+            }
+            "CheckNonPortable" if self.for_mc => out.push_str("false"),
+            "CheckNonPortable" => w!(out, "({})", def.string("CodeBlock")?),
+            "TIIPredicate" => {
+                let (not, scope) =
+                    (if negated { "!" } else { "" }, if self.for_mc { "_MC" } else { "InstrInfo" });
+                w!(out, "{not}{}{scope}::{}({mi})", self.target, def.string("FunctionName")?);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
