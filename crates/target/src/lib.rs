@@ -1,5 +1,6 @@
 //! Internal to tdforge: what records mean. Each model is built once, on first use, by [`Models`].
 
+pub mod aliases;
 pub mod encodings;
 pub mod hw_modes;
 pub mod instructions;

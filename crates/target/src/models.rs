@@ -44,6 +44,7 @@ models! {
     inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
     patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::build,
     encodings: crate::encodings::Encodings = crate::encodings::Encodings::build,
+    aliases: crate::aliases::Aliases<'r> = crate::aliases::read_all,
     /// The predicates that the assembler keeps a bit for.
     assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
     hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,

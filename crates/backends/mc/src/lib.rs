@@ -1,6 +1,10 @@
 //! Internal to tdforge: assembler and disassembler generators.
 
+pub mod asm_matcher;
+pub mod asm_writer;
+pub mod compress;
 pub mod decoder;
+mod literal;
 pub mod pseudo_lowering;
 mod template;
 mod webassembly;

@@ -72,6 +72,11 @@ impl RegisterClass<'_> {
         self.member_set.contains(register.index())
     }
 
+    /// Whether any register of `other` will do where one of this class is wanted.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.default_size().accepts(other.default_size()) && other.member_set().is_subset(self.member_set())
+    }
+
     /// By [`RegisterId::index`].
     pub fn member_set(&self) -> &FixedBitSet {
         &self.member_set

@@ -206,6 +206,14 @@ impl<'r> Registers<'r> {
         (0..self.all.len()).map(RegisterId::new)
     }
 
+    /// The defs in the order of creation, then the tuples in theirs.
+    pub fn by_creation(&self) -> Vec<RegisterId> {
+        let mut ids: Vec<RegisterId> = self.by_def.values().copied().collect();
+        ids.sort_unstable_by_key(|&id| self[id].def.serial());
+        ids.extend(&self.tuple_ids);
+        ids
+    }
+
     pub fn id(&self, def: Record<'r>) -> Option<RegisterId> {
         self.by_def.get(&def.id()).copied()
     }
