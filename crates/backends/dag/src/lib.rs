@@ -3,6 +3,8 @@
 pub mod automata;
 pub mod calling_conv;
 pub mod exegesis;
+pub mod instr_docs;
+pub mod instr_info;
 mod literal;
 pub mod macro_fusion;
 pub mod register_bank;
