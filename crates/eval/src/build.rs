@@ -4,6 +4,7 @@ use records::store::{Node, Nodes, Op, Run, RunBuilder, TypeId, ValueId, runs_of,
 use source::{Diagnostic, Error, Result, Span, Symbol};
 
 use crate::Evaluator;
+use crate::free::is_free_in_body;
 use crate::limits::{MAX_STRING_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_WEIGHT, MAX_VALUE_WORDS};
 
 /// The names that an operator binds in its last operand.
@@ -36,48 +37,6 @@ fn is_indexed_as_bit(nodes: &Nodes, value: ValueId) -> bool {
     value.is_node() && matches!(nodes.node(value).op, Op::Cond | Op::Foldl | Op::IsA | Op::Exists)
 }
 
-/// Whether `value` has a variable that `bound` does not name, and for which `counts` holds.
-pub(crate) fn has_free(
-    nodes: &Nodes,
-    value: ValueId,
-    bound: &mut Vec<Symbol>,
-    counts: &impl Fn(Symbol) -> bool,
-) -> bool {
-    fn search(
-        nodes: &Nodes,
-        value: ValueId,
-        bound: &mut Vec<Symbol>,
-        counts: &impl Fn(Symbol) -> bool,
-        seen: &mut rustc_hash::FxHashSet<(ValueId, usize)>,
-    ) -> bool {
-        if nodes.uses(value) & uses::FREE == 0 {
-            return false;
-        }
-        if let Some(var) = value.as_var() {
-            let name = nodes.var(var).name;
-            return !bound.contains(&name) && counts(name);
-        }
-        // Shared parts would make a deep value take exponential time.
-        if nodes.depth(value) > 6 && !seen.insert((value, bound.len())) {
-            return false;
-        }
-        let node = nodes.node(value);
-        let (outer, mut found) = (bound.len(), node.op == Op::AnonymousName && counts(Symbol::EMPTY));
-        let names = bound_names(node.op, node.words);
-        let mut index = 0;
-        node.for_each_child(|child| {
-            index += 1;
-            if index == node.words.len() {
-                bound.extend(names.iter().filter_map(|name| name.as_symbol()));
-            }
-            found = found || search(nodes, child, bound, counts, seen);
-        });
-        bound.truncate(outer);
-        found
-    }
-    search(nodes, value, bound, counts, &mut Default::default())
-}
-
 /// The [`uses`] of a new open node.
 fn summarise(nodes: &Nodes, node: Node, casts_by_name: bool) -> u32 {
     let Node { op, words, .. } = node;
@@ -107,10 +66,8 @@ fn summarise(nodes: &Nodes, node: Node, casts_by_name: bool) -> u32 {
             summary | uses::RESTLESS
         }
         Op::Foreach | Op::Filter | Op::Foldl if summary & uses::FREE != 0 => {
-            let mut bound = bound_names(op, words).iter().filter_map(|name| name.as_symbol()).collect();
-            let (body, others) = (words[words.len() - 1], &words[..words.len() - 1]);
-            let is_free = others.iter().any(|other| nodes.uses(*other) & uses::FREE != 0)
-                || has_free(nodes, body, &mut bound, &|_| true);
+            let is_free = words[..words.len() - 1].iter().any(|other| nodes.uses(*other) & uses::FREE != 0)
+                || is_free_in_body(nodes, op, words);
             if is_free { summary } else { summary & !(uses::FREE | uses::LOCALS) }
         }
         _ => summary,

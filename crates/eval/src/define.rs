@@ -9,10 +9,10 @@ use source::{Diagnostic, Error, Result, Span, Symbol, bail};
 use syntax::tree::{self, BodyItem, Declaration, Name, Reference};
 
 use crate::Evaluator;
-use crate::build::has_free;
 use crate::draft::{Assignment, Check, Draft};
 use crate::expand::{Entry, Expansion, Mark};
 use crate::fold::Site;
+use crate::free::mentions;
 use crate::provenance::{DefinitionKind, Detail, Role, Target};
 use crate::scope::{ScopeKind, Template};
 
@@ -274,7 +274,7 @@ impl Evaluator {
         let Some(multiclass) = self.context.multiclass else { return name };
         let variable = self.multiclasses[multiclass].name_variable;
         let wanted = self.store.nodes.var(variable).name;
-        if has_free(&self.store.nodes, name, &mut Vec::new(), &|its| its == wanted) {
+        if mentions(&self.store.nodes, name, wanted) {
             return name;
         }
         self.node(Op::StrConcat, TypeId::STRING, &[ValueId::var(variable), name])

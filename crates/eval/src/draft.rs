@@ -373,9 +373,14 @@ impl Evaluator {
         self.cast_for_field(ValueId::UNSET, ty).unwrap_or(ValueId::UNSET)
     }
 
+    pub(crate) fn new_anonymous_number(&mut self) -> usize {
+        self.anonymous_names.push(Symbol::EMPTY);
+        self.anonymous_names.len() - 1
+    }
+
     pub(crate) fn new_anonymous_name(&mut self) -> ValueId {
-        self.next_anonymous += 1;
-        self.node(Op::AnonymousName, TypeId::STRING, &[ValueId::small(self.next_anonymous - 1)])
+        let number = self.new_anonymous_number();
+        self.node(Op::AnonymousName, TypeId::STRING, &[ValueId::small(number)])
     }
 
     pub(crate) fn anonymous_symbol(&mut self, name: ValueId) -> Symbol {
@@ -383,11 +388,14 @@ impl Evaluator {
     }
 
     pub(crate) fn numbered_symbol(&mut self, number: usize) -> Symbol {
-        let name = self.compose(Op::StrConcat, false, |_, text| {
-            text.push_str("anonymous_");
-            text.push_str(itoa::Buffer::new().format(number));
-        });
-        name.as_symbol().unwrap_or(Symbol::EMPTY)
+        if self.anonymous_names[number] == Symbol::EMPTY {
+            let name = self.compose(Op::StrConcat, false, |_, text| {
+                text.push_str("anonymous_");
+                text.push_str(itoa::Buffer::new().format(number));
+            });
+            self.anonymous_names[number] = name.as_symbol().unwrap_or(Symbol::EMPTY);
+        }
+        self.anonymous_names[number]
     }
 }
 

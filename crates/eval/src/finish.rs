@@ -10,7 +10,7 @@ use crate::limits::MAX_INSTANCE_DEPTH;
 
 impl Evaluator {
     /// Stores the draft, not yet listed, and runs its last pass, which resolves its checks too.
-    fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, ValueId)>) -> Result<RecordId> {
+    fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, usize)>) -> Result<RecordId> {
         let (id, row) = (RecordId::new(self.store.records.len()), self.store.rows.len());
         let Draft { layout, parents, history, serial, anonymous, .. } = *draft;
         self.store.rows.extend_from_slice(&draft.values);
@@ -54,7 +54,7 @@ impl Evaluator {
             None => draft.name.as_symbol(),
         };
         let rename = match early_name.and_then(|name| self.store.def(name)) {
-            Some(_) if draft.anonymous => Some((draft.name, self.new_anonymous_name())),
+            Some(_) if draft.anonymous => Some((draft.name, self.new_anonymous_number())),
             Some(earlier) => return Err(self.duplicate(Severity::Error, draft.history, earlier).into()),
             None => None,
         };
@@ -194,8 +194,8 @@ impl Evaluator {
     }
 
     fn make_instance(&mut self, instance: ValueId, class: ClassId, span: Span) -> Result<RecordId> {
-        self.next_anonymous += 1;
-        let name = self.numbered_symbol(self.next_anonymous - 1);
+        let number = self.new_anonymous_number();
+        let name = self.numbered_symbol(number);
         let mut draft = self.new_draft(ValueId::string(name), span, true);
         (draft.layout, draft.values) = self.fields_so_far(class);
         self.count_fields(draft.values.len());

@@ -12,11 +12,13 @@ mod expand;
 mod explain;
 mod finish;
 mod fold;
+mod free;
 pub mod limits;
 mod lower;
 pub mod provenance;
 mod resolve;
 mod scope;
+mod slots;
 mod statement;
 
 use records::store::{LayoutId, Op, Store, TypeId, ValueId};
@@ -57,6 +59,7 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
     let (arena, mut sources) = (syntax::Arena::new(), SourceMap::default());
     let mut evaluator = Evaluator { settings, ..Evaluator::default() };
     let parsed = syntax::parse(input, &arena, &mut sources, &mut evaluator.store.symbols);
+    evaluator.store.reserve_for(sources.next_start() as usize);
     evaluator.diagnostics = parsed.warnings;
     evaluator.provenance = settings.record_provenance.then(Provenance::default);
     // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
@@ -84,7 +87,8 @@ struct Evaluator {
     multiclass_by_name: FxHashMap<Symbol, usize>,
     globals: FxHashMap<Symbol, scope::Local>,
     type_aliases: FxHashMap<Symbol, (TypeId, Span)>,
-    next_anonymous: usize,
+    /// By number: the name `anonymous_N`, or the empty name until it is needed.
+    anonymous_names: Vec<Symbol>,
     next_serial: u32,
 
     variables: scope::Variables,
@@ -96,6 +100,7 @@ struct Evaluator {
     /// How many instances are being made, one inside another.
     instance_depth: usize,
     merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
+    slots: slots::SlotCache,
     operators: FxHashMap<Symbol, Op>,
     patterns: FxHashMap<Symbol, Pattern>,
     /// A buffer for building strings.

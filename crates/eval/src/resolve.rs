@@ -1,11 +1,13 @@
 //! Replacing variables in values.
 
-use records::store::{Op, RecordId, Run, RunBuilder, Tag, TypeId, ValueId, VarId, runs_of, uses};
+use records::store::{Op, RecordData, RecordId, Run, RunBuilder, Tag, TypeId, ValueId, VarId, runs_of, uses};
 use smallvec::SmallVec;
+use source::Symbol;
 
 use crate::Evaluator;
 use crate::build::{bound_names, is_conditional, settles};
 use crate::fold::Site;
+use crate::free::is_free_in_body;
 use crate::limits::MAX_RESOLVE_DEPTH;
 
 /// A variable's key and its value.
@@ -31,7 +33,7 @@ enum Source {
     /// The bindings with this mark. `undo` is where the log stood before they were made.
     Bindings { mark: u32, undo: u32 },
     /// The fields of `site.record`, whose states start at `first` in [`Resolver::fields`].
-    Fields { first: u32, stamp: u32, rename: Option<(ValueId, ValueId)> },
+    Fields { first: u32, stamp: u32, rename: Option<(ValueId, u32)> },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +114,9 @@ impl Evaluator {
     }
 
     /// Starts the last pass over a record, which replaces references to its own fields.
-    pub(crate) fn bind_fields(&mut self, record: RecordId, rename: Option<(ValueId, ValueId)>) -> Pass {
+    /// `rename` gives its anonymous name another number.
+    pub(crate) fn bind_fields(&mut self, record: RecordId, rename: Option<(ValueId, usize)>) -> Pass {
+        let rename = rename.map(|(name, number)| (name, number as u32));
         let (stamp, first) = (self.new_stamp(), self.resolver.fields.len());
         self.resolver.fields.resize(first + self.store.row(record).len(), (State::Raw, ValueId::UNSET));
         Self::field_pass(record, Source::Fields { first: first as u32, stamp, rename }, stamp)
@@ -154,6 +158,19 @@ impl Evaluator {
         result
     }
 
+    /// `body` once for each item in turn, with the variable `key` as the item.
+    pub(crate) fn substitute_each(&mut self, body: ValueId, key: u32, items: &mut [ValueId], site: Site) {
+        let mut pass = self.bind(&[(key, ValueId::UNSET)], site);
+        let Source::Bindings { undo, .. } = pass.source else { return };
+        for item in items {
+            let mark = self.new_stamp();
+            (pass.stamp, pass.source) = (mark, Source::Bindings { mark, undo });
+            self.resolver.slots[key as usize] = Slot { mark, state: State::Done, value: *item };
+            *item = self.untracked(|this| this.resolve(body, &pass));
+        }
+        self.unbind(pass);
+    }
+
     /// Runs work whose free variables say nothing about the value being resolved.
     #[inline]
     pub(crate) fn untracked<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -173,21 +190,28 @@ impl Evaluator {
 
     #[inline(always)]
     pub(crate) fn resolve(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        if value.is_concrete() {
-            return value;
-        }
-        let summary = self.store.nodes.uses(value);
-        if summary & pass.mask == 0 {
-            self.resolver.met_free |= summary & uses::FREE != 0;
-            value
-        } else if value.tag() == Tag::Var {
-            self.resolve_variable(value, pass)
-        } else {
-            self.resolve_node(value, pass)
+        match value.tag() {
+            Tag::Var => self.resolve_variable(value, pass),
+            Tag::Open => self.resolve_node(value, pass),
+            _ => value,
         }
     }
 
+    /// The common case, small enough to need no stack frame.
     fn resolve_variable(&mut self, variable: ValueId, pass: &Pass) -> ValueId {
+        let var = self.store.nodes.var(VarId(variable.payload()));
+        if var.uses & pass.mask == 0 {
+            self.resolver.met_free = true;
+            return variable;
+        }
+        match self.resolver.slots.get(var.key as usize) {
+            Some(slot) if slot.mark == pass.stamp && slot.value.is_concrete() => slot.value,
+            _ => self.look_up(variable, pass),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, variable: ValueId, pass: &Pass) -> ValueId {
         let var = *self.store.nodes.var(VarId(variable.payload()));
         let is_hidden =
             self.resolver.hidden[pass.hidden.0 as usize..pass.hidden.1 as usize].contains(&var.key);
@@ -199,13 +223,12 @@ impl Evaluator {
                 _ => None,
             },
             Source::Fields { first, stamp, .. } => pass.site.record.and_then(|record| {
-                let slot = self.store.layouts.slot(self.store.record(record).layout, var.name)?;
-                self.resolve_field(
-                    record,
-                    slot,
-                    first as usize + slot,
-                    &Self::field_pass(record, pass.source, stamp),
-                )
+                let RecordData { layout, row, .. } = *self.store.record(record);
+                let slot = self.slots.find(&self.store.layouts, layout, var.name)?;
+                let value = self.store.rows[row as usize + slot];
+                self.resolve_field(value, first as usize + slot, || {
+                    Self::field_pass(record, pass.source, stamp)
+                })
             }),
         };
         let value = found.unwrap_or(variable);
@@ -213,6 +236,7 @@ impl Evaluator {
         value
     }
 
+    #[inline(never)]
     fn resolve_binding(&mut self, key: usize, pass: &Pass) -> Option<ValueId> {
         let Slot { mark, state, value } = self.resolver.slots[key];
         if state == State::Busy {
@@ -227,8 +251,12 @@ impl Evaluator {
     }
 
     #[inline]
-    fn resolve_field(&mut self, record: RecordId, slot: usize, state: usize, pass: &Pass) -> Option<ValueId> {
-        let value = self.store.rows[self.store.record(record).row as usize + slot];
+    fn resolve_field(
+        &mut self,
+        value: ValueId,
+        state: usize,
+        pass: impl FnOnce() -> Pass,
+    ) -> Option<ValueId> {
         match self.resolver.fields[state] {
             (State::Done, known) => return Some(known),
             (State::Busy, _) => {
@@ -241,7 +269,7 @@ impl Evaluator {
             (State::Raw, _) => {}
         }
         self.resolver.fields[state].0 = State::Busy;
-        let value = self.deeper(value, |this| this.untracked(|this| this.resolve(value, pass)));
+        let value = self.deeper(value, |this| this.untracked(|this| this.resolve(value, &pass())));
         self.resolver.fields[state] = (State::Done, value);
         Some(value)
     }
@@ -261,19 +289,27 @@ impl Evaluator {
         result
     }
 
+    /// The cases that need no work, small enough to need no stack frame.
     fn resolve_node(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        let stamp = pass.memo_stamp();
-        if let &mut [seen, result] = self.store.nodes.scratch(value)
-            && seen.0 & !1 == stamp
-        {
+        let (summary, &mut [seen, result]) = self.store.nodes.uses_and_scratch(value);
+        if summary & pass.mask == 0 {
+            self.resolver.met_free |= summary & uses::FREE != 0;
+            return value;
+        }
+        if seen.0 & !1 == pass.memo_stamp() {
             self.resolver.met_free |= seen.0 & 1 == 1;
             return result;
         }
+        self.resolve_anew(value, pass)
+    }
+
+    #[inline(never)]
+    fn resolve_anew(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let (outer_met_free, cycles) = (std::mem::take(&mut self.resolver.met_free), self.resolver.cycles);
         let result = self.deeper(value, |this| this.resolve_operator(value, pass));
         if cycles == self.resolver.cycles {
-            let seen = ValueId(stamp | u32::from(self.resolver.met_free));
-            self.store.nodes.scratch(value).copy_from_slice(&[seen, result]);
+            let seen = ValueId(pass.memo_stamp() | u32::from(self.resolver.met_free));
+            *self.store.nodes.uses_and_scratch(value).1 = [seen, result];
         }
         self.resolver.met_free |= outer_met_free;
         result
@@ -312,9 +348,27 @@ impl Evaluator {
             }
             (Op::Field, &[record, name]) => match self.resolve(record, pass) {
                 new if new == record => value,
-                new => self.apply(op, ty, &[new, name], pass.site),
+                new => self
+                    .fold_field(ty, new, Symbol(name.payload()), pass.site)
+                    .unwrap_or_else(|| self.node(op, ty, &[new, name])),
             },
-            (Op::StrConcat | Op::Eq | Op::Ne | Op::Add | Op::Con | Op::ListConcat, &[left, right]) => {
+            (Op::StrConcat, _) => self.resolve_paste(value, pass),
+            (Op::Not | Op::Size | Op::Empty | Op::Head, &[operand]) => match self.resolve(operand, pass) {
+                new if new == operand => value,
+                new => self.apply(op, ty, &[new], pass.site),
+            },
+            (
+                Op::Eq
+                | Op::Ne
+                | Op::Add
+                | Op::Con
+                | Op::ListConcat
+                | Op::Element
+                | Op::IsA
+                | Op::Lt
+                | Op::Gt,
+                &[left, right],
+            ) => {
                 let new = [self.resolve(left, pass), self.resolve(right, pass)];
                 if new == [left, right] { value } else { self.apply(op, ty, &new, pass.site) }
             }
@@ -328,6 +382,33 @@ impl Evaluator {
         let result = self.resolve(value, pass);
         self.resolver.conditional_depth -= 1;
         result
+    }
+
+    /// Joins a chain `a # b # c` at once, without interning its tails.
+    #[inline(never)]
+    fn resolve_paste(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        const LONGEST: usize = 16;
+        let (mut parts, mut count) = ([ValueId::UNSET; LONGEST], 0);
+        let (mut rest, mut changed) = (value, false);
+        while let Some(&[left, right]) = self.store.nodes.words_if(rest, Op::StrConcat)
+            && self.store.nodes.uses(rest) & pass.mask != 0
+            && count < LONGEST - 1
+        {
+            parts[count] = self.resolve(left, pass);
+            changed |= parts[count] != left;
+            (count, rest) = (count + 1, right);
+        }
+        parts[count] = self.resolve(rest, pass);
+        if !changed && parts[count] == rest {
+            return value;
+        }
+        let parts = &parts[..=count];
+        let known =
+            parts.iter().rposition(|part| part.as_symbol().is_none()).map_or(0, |last| last + 1).min(count);
+        let tail = self.concatenate(&parts[known..]).unwrap_or(parts[count]);
+        parts[..known]
+            .iter()
+            .rfold(tail, |tail, &part| self.node(Op::StrConcat, TypeId::STRING, &[part, tail]))
     }
 
     #[inline(never)]
@@ -402,20 +483,25 @@ impl Evaluator {
         }
     }
 
+    #[inline(never)]
     fn resolve_anonymous_name(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        let value = match pass.source {
-            Source::Fields { rename: Some((old, new)), .. } if old == value => new,
-            _ => value,
-        };
         self.resolver.met_free = true;
-        if pass.site.is_final { ValueId::string(self.anonymous_symbol(value)) } else { value }
+        let name = match pass.source {
+            Source::Fields { rename: Some((old, number)), .. } if old == value && pass.site.is_final => {
+                self.numbered_symbol(number as usize)
+            }
+            _ if pass.site.is_final => self.anonymous_symbol(value),
+            _ => return value,
+        };
+        ValueId::string(name)
     }
 
     #[inline(never)]
     fn resolve_binder(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let node = self.store.nodes.node(value);
-        let (op, ty, old): (Op, TypeId, SmallVec<[ValueId; 5]>) = (node.op, node.ty, node.words.into());
-        let (mut words, body) = (old.clone(), old.len() - 1);
+        let (op, ty, body) = (node.op, node.ty, node.words.len() - 1);
+        let old: [ValueId; 5] = std::array::from_fn(|index| node.words[index.min(body)]);
+        let mut words = old;
         for word in &mut words[..body] {
             *word = self.resolve(*word, pass);
         }
@@ -423,12 +509,9 @@ impl Evaluator {
         let inner = self.hiding(bound_names(op, &old), pass);
         words[body] = self.untracked(|this| this.resolve_conditional(old[body], &inner));
         self.resolver.hidden.truncate(hidden);
-        if !self.resolver.met_free {
-            let mut bound = bound_names(op, &old).iter().filter_map(|name| name.as_symbol()).collect();
-            self.resolver.met_free =
-                crate::build::has_free(&self.store.nodes, words[body], &mut bound, &|_| true);
-        }
-        if words == old { value } else { self.apply(op, ty, &words, pass.site) }
+        self.resolver.met_free =
+            self.resolver.met_free || is_free_in_body(&self.store.nodes, op, &words[..=body]);
+        if words == old { value } else { self.apply(op, ty, &words[..=body], pass.site) }
     }
 
     /// The pass for the body of an operator that binds `names`.

@@ -126,19 +126,20 @@ impl Records {
     }
 
     pub(crate) fn instances(&self, class: ClassId) -> &[RecordId] {
-        self.instances[class.index()].get_or_init(|| self.store.instances(class))
+        self.instances[class.index()].get_or_init(|| self.store.instances(class, |_| true))
     }
 }
 
 impl Store {
-    /// The defs that derive from `class`, in [`compare_numeric`] order of their names.
-    pub fn instances(&self, class: ClassId) -> Vec<RecordId> {
+    /// The defs that derive from `class` and have a `wanted` name, in [`compare_numeric`] order.
+    pub fn instances(&self, class: ClassId, wanted: impl Fn(&str) -> bool) -> Vec<RecordId> {
         let ancestries = (0..self.types.ancestry_count()).map(AncestryId::new);
         let derives: Vec<bool> =
             ancestries.map(|id| self.any_derives(self.types.parents(id), class)).collect();
         let mut found: Vec<(&str, RecordId)> = (self.records.iter().enumerate())
             .filter(|(_, record)| record.listed && derives[record.parents.index()])
             .map(|(index, record)| (self.symbols.get(record.name), RecordId::new(index)))
+            .filter(|(name, _)| wanted(name))
             .collect();
         found.sort_by(|a, b| compare_numeric(a.0, b.0));
         found.into_iter().map(|(_, id)| id).collect()

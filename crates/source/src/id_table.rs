@@ -10,11 +10,14 @@ pub struct IdTable {
 
 impl Default for IdTable {
     fn default() -> Self {
-        IdTable { entries: vec![0; 1024], len: 0 }
+        IdTable::with_capacity(0)
     }
 }
 
 impl IdTable {
+    pub fn with_capacity(ids: usize) -> Self {
+        IdTable { entries: vec![0; ids.max(512).next_power_of_two() * 2], len: 0 }
+    }
     /// The high bits choose the place, so entries keep their order when the table doubles.
     #[inline]
     fn home(&self, hash: u32) -> usize {

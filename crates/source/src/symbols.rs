@@ -45,12 +45,19 @@ impl Symbols {
 
     #[inline]
     pub fn lookup(&self, text: &str) -> Option<Symbol> {
-        self.table.find(hash(text), |id| self.get(Symbol(id)) == text).ok().map(Symbol)
+        self.table.find(hash(text), |id| self.holds(id, text)).ok().map(Symbol)
+    }
+
+    /// Compares bytes, which spares the checks for character boundaries.
+    #[inline]
+    fn holds(&self, id: u32, text: &str) -> bool {
+        let bounds = &self.bounds[id as usize..][..2];
+        &self.text.as_bytes()[bounds[0] as usize..bounds[1] as usize] == text.as_bytes()
     }
 
     pub fn intern(&mut self, text: &str) -> Symbol {
         let hash = hash(text);
-        Symbol(self.table.find(hash, |id| self.get(Symbol(id)) == text).unwrap_or_else(|vacancy| {
+        Symbol(self.table.find(hash, |id| self.holds(id, text)).unwrap_or_else(|vacancy| {
             let id = self.count() as u32;
             self.text.push_str(text);
             self.bounds.push(self.text.len() as u32);

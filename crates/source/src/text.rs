@@ -21,8 +21,9 @@ pub fn stood_for(c: char) -> Option<u8> {
         .filter(|byte| *byte >= 0x80)
 }
 
+#[inline]
 fn may_hold_stand_ins(bytes: &[u8]) -> bool {
-    memchr::memchr(STAND_IN_LEAD_BYTE, bytes).is_some()
+    !bytes.is_ascii() && memchr::memchr(STAND_IN_LEAD_BYTE, bytes).is_some()
 }
 
 /// Bytes as text. [`to_bytes`] undoes it.

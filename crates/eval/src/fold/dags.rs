@@ -55,6 +55,7 @@ impl Evaluator {
         self.dag(&parts)
     }
 
+    #[inline(never)]
     pub(super) fn fold_dag(&mut self, op: Op, ty: TypeId, words: &[ValueId]) -> Option<ValueId> {
         let mut dag = if op == Op::MakeDag { self.dag_from_lists(words)? } else { self.dag_parts(words[0])? };
         match op {

@@ -36,6 +36,7 @@ impl Evaluator {
         None
     }
 
+    #[inline(never)]
     pub(super) fn fold_list(&mut self, op: Op, ty: TypeId, words: &[ValueId]) -> Option<ValueId> {
         let nodes = &self.store.nodes;
         match op {
@@ -64,7 +65,11 @@ impl Evaluator {
             }
             Op::ListConcat => match self.elements(words[1])? {
                 [] => return Some(words[0]),
-                more => list.iter().chain(more).copied().collect(),
+                more => {
+                    let mut items = Items::from_slice(list);
+                    items.extend_from_slice(more);
+                    items
+                }
             },
             Op::ListRemove => {
                 let unwanted: FxHashSet<Comparable> =
@@ -116,6 +121,7 @@ impl Evaluator {
         refusal.or_else(|| Some(self.list_of(element, &vec![item; count as usize])))
     }
 
+    #[inline(never)]
     pub(super) fn fold_loop(&mut self, op: Op, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
         let (input, body) = (words[1], words[words.len() - 1]);
         let key = self.variables.key(words[if op == Op::Foldl { 3 } else { 0 }].as_symbol()?);
@@ -132,10 +138,9 @@ impl Evaluator {
                 let step = |total, item| self.substitute(body, &[(total_key, total), (key, item)], site);
                 return Some(items.into_iter().fold(words[0], step));
             }
-            Op::Foreach => {
-                items.iter_mut().for_each(|item| *item = self.substitute(body, &[(key, *item)], site))
-            }
+            Op::Foreach => self.substitute_each(body, key, &mut items, site),
             _ => {
+                // llvm-tblgen stops at the first verdict that is not known, and so makes no later records.
                 for item in std::mem::take(&mut items) {
                     let verdict = self.substitute(body, &[(key, item)], site);
                     if self.is_faulty(verdict) {

@@ -1,6 +1,6 @@
 //! Operators that look at records and types.
 
-use records::store::{Op, RecordId, TypeId, ValueId};
+use records::store::{Op, RecordData, RecordId, TypeId, ValueId};
 use source::{Diagnostic, Span, Symbol};
 
 use super::Site;
@@ -9,7 +9,7 @@ use crate::provenance::{Role, Target};
 
 impl Evaluator {
     #[inline]
-    pub(super) fn fold_field(
+    pub(crate) fn fold_field(
         &mut self,
         ty: TypeId,
         record: ValueId,
@@ -18,12 +18,17 @@ impl Evaluator {
     ) -> Option<ValueId> {
         let record = record.as_def()?;
         if site.record == Some(record) {
-            let (name, field) = (self.store.record_name(record), self.name(field));
-            return Some(
-                self.fault(ty, format!("`{name}` cannot read `{name}.{field}` while it is being defined")),
-            );
+            return Some(self.reads_itself(ty, record, field));
         }
-        self.store.field(record, field).filter(|value| value.is_concrete())
+        let RecordData { layout, row, .. } = *self.store.record(record);
+        let slot = self.slots.find(&self.store.layouts, layout, field)?;
+        Some(self.store.rows[row as usize + slot]).filter(|value| value.is_concrete())
+    }
+
+    #[cold]
+    fn reads_itself(&mut self, ty: TypeId, record: RecordId, field: Symbol) -> ValueId {
+        let (name, field) = (self.store.record_name(record), self.name(field));
+        self.fault(ty, format!("`{name}` cannot read `{name}.{field}` while it is being defined"))
     }
 
     /// The def of that name. A def can find itself, but only in its last pass.
@@ -34,6 +39,7 @@ impl Evaluator {
     }
 
     /// When provenance is recorded, a cast by name has its span as two more words.
+    #[inline(never)]
     pub(super) fn fold_cast(&mut self, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
         let value = words[0];
         if ty == TypeId::STRING {
@@ -88,6 +94,7 @@ impl Evaluator {
             .then(|| ValueId::small(fits.into()))
     }
 
+    #[inline(never)]
     pub(super) fn fold_exists(&mut self, name: ValueId, wanted: TypeId, site: Site) -> Option<ValueId> {
         match self.find_def(name.as_symbol()?, site) {
             Some(def) => {
@@ -97,6 +104,7 @@ impl Evaluator {
         }
     }
 
+    #[inline(never)]
     pub(super) fn fold_instances(
         &mut self,
         ty: TypeId,
@@ -109,13 +117,10 @@ impl Evaluator {
             return Some(self.fault(ty, message));
         }
         self.spend(self.store.records.len() / 4);
-        let all =
-            self.store.types.classes(class).and_then(<[_]>::first).map(|&class| self.store.instances(class));
-        let matching = all
-            .into_iter()
-            .flatten()
-            .filter(|&def| self.patterns[&source].is_match(self.store.record_name(def)));
-        let defs: Vec<ValueId> = matching.map(ValueId::def).collect();
+        let class = self.store.types.classes(class).and_then(<[_]>::first);
+        let matching =
+            class.map(|&class| self.store.instances(class, |name| self.patterns[&source].is_match(name)));
+        let defs: Vec<ValueId> = matching.into_iter().flatten().map(ValueId::def).collect();
         Some(self.node(Op::List, ty, &defs))
     }
 }

@@ -29,7 +29,6 @@ impl Site {
 
 impl Evaluator {
     /// The operator's result, or its node.
-    #[inline]
     pub(crate) fn apply(&mut self, op: Op, ty: TypeId, words: &[ValueId], site: Site) -> ValueId {
         let needed_fault =
             |(index, word): (usize, &ValueId)| self.is_faulty(*word) && !is_conditional(op, index);
@@ -38,6 +37,7 @@ impl Evaluator {
         folded.unwrap_or_else(|| self.node(op, ty, words))
     }
 
+    #[inline(always)]
     fn fold(&mut self, op: Op, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
         use Op::*;
         match op {
@@ -61,7 +61,7 @@ impl Evaluator {
             Add | Sub | Mul | Div | And | Or | Xor | Shl | Sra | Srl => {
                 self.fold_arithmetic(op, words[0], words[1])
             }
-            StrConcat => self.concatenate(words[0], words[1]),
+            StrConcat => self.concatenate(words),
             Interleave | Substr | Find | Subst | Match | Repr | ToLower | ToUpper => {
                 self.fold_string(op, ty, words)
             }
@@ -80,6 +80,7 @@ impl Evaluator {
         self.elements(value).map(<[_]>::len).or_else(of_string).or_else(of_dag)
     }
 
+    #[inline(never)]
     fn fold_cond(&mut self, ty: TypeId, words: &[ValueId]) -> Option<ValueId> {
         for arm in words.chunks_exact(2) {
             if self.store.nodes.to_int(arm[0])? != 0 {

@@ -6,6 +6,7 @@ use source::text::to_bytes;
 use crate::Evaluator;
 
 impl Evaluator {
+    #[inline(never)]
     pub(super) fn fold_unary_number(&mut self, op: Op, operand: ValueId) -> Option<ValueId> {
         let number = self.store.nodes.to_int(operand)?;
         Some(match (op, number.checked_ilog2()) {
@@ -15,6 +16,7 @@ impl Evaluator {
         })
     }
 
+    #[inline(never)]
     pub(super) fn fold_arithmetic(&mut self, op: Op, left: ValueId, right: ValueId) -> Option<ValueId> {
         let (left, right) = (self.store.nodes.to_int(left)?, self.store.nodes.to_int(right)?);
         let shift = u32::try_from(right).unwrap_or(u32::MAX);
@@ -43,6 +45,7 @@ impl Evaluator {
         })
     }
 
+    #[inline(never)]
     pub(super) fn fold_comparison(&mut self, op: Op, left: ValueId, right: ValueId) -> Option<ValueId> {
         let only_equality = matches!(op, Op::Eq | Op::Ne);
         let order = if let (Some(a), Some(b)) = (left.as_symbol(), right.as_symbol()) {

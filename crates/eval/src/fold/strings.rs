@@ -40,16 +40,20 @@ impl Evaluator {
         )
     }
 
-    #[inline]
-    pub(super) fn concatenate(&mut self, left: ValueId, right: ValueId) -> Option<ValueId> {
-        let is_code = left.tag() == Tag::Code || right.tag() == Tag::Code;
-        Some(match (left.as_symbol()?, right.as_symbol()?) {
-            (Symbol::EMPTY, whole) | (whole, Symbol::EMPTY) if !is_code => ValueId::string(whole),
-            (left, right) => self.compose(Op::StrConcat, is_code, |store, text| {
-                text.push_str(store.symbols.get(left));
-                text.push_str(store.symbols.get(right));
-            }),
-        })
+    pub(crate) fn concatenate(&mut self, parts: &[ValueId]) -> Option<ValueId> {
+        let (mut is_code, mut filled, mut last) = (false, 0, Symbol::EMPTY);
+        for part in parts {
+            is_code |= part.tag() == Tag::Code;
+            if part.as_symbol()? != Symbol::EMPTY {
+                (filled, last) = (filled + 1, part.as_symbol()?);
+            }
+        }
+        if filled <= 1 && !is_code {
+            return Some(ValueId::string(last));
+        }
+        Some(self.compose(Op::StrConcat, is_code, |store, text| {
+            text.extend(parts.iter().filter_map(|&part| store.text(part)))
+        }))
     }
 
     pub(super) fn pattern(&mut self, source: Symbol) -> Result<&Pattern, String> {
@@ -63,6 +67,7 @@ impl Evaluator {
         Ok(&self.patterns[&source])
     }
 
+    #[inline(never)]
     pub(super) fn fold_string(&mut self, op: Op, ty: TypeId, words: &[ValueId]) -> Option<ValueId> {
         if let Some(text) = self.store.text(words[0]) {
             self.spend(text.len() / 16);
@@ -158,7 +163,8 @@ impl Evaluator {
         let [target, replacement, subject] =
             [target.as_symbol()?, replacement.as_symbol()?, subject.as_symbol()?];
         self.spend(self.name(subject).len() / 16);
-        if target == Symbol::EMPTY {
+        let is_absent = self.name(target).is_ascii() && !self.name(subject).contains(self.name(target));
+        if is_absent || target == Symbol::EMPTY {
             return Some(ValueId::string(subject));
         }
         Some(self.compose(Op::Subst, false, |store, text| {

@@ -42,6 +42,9 @@ pub struct History {
 }
 
 impl History {
+    pub(super) fn reserve(&mut self, steps: usize) {
+        self.steps.reserve(steps);
+    }
     pub fn count(&self) -> usize {
         self.steps.len()
     }

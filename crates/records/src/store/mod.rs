@@ -85,6 +85,15 @@ pub struct Store {
 }
 
 impl Store {
+    /// Before anything is evaluated: sets aside address space for a description with this much text, so
+    /// that the large arrays seldom move. Pages cost nothing until they are used.
+    pub fn reserve_for(&mut self, source_bytes: usize) {
+        let scale = source_bytes.min(8 << 20);
+        self.nodes.reserve(scale * 2);
+        self.rows.reserve(scale * 4);
+        self.records.reserve(scale / 16);
+        self.history.reserve(scale / 8);
+    }
     #[inline]
     pub fn def(&self, name: Symbol) -> Option<RecordId> {
         self.def_by_name.get(name.index()).and_then(|entry| entry.checked_sub(1)).map(RecordId)

@@ -209,6 +209,9 @@ pub mod uses {
     /// One of these bits for each iteration variable's name.
     pub const LOCALS: u32 = 0xFF << 5;
 
+    /// One of these bits for the template arguments of each class or multiclass.
+    pub const TEMPLATES: u32 = u32::MAX << 13;
+
     pub const fn local(number: u32) -> u32 {
         1 << (5 + number % 8)
     }
@@ -272,6 +275,11 @@ impl Nodes {
     pub const MAX_DEPTH: u32 = (1 << DEPTH_BITS) - 1;
     /// A header has room for this many types.
     pub const MAX_TYPES: usize = 1 << (32 - DEPTH_BITS);
+
+    pub(super) fn reserve(&mut self, words: usize) {
+        self.words.reserve(words);
+        self.table = IdTable::with_capacity(words / 128);
+    }
 
     /// How many words all nodes take.
     pub fn size(&self) -> usize {
@@ -339,11 +347,12 @@ impl Nodes {
         if value.tag() == Tag::Closed { self.header(value, USES_OR_WEIGHT) } else { 1 }
     }
 
-    /// Two words that the evaluator may use to remember a result for an open node.
+    /// An open node's [`uses`], and two words in which the evaluator remembers a result for it.
     #[inline]
-    pub fn scratch(&mut self, value: ValueId) -> &mut [ValueId] {
-        let at = value.payload() as usize;
-        &mut self.words[at - 2..at]
+    pub fn uses_and_scratch(&mut self, value: ValueId) -> (u32, &mut [ValueId; 2]) {
+        let words = &mut self.words[value.payload() as usize - 2..][..2 + HEADER];
+        let summary = words[2 + USES_OR_WEIGHT].0;
+        (summary, words.first_chunk_mut().expect("the slice has five words"))
     }
 
     /// The node, and whether it is new. `summarise` is asked for the [`uses`] of a new open node.
