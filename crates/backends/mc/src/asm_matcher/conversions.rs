@@ -161,7 +161,11 @@ impl<'r> Conversions<'r> {
         if cells.is_empty() {
             name.push_str("_NoOperands");
         }
-        self.rows.insert_full(name.into_string(), cells).0
+        // A user class named `Reg` gives the same name as a register class. The first row serves both.
+        let row = self.rows.entry(name.into_string());
+        let index = row.index();
+        row.or_insert(cells);
+        index
     }
 
     pub fn write_tables(&self, out: &mut CppWriter) {
