@@ -8,6 +8,7 @@ include "wren/Features.td"
 include "wren/Registers.td"
 include "wren/Formats.td"
 include "wren/Instructions.td"
+include "wren/Assembly.td"
 include "wren/CallingConv.td"
 include "wren/Processors.td"
 
@@ -15,5 +16,6 @@ def WrenInstrInfo : InstrInfo;
 
 def Wren : Target {
   let InstructionSet = WrenInstrInfo;
+  let AssemblyWriters = [WrenAsmWriter];
   let AllowRegisterRenaming = 1;
 }

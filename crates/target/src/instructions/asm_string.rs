@@ -33,7 +33,8 @@ fn select(text: &str, variant: usize) -> Option<Cow<'_, str>> {
 
 /// A `{` that is neither escaped nor part of `${name}`.
 fn find_group(text: &str) -> Option<usize> {
-    text.match_indices('{').map(|(at, _)| at).find(|&at| !text[..at].ends_with(['$', '\\']))
+    let bytes = text.as_bytes();
+    (0..bytes.len()).find(|&at| bytes[at] == b'{' && !matches!(bytes[..at], [.., b'$' | b'\\']))
 }
 
 fn find_close(group: &[u8]) -> Option<usize> {

@@ -1,6 +1,9 @@
 //! An instruction's one-bit properties.
 
+use std::collections::hash_map::Entry;
+
 use records::{Field, Record, Records};
+use rustc_hash::FxHashMap;
 use source::Result;
 
 macro_rules! flags {
@@ -89,17 +92,32 @@ impl Flags {
     }
 }
 
-pub(super) struct Reader(Vec<(Flag, Field)>);
+pub(super) struct Reader {
+    fields: Vec<(Flag, Field)>,
+    /// By layout: each field's position in a record.
+    positions: FxHashMap<u32, Vec<usize>>,
+}
 
 impl Reader {
     pub fn new(records: &Records) -> Self {
-        Reader(FIELDS.iter().map(|&(flag, name)| (flag, records.field(name))).collect())
+        let fields = FIELDS.iter().map(|&(flag, name)| (flag, records.field(name))).collect();
+        Reader { fields, positions: FxHashMap::default() }
     }
 
-    pub fn read(&self, def: Record, has_predicate_operand: bool) -> Result<Flags> {
-        let mut flags = Flags::default();
-        for &(flag, field) in &self.0 {
-            let value = def.value(field)?;
+    pub fn read(&mut self, def: Record, has_predicate_operand: bool) -> Result<Flags> {
+        let positions = match self.positions.entry(def.layout_number()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let position = |&(_, field): &(Flag, Field)| {
+                    def.value(field).map(|_| def.field_entry(field).map_or(0, |(position, _)| position))
+                };
+                new.insert(self.fields.iter().map(position).collect::<Result<_>>()?)
+            }
+        };
+        let (records, mut flags) = (def.records(), Flags::default());
+        let row = records.store().row(def.id());
+        for (&(flag, field), &position) in self.fields.iter().zip(positions.iter()) {
+            let value = records.value(row[position]);
             match (value.as_bit(), flag) {
                 (Some(on), _) => flags.set(flag, on),
                 (None, Flag::MayLoad) if value.is_unset() => flags.set(Flag::MayLoadUnset, true),

@@ -77,6 +77,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (target, features) = (job.models.target()?.name, job.models.assembler_features()?);
 
     let out = &mut out.main;
+    out.reserve(tables.estimated_size());
     out.banner("Assembly matcher", job.records.input_path());
     out.push_str(&template.render(include_str!("cpp/header.cpp.in")));
     out.section("GET_OPERAND_DIAGNOSTIC_TYPES", |out| class_code::write_diagnostic_types(out, &plan.classes));

@@ -58,6 +58,13 @@ impl<'p, 'a, 'r> Tables<'p, 'a, 'r> {
         unsigned_type_for(self.parsed.iter().flatten().map(|its| its.1 as usize).max().unwrap_or(0))
     }
 
+    /// A generous guess at the tables' length in bytes. Reserving it saves copying the output as it grows.
+    pub fn estimated_size(&self) -> usize {
+        let size =
+            |shape: usize| 200 + 64 * self.plan.operand_classes[shape].len() + 160 * self.parsed[shape].len();
+        self.plan.forms.list.iter().map(|form| size(form.shape)).sum()
+    }
+
     pub fn write_mnemonics_and_features(&self, out: &mut CppWriter) {
         wln!(out, "// Each mnemonic follows its length.\nstatic const char MnemonicTable[] =");
         self.pool.write_literals(out);

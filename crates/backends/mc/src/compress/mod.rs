@@ -110,8 +110,10 @@ impl<'r> Printer<'r> {
         tests.extend(
             from.cells.iter().enumerate().filter_map(|(flat, cell)| self.match_test(from, flat, cell)),
         );
-        let operands: Vec<_> =
-            to.cells.iter().map(|cell| self.build_operand(from, cell, &mut tests)).try_collect()?;
+        let mut operands = Vec::new();
+        for (flat, cell) in to.cells.iter().enumerate() {
+            operands.push(self.build_operand(self.source_of(from, to, flat), cell, &mut tests)?);
+        }
 
         let condition = if tests.is_empty() { "true".into() } else { tests.join(" &&\n        ") };
         wln!(out, "    // To {}.\n    if ({condition}) {{", to.instruction.name);
@@ -167,15 +169,19 @@ impl<'r> Printer<'r> {
         })
     }
 
+    /// The slot of the matched instruction that a variable in the built one's slot `flat` comes from.
+    fn source_of(&self, from: &Side, to: &Side, flat: usize) -> usize {
+        let Content::Variable { name, .. } = to.cells[flat].content else { return 0 };
+        let last_in = |side: &Side| side.find(name, usize::MAX).map(|(flat, _)| flat);
+        // When expanding, LLVM follows only a name's last use, and takes every other from slot 0.
+        let is_followed = self.function != Function::Uncompress || last_in(to) == Some(flat);
+        last_in(from).filter(|_| is_followed).unwrap_or(0)
+    }
+
     /// The `MCOperand` for a slot of the built instruction. Adds the tests that it is allowed there.
-    fn build_operand(
-        &mut self,
-        from: &Side<'_, 'r>,
-        cell: &Cell<'r>,
-        tests: &mut Vec<String>,
-    ) -> Result<String> {
+    fn build_operand(&mut self, source: usize, cell: &Cell<'r>, tests: &mut Vec<String>) -> Result<String> {
         let (target, checks) = (self.target, self.function == Function::Check);
-        let (name, def) = match cell.content {
+        let def = match cell.content {
             Content::Register(def) => return Ok(format!("MCOperand::createReg({target}::{def})")),
             Content::Immediate(number) => {
                 let operand = format!(
@@ -185,9 +191,9 @@ impl<'r> Printer<'r> {
                 tests.push(self.validation(&operand, cell.declared));
                 return Ok(operand);
             }
-            Content::Variable { name, def } => (name, def),
+            Content::Variable { def, .. } => def,
         };
-        let operand = format!("MI.getOperand({})", from.find(name, usize::MAX).map_or(0, |(flat, _)| flat));
+        let operand = format!("MI.getOperand({source})");
         match register_class_of(def)? {
             Some(_) if cell.tied => {}
             Some(class) => {

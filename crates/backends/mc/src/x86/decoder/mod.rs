@@ -43,7 +43,8 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
 
     write_specifiers(out, &specifiers, instructions.all());
     write_contexts(out, &contexts);
-    write_decisions(out, &builder.finish(), &contexts, instructions.all());
+    let pages = write_decisions(out, builder.finish(), instructions.all());
+    write_maps(out, &pages, &contexts);
     Ok(())
 }
 
@@ -105,47 +106,62 @@ fn condense(decision: &Decision, entries: &mut Vec<u16>) -> &'static str {
     }
 }
 
-fn write_decisions(out: &mut CppWriter, tables: &Tables, contexts: &Contexts, instructions: &[Instruction]) {
+/// For each opcode of a page: how its decision is stored, and where in `modRMTable`.
+type StoredPage = Vec<(&'static str, usize)>;
+
+/// Writes `modRMTable`, and frees each page once it is stored.
+fn write_decisions(
+    out: &mut CppWriter,
+    tables: Tables,
+    instructions: &[Instruction],
+) -> Vec<Option<StoredPage>> {
     let (mut offsets, mut next): (FxHashMap<Vec<u16>, usize>, usize) = (FxHashMap::default(), 1);
-    let (mut maps, mut entries) = (CppWriter::new(), Vec::new());
+    let mut entries = Vec::new();
     wln!(out, "static const InstrUID modRMTable[] = {{\n  0x0, // No instruction.");
-    for (map, name) in MAP_NAMES.iter().enumerate() {
-        wln!(
-            maps,
-            "// Four opcodes a line.\nstatic const struct ContextDecision x86Disassembler{name}Opcodes = {{{{"
-        );
-        for (context, name) in contexts.names.iter().enumerate() {
-            let Some(page) = tables.page(map, context) else {
-                put!(maps, "  {}, // ", name, "\n");
+    let mut store = |decision: &Option<Box<Decision>>| {
+        let Some(decision) = decision else { return ("MODRM_ONEENTRY", 0) };
+        let layout = condense(decision, &mut entries);
+        if let Some(&offset) = offsets.get(&entries) {
+            return (layout, offset);
+        }
+        offsets.insert(entries.clone(), next);
+        for &id in &entries {
+            w!(out, "  {id:#x}");
+            put!(
+                out,
+                ", // ",
+                next,
+                ": ",
+                if id == 0 { "none" } else { instructions[usize::from(id)].name },
+                "\n"
+            );
+            next += 1;
+        }
+        (layout, next - entries.len())
+    };
+    let pages = tables.pages.into_iter().map(|page| Some(page?.iter().map(&mut store).collect())).collect();
+    wln!(out, "  0x0\n}};\n");
+    pages
+}
+
+fn write_maps(out: &mut CppWriter, pages: &[Option<StoredPage>], contexts: &Contexts) {
+    out.reserve(pages.iter().flatten().count() * 256 * 32);
+    for (name, pages) in MAP_NAMES.iter().zip(pages.chunks(contexts.names.len())) {
+        wln!(out, "static const struct ContextDecision x86Disassembler{name}Opcodes = {{{{");
+        for (name, page) in contexts.names.iter().zip(pages) {
+            let Some(page) = page else {
+                put!(out, "  {}, // ", name, "\n");
                 continue;
             };
-            put!(maps, "  {{ // ", name, "\n");
-            for (opcode, decision) in page.enumerate() {
-                maps.push_str(if opcode % 4 == 0 { "    " } else { " " });
-                if let Some(decision) = decision {
-                    let layout = condense(decision, &mut entries);
-                    let offset = offsets.get(&entries).copied().unwrap_or_else(|| {
-                        for (&id, at) in entries.iter().zip(next..) {
-                            let name = if id == 0 { "none" } else { instructions[usize::from(id)].name };
-                            w!(out, "  {id:#x}");
-                            put!(out, ", // ", at, ": ", name, "\n");
-                        }
-                        offsets.insert(entries.clone(), next);
-                        next += entries.len();
-                        next - entries.len()
-                    });
-                    put!(maps, "{", layout, ", ", offset, "},");
-                } else {
-                    maps.push_str("{MODRM_ONEENTRY, 0},");
-                }
-                if opcode % 4 == 3 {
-                    let digit = |value: usize| char::from(b"0123456789abcdef"[value]);
-                    put!(maps, " // 0x", digit(opcode / 16), digit(opcode % 16 - 3), "\n");
-                }
+            put!(out, "  {{ // ", name, "\n");
+            for (line, cells) in page.chunks(4).enumerate() {
+                out.push_str("   ");
+                cells.iter().for_each(|(layout, offset)| put!(out, " {", layout, ", ", offset, "},"));
+                let digit = |value: usize| char::from(b"0123456789abcdef"[value]);
+                put!(out, " // From 0x", digit(line / 4), digit(line % 4 * 4), "\n");
             }
-            maps.push_str("  }},\n");
+            out.push_str("  }},\n");
         }
-        maps.push_str("}};\n\n");
+        out.push_str("}};\n\n");
     }
-    put!(out, "  0x0\n};\n\n", *maps);
 }

@@ -14,28 +14,20 @@ pub const MAP_COUNT: usize = 12;
 /// An instruction's opcode number for each ModR/M byte; 0 for none.
 pub type Decision = [u16; 256];
 
+/// By opcode.
+pub type Page = [Option<Box<Decision>>; 256];
+
 pub struct Tables {
-    /// By map, then context: for each opcode, one more than an index into `decisions`, or 0.
-    pages: Vec<Option<Box<[u32; 256]>>>,
-    decisions: Vec<Decision>,
+    /// By map, then context. `None` where no instruction is.
+    pub pages: Vec<Option<Box<Page>>>,
     context_count: usize,
 }
 
 impl Tables {
-    /// `None` if no instruction is in this map and context.
-    pub fn page(&self, map: usize, context: usize) -> Option<impl Iterator<Item = Option<&Decision>>> {
-        let page = self.pages[map * self.context_count + context].as_ref()?;
-        Some(page.iter().map(|entry| entry.checked_sub(1).map(|index| &self.decisions[index as usize])))
-    }
-
     fn decision_mut(&mut self, map: usize, context: usize, opcode: usize) -> &mut Decision {
-        let entry = &mut self.pages[map * self.context_count + context]
-            .get_or_insert_with(|| Box::new([0; 256]))[opcode];
-        if *entry == 0 {
-            self.decisions.push([0; 256]);
-            *entry = self.decisions.len() as u32;
-        }
-        &mut self.decisions[*entry as usize - 1]
+        let page = self.pages[map * self.context_count + context]
+            .get_or_insert_with(|| Box::new([const { None }; 256]));
+        page[opcode].get_or_insert_with(|| Box::new([0; 256]))
     }
 }
 
@@ -52,8 +44,7 @@ pub struct Builder<'a, 'r> {
 impl<'a, 'r> Builder<'a, 'r> {
     pub fn new(contexts: &'a Contexts, instructions: &'a Instructions<'r>) -> Self {
         let context_count = contexts.names.len();
-        let tables =
-            Tables { pages: vec![None; MAP_COUNT * context_count], decisions: Vec::new(), context_count };
+        let tables = Tables { pages: vec![None; MAP_COUNT * context_count], context_count };
         Builder {
             tables,
             contexts,
