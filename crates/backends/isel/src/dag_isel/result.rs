@@ -1,0 +1,269 @@
+//! The steps that build a pattern's result.
+
+use records::Record;
+use smallvec::{SmallVec, smallvec};
+use source::Result;
+use target::NodeProperties;
+use target::hw_modes::HwModeId;
+use target::instructions::{Flag, Flags, Instruction};
+use target::patterns::{InstructionShape, LeafKind, NodeRef, Op};
+use target::value_types::ValueTypeId;
+
+use super::source::{Builder, Variable};
+use super::step::{Aside, NewNode, NodeFlags, Same, Slot, Slots, Step};
+
+fn accesses_memory(flags: Flags) -> bool {
+    flags.has(Flag::MayLoad) || flags.has(Flag::MayStore)
+}
+
+/// What every instruction of a result needs to know of the whole pattern.
+#[derive(Clone, Copy)]
+struct Whole<'a, 'r> {
+    result: NodeRef<'a, 'r>,
+    source_properties: NodeProperties,
+}
+
+impl<'a, 'r> Builder<'_, 'a, 'r> {
+    pub fn result(&mut self) -> Result<()> {
+        if !self.chains.is_empty() {
+            self.steps.push(Step::MergeChains(Box::new(std::mem::take(&mut self.chains))));
+        }
+        let result = self.context.patterns.result(self.pattern);
+        let mut values = Slots::new();
+        self.operand(Whole { result, source_properties: self.root.tree_properties() }, result, &mut values)?;
+
+        let mut results = values.clone();
+        for (result, &position) in results.iter_mut().zip(self.pattern.result_order()) {
+            *result = values.get(position).copied().unwrap_or(*result);
+        }
+        results.resize(self.root.type_count() + self.extra_registers(result.instruction()).count(), 0);
+        self.steps.push(Step::Complete(Box::new((results, Same(self.pattern)))));
+        Ok(())
+    }
+
+    /// The registers that the pattern sets, but for the one that its root instruction counts as a result.
+    fn extra_registers(
+        &self,
+        root: Option<&InstructionShape>,
+    ) -> impl Iterator<Item = Record<'r>> + use<'a, 'r> {
+        let (records, counted) =
+            (self.context.records, root.and_then(|shape| shape.implicit_result).map(|it| it.0));
+        let registers = self.pattern.defined_registers().iter().filter(move |&&id| Some(id) != counted);
+        registers.map(move |&id| records.record(id))
+    }
+
+    fn produce(&mut self, step: Step<'a, 'r>, out: &mut Slots) {
+        self.steps.push(step);
+        out.push(self.take_slot());
+    }
+
+    /// Appends the slots that hold a node's values.
+    fn operand(&mut self, whole: Whole<'a, 'r>, node: NodeRef<'a, 'r>, out: &mut Slots) -> Result<()> {
+        if node.is_named() {
+            return self.named(node, out);
+        } else if let Some((shape, instruction)) = node.instruction().zip(self.context.instruction(node)) {
+            return self.instruction(whole, node, shape, instruction, out);
+        }
+        let step = match (node.op(), node.child(0)) {
+            (Op::Transform(transform), Some(child)) => {
+                let mut input = Slots::new();
+                self.operand(whole, child, &mut input)?;
+                let Some(&slot) = input.first() else { return Err(self.gives_nothing(child)) };
+                Step::Transform(slot, transform)
+            }
+            (Op::Int(value), _) => {
+                let unused_bits =
+                    64_u64.checked_sub(self.context.types[node.ty()].size).map_or(0, |bits| bits % 64);
+                Step::EmitInteger(node.ty(), value << unused_bits >> unused_bits)
+            }
+            _ => self.constant(node)?,
+        };
+        self.produce(step, out);
+        Ok(())
+    }
+
+    fn gives_nothing(&self, node: NodeRef) -> source::Error {
+        self.error(node, format!("`{}` gives no value, but one is needed here", node.spelling())).into()
+    }
+
+    fn named(&mut self, node: NodeRef<'a, 'r>, out: &mut Slots) -> Result<()> {
+        let computed =
+            self.complex_results.iter().rfind(|entry| entry.0 == node.symbol()).map(|entry| entry.1);
+        let Some(first) = computed.or_else(|| self.slot_of(Variable::Name(node.symbol()))) else {
+            return Err(self
+                .error(node, format!("`${}` is not recorded when this pattern is matched", node.name()))
+                .into());
+        };
+        if computed.is_none() && matches!(node.operator_name(), "imm" | "fpimm") {
+            self.produce(Step::ConvertToTarget(first), out);
+        } else {
+            out.extend(first..first + node.operand_count() as Slot);
+        }
+        Ok(())
+    }
+
+    fn constant(&self, node: NodeRef<'a, 'r>) -> Result<Step<'a, 'r>> {
+        let (context, user) = (self.context, self.pattern.record);
+        let unusable = || {
+            self.error(
+                node,
+                format!("`{}` needs a `$name` from the DAG to stand in a result", node.spelling()),
+            )
+        };
+        let leaf = node.leaf().ok_or_else(unusable)?;
+        Ok(match leaf.kind {
+            LeafKind::Register => {
+                Step::EmitRegister(node.ty(), Some(context.registers.require(leaf.def, user)?))
+            }
+            LeafKind::ZeroRegister => Step::EmitRegister(node.ty(), None),
+            LeafKind::RegisterClass => Step::EmitClass(context.classes.require(leaf.def, user)?),
+            LeafKind::RegisterOperand => {
+                Step::EmitClass(context.classes.require(leaf.def.def("RegClass")?, user)?)
+            }
+            LeafKind::SubRegisterIndex => {
+                Step::EmitSubRegisterIndex(context.registers.index_id(leaf.def).ok_or_else(unusable)?)
+            }
+            LeafKind::UndefinedTiedInput => {
+                let instruction = context
+                    .instructions
+                    .get(context.records.require_def("IMPLICIT_DEF")?)
+                    .ok_or_else(unusable)?;
+                self.new_node(instruction, smallvec![node.ty()], Slots::new(), NodeFlags::default())
+            }
+            _ => return Err(unusable().into()),
+        })
+    }
+
+    fn new_node(
+        &self,
+        instruction: &'a Instruction<'r>,
+        types: SmallVec<[ValueTypeId; 4]>,
+        operands: Slots,
+        flags: NodeFlags,
+    ) -> Step<'a, 'r> {
+        let (first_result, pattern) = (Aside(self.next_slot), Aside(self.pattern));
+        Step::EmitNode(Box::new(NewNode {
+            instruction: Same(instruction),
+            types,
+            operands,
+            flags,
+            first_result,
+            pattern,
+        }))
+    }
+
+    fn inputs(
+        &mut self,
+        whole: Whole<'a, 'r>,
+        node: NodeRef<'a, 'r>,
+        shape: &InstructionShape,
+    ) -> Result<Slots> {
+        let vocabulary = self.context.patterns.vocabulary();
+        let result_count = vocabulary.result_count(shape);
+        let first_optional = shape.first_optional(result_count);
+        let (mut slots, mut children) = (Slots::new(), node.children());
+        for (position, operand) in shape.operands.iter().enumerate().skip(result_count) {
+            if operand.has_default && (position < first_optional || children.len() == 0) {
+                vocabulary
+                    .defaults(operand.def)
+                    .try_for_each(|value| self.operand(whole, value, &mut slots))?;
+                continue;
+            }
+            let filled = slots.len() + operand.width();
+            while slots.len() < filled {
+                let Some(child) = children.next() else {
+                    return Err(self
+                        .error(node, format!("`{}` is not given all parts of its operands", shape.def))
+                        .into());
+                };
+                let before = slots.len();
+                self.operand(whole, child, &mut slots)?;
+                if slots.len() == before {
+                    return Err(self.gives_nothing(child));
+                } else if child.instruction().is_some() {
+                    slots.truncate(before + 1);
+                }
+            }
+        }
+        if shape.is_variadic {
+            children.try_for_each(|child| self.operand(whole, child, &mut slots))?;
+        }
+        Ok(slots)
+    }
+
+    fn instruction(
+        &mut self,
+        whole: Whole<'a, 'r>,
+        node: NodeRef<'a, 'r>,
+        shape: &InstructionShape,
+        instruction: &'a Instruction<'r>,
+        out: &mut Slots,
+    ) -> Result<()> {
+        let context = self.context;
+        let operands = self.inputs(whole, node, shape)?;
+        let mut types: SmallVec<[ValueTypeId; 4]> = node.types().collect();
+        if node.is(whole.result) {
+            for &(register, slot) in &self.register_inputs {
+                self.steps.push(Step::CopyToRegister(
+                    slot,
+                    context.registers.require(register, self.pattern.record)?,
+                ));
+            }
+            for register in self.extra_registers(Some(shape)) {
+                types.push(self.register_type(register)?);
+            }
+        }
+        let value_count =
+            types.iter().take_while(|&&ty| !matches!(context.types[ty].name, "Other" | "Glue")).count();
+        let step = self.new_node(instruction, types, operands, self.node_flags(whole, node, instruction));
+        self.steps.push(step);
+        (0..value_count).for_each(|_| out.push(self.take_slot()));
+        Ok(())
+    }
+
+    /// The first type of the first class that holds it.
+    fn register_type(&self, register: Record<'r>) -> Result<ValueTypeId> {
+        let context = self.context;
+        let class =
+            context.classes.containing(context.registers.require(register, self.pattern.record)?).next();
+        let ty =
+            class.and_then(|class| context.classes[class].types().first()?.get(HwModeId::DEFAULT).copied());
+        Ok(ty.or(context.types.named("Other")).unwrap_or(ValueTypeId::INVALID))
+    }
+
+    fn node_flags(
+        &self,
+        whole: Whole<'a, 'r>,
+        node: NodeRef<'a, 'r>,
+        instruction: &Instruction,
+    ) -> NodeFlags {
+        let (is_root, source) = (node.is(whole.result), whole.source_properties);
+        let flags = || self.context.flags.of(instruction);
+        let needs_order = |flags: Flags| {
+            accesses_memory(flags)
+                || [Flag::CtrlDep, Flag::FoldableAsLoad, Flag::SideEffects].iter().any(|&it| flags.has(it))
+        };
+        // The memory operands go to the one instruction that accesses memory, or else to the root.
+        let takes_memory = || match self.count_memory_accesses(whole.result) {
+            1 => accesses_memory(flags()),
+            _ => is_root,
+        };
+        let takes_glue = source.has(NodeProperties::IN_GLUE | NodeProperties::OPTIONAL_IN_GLUE);
+        NodeFlags {
+            chain: source.has(NodeProperties::HAS_CHAIN)
+                && (self.context.flags.has_chain(instruction).unwrap_or(is_root) || needs_order(flags())),
+            glue_in: is_root && (takes_glue || !self.register_inputs.is_empty()),
+            glue_out: is_root && source.has(NodeProperties::OUT_GLUE),
+            memory: source.has(NodeProperties::MEMORY_OPERAND) && takes_memory(),
+            variadic: (is_root && self.root.properties().has(NodeProperties::VARIADIC))
+                .then(|| self.root.child_count() as u16),
+        }
+    }
+
+    fn count_memory_accesses(&self, node: NodeRef<'a, 'r>) -> usize {
+        self.context.instruction(node).map_or(0, |instruction| {
+            usize::from(accesses_memory(self.context.flags.of(instruction)))
+                + node.children().map(|child| self.count_memory_accesses(child)).sum::<usize>()
+        })
+    }
+}

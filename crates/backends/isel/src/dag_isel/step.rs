@@ -1,0 +1,199 @@
+//! The steps of the byte code, and trees of them.
+
+use records::RecordId;
+use smallvec::SmallVec;
+use source::Symbol;
+use target::instructions::Instruction;
+use target::patterns::{ComplexPattern, ConditionId, FragmentId, Pattern};
+use target::registers::{RegClassId, RegisterId, SubRegIndexId};
+use target::value_types::ValueTypeId;
+
+/// A position in the selector's list of recorded values.
+pub type Slot = u32;
+
+pub type Slots = SmallVec<[Slot; 4]>;
+
+/// A part of a step that does not count when steps are compared. Of equal steps, the first's stays.
+#[derive(Clone, Copy)]
+pub struct Aside<T>(pub T);
+
+impl<T> PartialEq for Aside<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// A reference that compares by address.
+pub struct Same<'a, T>(pub &'a T);
+
+impl<T> PartialEq for Same<'_, T> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Opcode {
+    /// A position in the context's `opcode_names`.
+    pub name: u32,
+    pub result_count: Aside<u16>,
+    /// Invalid if it varies.
+    pub result_type: Aside<ValueTypeId>,
+}
+
+/// The slot that a value goes into, and its `$name`, for comments.
+pub type Recorded = Aside<(Slot, Symbol)>;
+
+#[derive(PartialEq)]
+pub enum Step<'a, 'r> {
+    Record(Recorded),
+    RecordChild(u8, Recorded),
+    RecordMemoryOperand,
+    CaptureGlue,
+    MoveChild(u32),
+    MoveSibling(u32),
+    MoveParent,
+    CheckSame(Slot),
+    CheckChildSame(u8, Slot),
+    CheckCondition(ConditionId),
+    CheckPredicate(FragmentId, Aside<Option<Box<Slots>>>),
+    CheckOpcode(Opcode),
+    /// With the number of the result.
+    CheckType(ValueTypeId, Aside<u16>),
+    CheckChildType(u8, ValueTypeId),
+    CheckInteger(i64),
+    CheckChildInteger(u8, i64),
+    CheckConditionCode(RecordId),
+    CheckChild2ConditionCode(RecordId),
+    CheckValueType(ValueTypeId),
+    CheckComplex(Slot, Same<'a, ComplexPattern<'r>>),
+    CheckAnd(i64),
+    CheckOr(i64),
+    CheckAllOnes,
+    CheckAllZeros,
+    CheckFoldable,
+    EmitInteger(ValueTypeId, i64),
+    EmitClass(RegClassId),
+    EmitSubRegisterIndex(SubRegIndexId),
+    EmitRegister(ValueTypeId, Option<RegisterId>),
+    ConvertToTarget(Slot),
+    MergeChains(Box<Slots>),
+    CopyToRegister(Slot, RegisterId),
+    Transform(Slot, RecordId),
+    EmitNode(Box<NewNode<'a, 'r>>),
+    /// Turns the matched node into the new one, which ends the match.
+    MorphNode(Box<NewNode<'a, 'r>>),
+    Complete(Box<(Slots, Same<'a, Pattern<'r>>)>),
+}
+
+const _: () = assert!(size_of::<Step>() <= 16);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct NodeFlags {
+    pub chain: bool,
+    pub glue_in: bool,
+    pub glue_out: bool,
+    pub memory: bool,
+    /// How many operands are fixed, if the rest are copied from the matched node.
+    pub variadic: Option<u16>,
+}
+
+#[derive(PartialEq)]
+pub struct NewNode<'a, 'r> {
+    pub instruction: Same<'a, Instruction<'r>>,
+    pub types: SmallVec<[ValueTypeId; 4]>,
+    pub operands: Slots,
+    pub flags: NodeFlags,
+    pub first_result: Aside<Slot>,
+    pub pattern: Aside<&'a Pattern<'r>>,
+}
+
+impl Step<'_, '_> {
+    /// Whether it only tests, cheaply, so that it may run earlier than written.
+    #[inline]
+    pub fn is_test(&self) -> bool {
+        use Step::*;
+        matches!(
+            self,
+            CheckSame(_)
+                | CheckChildSame(..)
+                | CheckCondition(_)
+                | CheckPredicate(..)
+                | CheckOpcode(_)
+                | CheckType(..)
+                | CheckChildType(..)
+                | CheckInteger(_)
+                | CheckChildInteger(..)
+                | CheckConditionCode(_)
+                | CheckChild2ConditionCode(_)
+                | CheckValueType(_)
+                | CheckAnd(_)
+                | CheckOr(_)
+                | CheckAllOnes
+                | CheckAllZeros
+                | CheckFoldable
+        )
+    }
+
+    /// Whether a test may move in front of it.
+    #[inline]
+    pub fn lets_tests_pass(&self) -> bool {
+        self.is_test() || matches!(self, Step::Record(_) | Step::RecordChild(..))
+    }
+}
+
+/// Some steps, and then perhaps a choice.
+#[derive(Default)]
+pub struct Matcher<'a, 'r> {
+    /// Last step first, since factoring works at the front.
+    pub reversed: Vec<Step<'a, 'r>>,
+    pub choice: Option<Box<Choice<'a, 'r>>>,
+}
+
+pub struct Choice<'a, 'r> {
+    pub kind: ChoiceKind,
+    pub arms: Vec<Matcher<'a, 'r>>,
+    /// Of each arm, in bytes, once it is measured.
+    pub sizes: Vec<usize>,
+}
+
+pub enum ChoiceKind {
+    /// Tries each arm in turn.
+    Scope,
+    /// With the opcode of each arm.
+    Opcode(Vec<u32>),
+    Type(Vec<ValueTypeId>),
+}
+
+impl<'a, 'r> Matcher<'a, 'r> {
+    pub fn choose(kind: ChoiceKind, arms: Vec<Self>) -> Self {
+        Matcher { reversed: Vec::new(), choice: Some(Box::new(Choice { kind, arms, sizes: Vec::new() })) }
+    }
+
+    #[inline]
+    pub fn head(&self) -> Option<&Step<'a, 'r>> {
+        self.reversed.last()
+    }
+
+    #[inline]
+    pub fn steps(&self) -> impl Iterator<Item = &Step<'a, 'r>> {
+        self.reversed.iter().rev()
+    }
+
+    #[inline]
+    pub fn ends_in_scope(&self) -> bool {
+        self.choice.as_ref().is_some_and(|choice| matches!(choice.kind, ChoiceKind::Scope))
+    }
+
+    /// Takes the arms of the scope that it ends in.
+    #[inline]
+    pub fn take_scope(&mut self) -> Option<Vec<Self>> {
+        self.choice.take_if(|choice| matches!(choice.kind, ChoiceKind::Scope)).map(|choice| choice.arms)
+    }
+
+    /// Visits every step, in the order of the table.
+    pub fn walk<'m>(&'m self, visit: &mut impl FnMut(&'m Step<'a, 'r>)) {
+        self.steps().for_each(&mut *visit);
+        self.choice.iter().flat_map(|choice| &choice.arms).for_each(|arm| arm.walk(visit));
+    }
+}
