@@ -50,10 +50,32 @@ pub(super) struct Family {
     holders: Vec<(SubRegIndexId, FixedBitSet)>,
 }
 
+/// Consecutive registers of one family whose sub-registers, at some index, are consecutive in another.
+struct Run {
+    here: usize,
+    there: usize,
+    len: usize,
+}
+
+impl Run {
+    /// Sets the bit of each register whose sub-register is in `parts`, a word at a time.
+    fn pull_back(&self, parts: &[usize], wholes: &mut [usize]) {
+        const WORD: usize = usize::BITS as usize;
+        let mut done = 0;
+        while done < self.len {
+            let (from, to) = (self.there + done, self.here + done);
+            let count = (self.len - done).min(WORD - from % WORD).min(WORD - to % WORD);
+            let bits = (parts[from / WORD] >> (from % WORD)) & (usize::MAX >> (WORD - count));
+            wholes[to / WORD] |= bits << (to % WORD);
+            done += count;
+        }
+    }
+}
+
 /// For one family and one index: which of its registers have their sub-register in each class seen so far.
 struct Preimages {
-    /// (position here, position there), for each family that the index leads to.
-    links: Vec<(usize, Vec<(u16, u16)>)>,
+    /// For each family that the index leads to.
+    links: Vec<(usize, Vec<Run>)>,
     scanned: usize,
     found: Vec<(usize, FixedBitSet)>,
 }
@@ -287,11 +309,17 @@ impl<'a, 'r> Inference<'a, 'r> {
     fn take_preimages(&mut self, family: usize, index: SubRegIndexId) -> Preimages {
         let registers = &self.found.families[family].registers;
         let mut preimages = self.preimages.remove(&(family, index)).unwrap_or_else(|| {
-            let mut links: FxHashMap<usize, Vec<(u16, u16)>> = FxHashMap::default();
+            let mut links: FxHashMap<usize, Vec<Run>> = FxHashMap::default();
             for (here, &register) in registers.iter().enumerate() {
                 if let Some(sub) = self.subs.sub_reg(register, index) {
                     let (target, there) = self.places[sub.index()];
-                    links.entry(target).or_default().push((here as u16, there));
+                    let (runs, there) = (links.entry(target).or_default(), usize::from(there));
+                    match runs.last_mut() {
+                        Some(run) if (run.here + run.len, run.there + run.len) == (here, there) => {
+                            run.len += 1
+                        }
+                        _ => runs.push(Run { here, there, len: 1 }),
+                    }
                 }
             }
             links.remove(&NO_FAMILY);
@@ -306,11 +334,7 @@ impl<'a, 'r> Inference<'a, 'r> {
                     continue;
                 }
                 let mut preimage = FixedBitSet::with_capacity(registers.len());
-                for &(here, there) in links {
-                    if draft.members.contains(there.into()) {
-                        preimage.insert(here.into());
-                    }
-                }
+                links.iter().for_each(|run| run.pull_back(draft.members.as_slice(), preimage.as_mut_slice()));
                 if !preimage.is_clear() {
                     preimages.found.push((part, preimage));
                 }

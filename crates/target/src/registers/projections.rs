@@ -1,5 +1,7 @@
 //! Which classes have all their sub-registers, at some index, inside which other classes.
 
+use std::cmp::Reverse;
+
 use fixedbitset::FixedBitSet;
 use source::Result;
 
@@ -58,7 +60,7 @@ impl Row {
 pub struct ClassProjections {
     /// For each class of parts, by ascending index, the classes of wholes.
     rows: Vec<Vec<(SubRegIndexId, Row)>>,
-    /// For each index, the classes of parts that have a row for it, with the row's position.
+    /// For each index, the classes of parts that have a row for it, with the row's position. Largest first.
     parts: Vec<Vec<(RegClassId, usize)>>,
     /// For each index, the classes that are in some row.
     wholes: Vec<FixedBitSet>,
@@ -75,6 +77,9 @@ impl ClassProjections {
                 parts[index.index()].push((RegClassId::new(part), at));
                 any[index.index()].absorb(row);
             }
+        }
+        for list in &mut parts {
+            list.sort_by_key(|entry| Reverse(classes[entry.0].members.len()));
         }
         let wholes = any.iter().map(|row| row.classes().map(RegClassId::index).collect()).collect();
         Ok(ClassProjections { rows, parts, wholes })
@@ -103,15 +108,18 @@ impl ClassProjections {
         index: SubRegIndexId,
     ) -> Option<(RegClassId, RegClassId)> {
         let size = |id: RegClassId| classes[id].members.len();
-        let rank = |&id: &RegClassId| (std::cmp::Reverse(size(id)), id != class, id);
+        let rank = |&id: &RegClassId| (Reverse(size(id)), id != class, id);
         let holders = classes.sub_class_with_sub_reg(class, index)?;
         let candidates = classes.sub_classes(holders).intersection(&self.wholes[index.index()]);
         let whole = candidates.map(RegClassId::new).min_by_key(rank)?;
-        let parts = self.parts[index.index()].iter();
-        let parts =
-            parts.filter(|(part, at)| self.rows[part.index()][*at].1.contains(whole)).map(|entry| entry.0);
-        let snug = parts.clone().filter(|&part| size(part) <= size(whole)).min_by_key(rank);
-        Some((whole, snug.or_else(|| parts.max_by_key(rank))?))
+        let holds = |&&(part, at): &&(RegClassId, usize)| self.rows[part.index()][at].1.contains(whole);
+        let parts = &self.parts[index.index()];
+        let (larger, others) = parts.split_at(parts.partition_point(|entry| size(entry.0) > size(whole)));
+        let same_size = |a: &(RegClassId, usize), b: &(RegClassId, usize)| size(a.0) == size(b.0);
+        let snug = others
+            .chunk_by(same_size)
+            .find_map(|tied| tied.iter().filter(holds).map(|entry| entry.0).min_by_key(rank));
+        Some((whole, snug.or_else(|| larger.iter().filter(holds).map(|entry| entry.0).max_by_key(rank))?))
     }
 }
 

@@ -2,7 +2,11 @@
 
 mod assembly;
 mod encodings;
+mod instr_info;
 mod language;
 mod machine_code;
+mod registers;
 mod run;
+mod scheduling;
+mod wren;
 mod x86;

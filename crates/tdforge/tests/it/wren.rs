@@ -1,0 +1,36 @@
+//! Running an action on the example processor, with additions.
+
+use crate::run::{Run, run};
+
+/// Line numbers in messages count from the start of `additions`, plus one.
+pub fn with(action: &str, additions: &str) -> Run {
+    run(action, &format!("include \"wren/Wren.td\"\n{additions}\n"))
+}
+
+/// The messages in `stderr`, without their excerpts. Places inside the example lose their line numbers.
+pub fn headlines(stderr: &str) -> String {
+    let headline = |line: &str| {
+        let at = ["error: ", "warning: ", "note: "].iter().filter_map(|kind| line.find(kind)).min()?;
+        let place = if line.starts_with("test.td") { &line[..at] } else { "" };
+        (!line.contains("included from")).then(|| format!("{place}{}\n", &line[at..]))
+    };
+    stderr.lines().filter_map(headline).collect()
+}
+
+/// The messages for each of several faulty additions.
+#[track_caller]
+pub fn mistakes(action: &str, additions: &[&str]) -> String {
+    additions
+        .iter()
+        .map(|addition| headlines(&with(action, addition).errors()))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// From the line that holds `start` to the next that holds `end`.
+#[track_caller]
+pub fn excerpt(output: &str, start: &str, end: &str) -> String {
+    let from = output.find(start).unwrap_or_else(|| panic!("no `{start}` in:\n{output}"));
+    let to = from + output[from..].find(end).unwrap() + end.len();
+    format!("{}\n", &output[output[..from].rfind('\n').map_or(0, |at| at + 1)..to])
+}
