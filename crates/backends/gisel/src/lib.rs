@@ -1,1 +1,5 @@
 //! Internal to tdforge: GlobalISel generators.
+
+pub mod combiner;
+pub mod selector;
+mod table;

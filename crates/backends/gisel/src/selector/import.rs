@@ -1,0 +1,189 @@
+//! Turns one pattern into one rule.
+
+use std::hash::{Hash, Hasher};
+
+use cpp::{CppWriter, put};
+use records::{Record, RecordId};
+use rustc_hash::FxHashMap;
+use source::{Diagnostic, Error, Severity, Symbol};
+use target::patterns::{NodeRef, Pattern, Scope, diagnostic_at_word};
+
+use super::context::Context;
+use super::{Candidate, Imported};
+use crate::table::{Draft, Ending, Header, InstructionId, Names, OperandId};
+
+/// Why GlobalISel cannot express a pattern.
+pub struct Skip {
+    /// The same text for all patterns that are skipped for this reason.
+    pub reason: &'static str,
+    /// What it applies to.
+    pub subject: Option<RecordId>,
+}
+
+pub enum Rejection {
+    Skipped(Skip),
+    Faulty(Error),
+}
+
+impl From<Error> for Rejection {
+    fn from(error: Error) -> Self {
+        Rejection::Faulty(error)
+    }
+}
+
+pub type Step<T = ()> = Result<T, Rejection>;
+
+pub fn skip(reason: &'static str, subject: impl Into<Option<RecordId>>) -> Rejection {
+    Rejection::Skipped(Skip { reason, subject: subject.into() })
+}
+
+/// What a matched operand can be looked up by.
+#[derive(Clone, Copy)]
+pub enum Name<'a, 'r> {
+    Given(Symbol),
+    /// A complex pattern with operands is known by their names.
+    Complex(NodeRef<'a, 'r>),
+}
+
+impl PartialEq for Name<'_, '_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Given(a), Self::Given(b)) => a == b,
+            (Self::Complex(a), Self::Complex(b)) => {
+                a.op() == b.op() && a.children().map(NodeRef::symbol).eq(b.children().map(NodeRef::symbol))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Hash for Name<'_, '_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Name::Given(symbol) => symbol.hash(state),
+            Name::Complex(node) => {
+                node.op().hash(state);
+                node.children().for_each(|child| child.symbol().hash(state));
+            }
+        }
+    }
+}
+
+pub struct NamedOperand<'a, 'r> {
+    pub name: Name<'a, 'r>,
+    pub id: OperandId,
+    /// The number that a complex matcher on it has.
+    pub renderer: u32,
+}
+
+/// A name for one of the operands that a complex matcher gives.
+pub struct ComplexPart<'a, 'r> {
+    pub name: Symbol,
+    pub of: NodeRef<'a, 'r>,
+    pub renderer: u32,
+    pub part: u16,
+}
+
+pub struct Importer<'a, 'r> {
+    pub context: &'a Context<'a, 'r>,
+    pub draft: Draft<'a, 'r>,
+    pub record: Option<Record<'r>>,
+    pub operands: Vec<NamedOperand<'a, 'r>>,
+    /// Every matched instruction, named or not.
+    pub instructions: Vec<(Symbol, InstructionId)>,
+    pub physical_inputs: Vec<(Record<'r>, OperandId)>,
+    pub complex_parts: Vec<ComplexPart<'a, 'r>>,
+    pub renderer_count: u32,
+    pub ignores_copies: bool,
+    /// How many operands of a predicate are still to be recorded. What one pattern leaves over, the next inherits.
+    pub unrecorded: usize,
+    pub operand_slots: FxHashMap<(Scope, Symbol), u16>,
+    /// A mistake that counts only if nothing else rules the pattern out.
+    pub fault: Option<Diagnostic>,
+    description: CppWriter,
+    buffer: CppWriter,
+}
+
+impl<'a, 'r> Importer<'a, 'r> {
+    pub fn new(context: &'a Context<'a, 'r>) -> Self {
+        Importer {
+            context,
+            draft: Draft::default(),
+            record: None,
+            operands: Vec::new(),
+            instructions: Vec::new(),
+            physical_inputs: Vec::new(),
+            complex_parts: Vec::new(),
+            renderer_count: 0,
+            ignores_copies: false,
+            unrecorded: 0,
+            operand_slots: FxHashMap::default(),
+            fault: None,
+            description: CppWriter::new(),
+            buffer: CppWriter::new(),
+        }
+    }
+
+    pub fn import(
+        &mut self,
+        &Candidate { pattern, number, features, .. }: &Candidate<'a, 'r>,
+    ) -> Imported<'a, 'r> {
+        let context = self.context;
+        let (source, result) = (context.patterns.source(pattern), context.patterns.result(pattern));
+        self.start(pattern);
+        super::predicates::check_root(result)?;
+        super::predicates::check_root(source)?;
+        let root = self.draft.add_instruction(true);
+        self.match_instruction(root, source)?;
+        self.build_result(pattern, source, result)?;
+        if let Some(fault) = self.fault.take() {
+            return Err(Rejection::Faulty(fault.into()));
+        } else if !self.draft.fits() {
+            return Err(skip("it is too large for the match table", None));
+        }
+
+        self.description.clear();
+        source.write(&mut self.description);
+        put!(self.description, " => ");
+        result.write(&mut self.description);
+        let ending = Ending::EraseRoot(context.options.instrument_gisel_coverage.then_some(number));
+        let header = Header { number, score: pattern.complexity, features, is_optional: false, ending };
+        let names = Names { records: context.records, texts: &context.texts };
+        Ok(self.draft.finish(
+            header,
+            &self.description,
+            context.options.optimize_match_table,
+            names,
+            &mut self.buffer,
+        ))
+    }
+
+    fn start(&mut self, pattern: &Pattern<'r>) {
+        self.draft.clear();
+        self.operands.clear();
+        self.instructions.clear();
+        self.physical_inputs.clear();
+        self.complex_parts.clear();
+        (self.record, self.fault, self.renderer_count, self.ignores_copies) =
+            (Some(pattern.record), None, 0, false);
+        self.obey_flags(Some(pattern.record).filter(|record| record.is(self.context.gisel_flags)));
+    }
+
+    /// Takes over what a `GISelFlags` sets.
+    pub fn obey_flags(&mut self, flags: Option<Record>) {
+        let setting = flags.and_then(|flags| flags.get("GIIgnoreCopies")?.as_bit());
+        self.ignores_copies = setting.unwrap_or(self.ignores_copies);
+    }
+
+    pub fn named(&self, name: Symbol) -> Option<&NamedOperand<'a, 'r>> {
+        self.operands.iter().find(|operand| operand.name == Name::Given(name))
+    }
+
+    #[cold]
+    pub fn error(&self, node: NodeRef, message: String) -> Diagnostic {
+        match self.record {
+            Some(record) => diagnostic_at_word(Severity::Error, record, node.spelling(), message),
+            None => self.context.records.error(message),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! `-gen-global-isel`: imports the selection patterns that GlobalISel can express, as rules of a match table.
+
+mod classes;
+mod context;
+mod import;
+mod predicates;
+mod print;
+mod report;
+mod result;
+mod source;
+
+use ::source::{Diagnostic, Error, Result};
+use backend::{Job, Output};
+use rayon::prelude::*;
+use target::patterns::{Pattern, Patterns};
+
+use crate::table::{Features, Llt, Rule, Table};
+use context::Context;
+use import::{Importer, Rejection};
+
+/// A pattern that is to become a rule.
+struct Candidate<'a, 'r> {
+    pattern: &'a Pattern<'r>,
+    number: u32,
+    features: Option<u32>,
+    /// Whether it has a predicate that reads operands. Those count on from one pattern to the next.
+    is_order_dependent: bool,
+}
+
+type Imported<'a, 'r> = std::result::Result<Rule<'a, 'r>, Rejection>;
+
+pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    let context = Context::new(job)?;
+    let mut features = Features::default();
+    let candidates = candidates(context.patterns, &mut features)?;
+    let (imported, types) = import_all(&context, &candidates);
+
+    let mut report = report::Report::new(job, &mut out.diagnostics)?;
+    let (mut rules, mut errors) = (Vec::with_capacity(candidates.len()), Vec::<Diagnostic>::new());
+    for (candidate, outcome) in candidates.iter().zip(imported) {
+        match outcome {
+            Ok(rule) => {
+                report.imported(candidate.pattern.record, candidate.number);
+                rules.push(rule);
+            }
+            Err(Rejection::Skipped(skip)) => report.skipped(candidate.pattern.record, skip),
+            Err(Rejection::Faulty(error)) => errors.extend(error.into_diagnostics()),
+        }
+    }
+    errors.dedup();
+    Error::if_any(errors)?;
+    report.finish(candidates.len());
+
+    let table = Table::new(rules, types, context.instructions, job.options.optimize_match_table);
+    print::file(job, &context, &features, table, &mut out.main)
+}
+
+fn candidates<'a, 'r>(
+    patterns: &'a Patterns<'r>,
+    features: &mut Features<'r>,
+) -> Result<Vec<Candidate<'a, 'r>>> {
+    let vocabulary = patterns.vocabulary();
+    let examine = |pattern: &'a Pattern<'r>| {
+        let (mut has_bfloat, mut is_order_dependent) = (false, false);
+        patterns.source(pattern).walk(|node| {
+            // Low-level types cannot tell bf16 from f16.
+            has_bfloat |= node.types().any(|ty| {
+                vocabulary.value_type(vocabulary.value_type(ty).element.unwrap_or(ty)).name == "bf16"
+            });
+            is_order_dependent |= node.predicate_arguments().next().is_some()
+                || node.predicates().any(|call| call.scope.is_some());
+        });
+        (!pattern.is_ignored_by_gisel && !has_bfloat).then_some(Candidate {
+            pattern,
+            number: 0,
+            features: None,
+            is_order_dependent,
+        })
+    };
+    let mut candidates: Vec<Candidate> =
+        patterns.all().par_iter().with_min_len(1024).filter_map(examine).collect();
+    let mut sets = vec![None; patterns.conditions().len()];
+    for (candidate, number) in candidates.iter_mut().zip(0..) {
+        let (known, condition) =
+            (&mut sets[candidate.pattern.condition.index()], patterns.condition(candidate.pattern));
+        candidate.number = number;
+        candidate.features = match *known {
+            Some(set) => set,
+            None => *known.insert(features.declare(&condition.predicates, &condition.mode_code)?),
+        };
+    }
+    Ok(candidates)
+}
+
+/// The outcome for each candidate, and the types that any of them mentions.
+fn import_all<'a, 'r>(
+    context: &'a Context<'a, 'r>,
+    candidates: &[Candidate<'a, 'r>],
+) -> (impl Iterator<Item = Imported<'a, 'r>>, Vec<Llt>) {
+    let import = |candidates: &mut dyn Iterator<Item = &Candidate<'a, 'r>>| {
+        let mut importer = Importer::new(context);
+        let outcomes: Vec<Imported> = candidates.map(|candidate| importer.import(candidate)).collect();
+        (outcomes, importer.draft.types)
+    };
+    let (batches, (in_order, mut types)): (Vec<_>, _) = rayon::join(
+        || {
+            candidates
+                .par_chunks(1024)
+                .map(|batch| import(&mut batch.iter().filter(|it| !it.is_order_dependent)))
+                .collect()
+        },
+        || import(&mut candidates.iter().filter(|it| it.is_order_dependent)),
+    );
+    batches.iter().for_each(|batch| types.extend(&batch.1));
+    let (mut independent, mut in_order) =
+        (batches.into_iter().flat_map(|batch| batch.0), in_order.into_iter());
+    let outcomes = candidates
+        .iter()
+        .filter_map(move |it| if it.is_order_dependent { in_order.next() } else { independent.next() });
+    (outcomes, types.into_iter().collect())
+}

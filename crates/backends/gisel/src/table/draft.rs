@@ -1,0 +1,240 @@
+//! A rule while it is being put together.
+
+use smallvec::SmallVec;
+
+use super::actions::{Action, ActionId, Build, Renderer, TypeRef};
+use super::checks::Test;
+use super::llt::Llt;
+
+/// The number of a matched instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct InstructionId(pub(super) u16);
+
+impl InstructionId {
+    pub const ROOT: InstructionId = InstructionId(0);
+}
+
+impl From<InstructionId> for u64 {
+    fn from(id: InstructionId) -> u64 {
+        id.0.into()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandId(u32);
+
+pub(super) struct InstructionDraft<'a, 'r> {
+    /// The opcode first.
+    pub tests: SmallVec<[Test<'a, 'r>; 4]>,
+    pub operands: SmallVec<[OperandId; 8]>,
+    /// Whether it has exactly the operands that are listed.
+    pub lists_all_operands: bool,
+}
+
+pub struct OperandDraft<'a, 'r> {
+    pub instruction: InstructionId,
+    pub index: u16,
+    /// Whether it stands for all remaining operands.
+    pub is_pack: bool,
+    pub(super) tests: SmallVec<[Test<'a, 'r>; 3]>,
+    /// Whether it is checked to equal an earlier operand, whose tests then hold for it too.
+    is_repeat: bool,
+    recorded_type: Option<i8>,
+}
+
+#[derive(Default)]
+pub struct Draft<'a, 'r> {
+    pub(super) instructions: Vec<InstructionDraft<'a, 'r>>,
+    operands: Vec<OperandDraft<'a, 'r>>,
+    pub(super) actions: Vec<Action<'a, 'r>>,
+    /// The actions, in the order in which they run.
+    pub(super) sequence: Vec<ActionId>,
+    /// With the action of each, in the order of addition.
+    pub(super) renderers: Vec<(ActionId, Renderer<'a, 'r>)>,
+    /// Every type that has been mentioned. It outlasts [`clear`](Self::clear).
+    pub types: rustc_hash::FxHashSet<Llt>,
+    built_count: u16,
+    temporary_count: u16,
+    recorded_type_count: i8,
+}
+
+impl<'a, 'r> std::ops::Index<OperandId> for Draft<'a, 'r> {
+    type Output = OperandDraft<'a, 'r>;
+
+    #[inline]
+    fn index(&self, id: OperandId) -> &Self::Output {
+        &self.operands[id.0 as usize]
+    }
+}
+
+impl<'a, 'r> Draft<'a, 'r> {
+    /// Starts the next rule.
+    pub fn clear(&mut self) {
+        self.instructions.clear();
+        self.operands.clear();
+        self.actions.clear();
+        self.sequence.clear();
+        self.renderers.clear();
+        (self.built_count, self.temporary_count, self.recorded_type_count) = (0, 0, 0);
+    }
+
+    /// Whether the table's fields have room for what the rule counts.
+    pub fn fits(&self) -> bool {
+        self.instructions.len() <= u8::MAX.into()
+            && self.operands.len().max(self.actions.len()) <= u16::MAX.into()
+            && self.recorded_type_count > i8::MIN
+    }
+
+    /// The first is the root.
+    pub fn add_instruction(&mut self, lists_all_operands: bool) -> InstructionId {
+        self.instructions.push(InstructionDraft {
+            tests: SmallVec::new(),
+            operands: SmallVec::new(),
+            lists_all_operands,
+        });
+        InstructionId((self.instructions.len() - 1) as u16)
+    }
+
+    pub fn test_instruction(&mut self, id: InstructionId, test: Test<'a, 'r>) {
+        let instruction = &mut self.instructions[usize::from(id.0)];
+        instruction.lists_all_operands &= !matches!(test, Test::OperandCount(..));
+        instruction.tests.push(test);
+    }
+
+    pub fn instruction_tests(&self, id: InstructionId) -> &[Test<'a, 'r>] {
+        &self.instructions[usize::from(id.0)].tests
+    }
+
+    pub fn operands_of(&self, id: InstructionId) -> &[OperandId] {
+        &self.instructions[usize::from(id.0)].operands
+    }
+
+    pub fn add_operand(&mut self, instruction: InstructionId, index: usize, is_pack: bool) -> OperandId {
+        let id = OperandId(self.operands.len() as u32);
+        let (index, tests) = (index as u16, SmallVec::new());
+        self.operands.push(OperandDraft {
+            instruction,
+            index,
+            is_pack,
+            tests,
+            is_repeat: false,
+            recorded_type: None,
+        });
+        self.instructions[usize::from(instruction.0)].operands.push(id);
+        id
+    }
+
+    /// Adds a test, unless the operand is a pack or repeats another. Returns whether it did.
+    #[inline]
+    pub fn test(&mut self, id: OperandId, test: Test<'a, 'r>) -> bool {
+        let operand = &mut self.operands[id.0 as usize];
+        if operand.is_repeat || operand.is_pack {
+            return false;
+        }
+        operand.is_repeat = matches!(test, Test::SameAs { .. });
+        operand.tests.push(test);
+        if let Test::Type(ty) = test {
+            self.types.insert(ty);
+        }
+        true
+    }
+
+    /// Requires an operand to equal an earlier one of the same name.
+    pub fn test_same(&mut self, id: OperandId, earlier: OperandId, name: u64, ignores_copies: bool) {
+        let OperandDraft { instruction, index: operand, .. } = self[earlier];
+        self.test(id, Test::SameAs { instruction, operand, ignores_copies, name });
+    }
+
+    pub fn tests_type(&self, id: OperandId) -> bool {
+        self[id].tests.iter().any(|test| matches!(test, Test::Type(_)))
+    }
+
+    /// The instruction that defines an operand; `None` if the operand takes no tests.
+    pub fn add_defining(
+        &mut self,
+        id: OperandId,
+        lists_all_operands: bool,
+        ignores_copies: bool,
+    ) -> Option<InstructionId> {
+        let instruction = InstructionId(self.instructions.len() as u16);
+        self.test(id, Test::DefinedBy { instruction, ignores_copies })
+            .then(|| self.add_instruction(lists_all_operands))
+    }
+
+    /// The type that an operand turns out to have.
+    pub fn type_of(&mut self, id: OperandId) -> TypeRef {
+        let index = self[id].recorded_type.unwrap_or_else(|| {
+            self.recorded_type_count = self.recorded_type_count.saturating_sub(1);
+            self.test(id, Test::RecordType(self.recorded_type_count));
+            self.recorded_type_count
+        });
+        self.operands[id.0 as usize].recorded_type = Some(index);
+        TypeRef::Recorded(index)
+    }
+
+    /// Adds an action that runs just before another, or last.
+    pub fn insert(&mut self, before: Option<ActionId>, action: Action<'a, 'r>) -> ActionId {
+        let id = ActionId::new(self.actions.len());
+        self.actions.push(action);
+        let position = self.sequence.iter().position(|&other| Some(other) == before);
+        self.sequence.insert(position.unwrap_or(self.sequence.len()), id);
+        id
+    }
+
+    pub fn first_action(&self) -> Option<ActionId> {
+        self.sequence.first().copied()
+    }
+
+    /// Makes a virtual register. Returns the action and the register's number.
+    pub fn add_temporary(&mut self, before: Option<ActionId>, ty: TypeRef) -> (ActionId, u16) {
+        let register = self.temporary_count;
+        self.temporary_count = register.wrapping_add(1);
+        self.note_type(ty);
+        (self.insert(before, Action::MakeTemporary(register, ty)), register)
+    }
+
+    /// Builds an instruction. Returns the action and the instruction's number.
+    pub fn add_build(
+        &mut self,
+        before: Option<ActionId>,
+        instruction: &'a target::instructions::Instruction<'r>,
+    ) -> (ActionId, u16) {
+        let number = self.built_count;
+        self.built_count = number.wrapping_add(1);
+        (self.insert(before, Action::Build(Build::new(number, instruction))), number)
+    }
+
+    /// The action must be one that [`add_build`](Self::add_build) returned.
+    pub fn build_mut(&mut self, id: ActionId) -> &mut Build<'a, 'r> {
+        let Action::Build(build) = &mut self.actions[id.index()] else {
+            unreachable!("the action builds an instruction")
+        };
+        build
+    }
+
+    /// Gives a new instruction its next operand.
+    pub fn render(&mut self, build: ActionId, renderer: Renderer<'a, 'r>) {
+        if let Renderer::TypedConstant(ty, _) = renderer {
+            self.note_type(ty);
+        }
+        self.renderers.push((build, renderer));
+    }
+
+    fn note_type(&mut self, ty: TypeRef) {
+        if let TypeRef::Known(ty) = ty {
+            self.types.insert(ty);
+        }
+    }
+
+    pub(super) fn renderers_of(&self, build: ActionId) -> impl Iterator<Item = &Renderer<'a, 'r>> + Clone {
+        self.renderers.iter().filter(move |entry| entry.0 == build).map(|entry| &entry.1)
+    }
+
+    /// Lets a new instruction take the place of the root, if it has just the root's operands in their order.
+    pub fn try_mutating_root(&mut self, build: ActionId) {
+        let is_in_place = |(index, renderer): (usize, &Renderer)| matches!(*renderer, Renderer::Copy(id) if self[id].instruction == InstructionId::ROOT && usize::from(self[id].index) == index);
+        let can_mutate = self.renderers_of(build).count() == self.operands_of(InstructionId::ROOT).len()
+            && self.renderers_of(build).enumerate().all(is_in_place);
+        self.build_mut(build).mutates_root = can_mutate;
+    }
+}
