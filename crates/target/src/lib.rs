@@ -18,3 +18,11 @@ pub mod value_types;
 pub use models::Models;
 pub use node_properties::NodeProperties;
 pub use target::{Target, qualified_name};
+
+/// Two defs that clash, the earlier first. The error belongs at the later one.
+fn in_written_order<'r>(
+    a: records::Record<'r>,
+    b: records::Record<'r>,
+) -> (records::Record<'r>, records::Record<'r>) {
+    if a.serial() <= b.serial() { (a, b) } else { (b, a) }
+}

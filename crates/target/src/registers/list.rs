@@ -314,8 +314,9 @@ fn check_tuple_names(records: &Records, tuples: &[Tuple]) -> Result<()> {
         let clash = group.iter().filter_map(|Tuple { name, source, .. }| {
             let plain = || records.def(name).filter(|def| def.is_a("Register"));
             let earlier = makers.insert(name.as_str(), *source).or_else(plain)?;
-            let error = source.error(format!("`{source}` makes the register `{name}`, which already exists"));
-            Some(error.note(earlier.span(), format!("`{name}` first comes from here")))
+            let (first, second) = crate::in_written_order(earlier, *source);
+            let error = second.error(format!("the register `{name}` is defined twice"));
+            Some(error.note(first.span(), format!("`{name}` first comes from here")))
         });
         errors.extend(clash.reduce(|first, _| first));
     }

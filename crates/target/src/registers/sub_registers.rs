@@ -57,6 +57,7 @@ impl<'r> SubRegisters<'r> {
     }
 
     #[inline]
+    #[expect(clippy::should_implement_trait, reason = "an index here is a sub-register index")]
     pub fn index(&self, id: SubRegIndexId) -> &SubRegIndex<'r> {
         &self.indices[id.index()]
     }

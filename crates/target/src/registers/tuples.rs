@@ -100,7 +100,7 @@ impl<'r> Tuples<'r> {
                 Some(given) => given,
                 None if asm_names.is_empty() => "",
                 None => {
-                    bail!(source, "`{source}` gives only {} names, so `{name}` has none", asm_names.len())
+                    bail!(source, "the list of names in `{source}` is too short: `{name}` has none")
                 }
             };
             let prototype = match parts[0] {

@@ -1,5 +1,6 @@
 //! Scheduling classes: groups of instructions that every processor treats alike.
 
+use std::borrow::Cow;
 use std::ops::Index;
 
 use indexmap::IndexMap;
@@ -179,10 +180,9 @@ impl<'r> SchedClasses<'r> {
             && (!takes_whole || self.processors[model].def.bit("FullInstRWOverlapCheck")?)
         {
             let (instruction, model) = (instructions[opcodes[0]].name, &self.processors[model].name);
-            let error = def.error(format!("`{instruction}` already has an `InstRW` in `{model}`"));
-            return Err(error
-                .note(earlier.def.span(), format!("this one also covers `{instruction}`"))
-                .into());
+            let (first, second) = crate::in_written_order(earlier.def, def);
+            let error = second.error(format!("`{instruction}` already has an `InstRW` in `{model}`"));
+            return Err(error.note(first.span(), format!("this one also covers `{instruction}`")).into());
         }
         let overrides = [&class.overrides[..], &[latest as u32]].concat();
         if takes_whole {
@@ -249,13 +249,19 @@ impl<'r> SchedClasses<'r> {
         self.by_itinerary.get(&self[class].itinerary).map_or(&[], Vec::as_slice)
     }
 
-    /// The kinds of a class in a model, before variants.
-    pub fn operands_in(&self, class: SchedClassId, model: ModelId) -> &Operands {
+    /// The kinds of a class in a model, before variants. If it has no writes, an `ItinRW` adds to them.
+    pub fn operands_in(&self, class: SchedClassId, model: ModelId) -> Cow<'_, Operands> {
         let in_model = |candidate: &&InstRw| candidate.model == model;
         let given =
             self.overrides_of(class).find(in_model).map_or(&self[class].operands, |found| &found.operands);
         let mapped = given.writes.is_empty().then(|| self.itinerary_mappings_of(class).iter().find(in_model));
-        mapped.flatten().map_or(given, |found| &found.operands)
+        match mapped.flatten().map(|found| &found.operands) {
+            None => Cow::Borrowed(given),
+            Some(mapped) if given.reads.is_empty() => Cow::Borrowed(mapped),
+            Some(Operands { writes, reads }) => {
+                Cow::Owned(Operands { writes: writes.clone(), reads: [&given.reads[..], reads].concat() })
+            }
+        }
     }
 
     /// Each class's `InstrItinData` in a model.

@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use records::{Record, Records, Value, compare_numeric};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 use source::{Diagnostic, Result, bail, id_type};
 
 use super::{ModelId, Operands, Processors};
@@ -15,7 +16,6 @@ id_type! {
 }
 
 /// Sequences and aliases can refer to themselves, and repeats multiply.
-const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
@@ -158,41 +158,30 @@ impl<'r> Kinds<'r> {
 
     /// Appends the plain steps of a kind. With a model, its aliases apply too.
     pub fn flatten(&self, kind: KindId, model: Option<ModelId>, out: &mut Vec<KindId>) -> Result<()> {
-        self.flatten_within(kind, model, out, 0, &mut MAX_STEPS.clone())
-    }
-
-    fn flatten_within(
-        &self,
-        id: KindId,
-        model: Option<ModelId>,
-        out: &mut Vec<KindId>,
-        depth: usize,
-        budget: &mut usize,
-    ) -> Result<()> {
-        if depth == MAX_DEPTH || *budget == 0 {
-            let name = &self[id].name;
-            return Err(self
-                .error(
-                    id,
-                    format!("`{name}` is defined in terms of itself, or has more than {MAX_STEPS} steps"),
-                )
-                .into());
-        }
-        *budget -= 1;
-        if model.is_some()
-            && let Some(replacement) =
-                self.only_alias(id, |alias| Ok(alias.model.is_none() || alias.model == model))?
-        {
-            return self.flatten_within(replacement, model, out, depth + 1, budget);
-        }
-        match &self[id].sequence {
-            None => out.push(id),
-            Some((steps, _)) if steps.is_empty() => {}
-            Some((steps, repeats)) => {
-                for &step in (0..*repeats).flat_map(|_| steps) {
-                    self.flatten_within(step, model, out, depth + 1, budget)?;
+        let mut pending: SmallVec<[KindId; 8]> = smallvec![kind];
+        let mut budget = MAX_STEPS;
+        while let Some(id) = pending.pop() {
+            let applies =
+                |alias: &Alias| Ok(model.is_some() && (alias.model.is_none() || alias.model == model));
+            let alias = self.only_alias(id, applies)?;
+            let (steps, repeats) = match (&alias, &self[id].sequence) {
+                (Some(replacement), _) => (std::slice::from_ref(replacement), 1),
+                (None, Some((steps, repeats))) => (&steps[..], usize::try_from(*repeats).unwrap_or(0)),
+                (None, None) => {
+                    out.push(id);
+                    continue;
                 }
-            }
+            };
+            let count = steps.len().saturating_mul(repeats);
+            let Some(left) = budget.checked_sub(count) else {
+                let message = format!(
+                    "`{}` is defined in terms of itself, or has more than {MAX_STEPS} steps",
+                    self[id].name
+                );
+                return Err(self.error(id, message).into());
+            };
+            budget = left;
+            pending.extend(steps.iter().rev().copied().cycle().take(count));
         }
         Ok(())
     }

@@ -57,6 +57,7 @@ fn require_distinct(defs: &[records::Record], field: &str, what: &str) -> Result
     for &def in defs {
         let name = def.string(field)?;
         if let Some(first) = seen.insert(name, def) {
+            let (first, def) = crate::in_written_order(first, def);
             let error = def.error(format!("there is already a {what} called `{name}`"));
             errors.push(error.note(first.span(), "the other one is here"));
         }

@@ -208,6 +208,7 @@ impl<'r> Collector<'_, 'r> {
         if let Some(kind) = key.map(|key| def.def(key)).transpose()?
             && let Some(first) = self.models[model.index()].costs.insert(kind, def)
         {
+            let (first, def) = crate::in_written_order(first, def);
             let error = def.error(format!("`{}` already gives `{kind}` a cost", self.processors[model].name));
             return Err(error.note(first.span(), "the other one is here").into());
         }

@@ -160,3 +160,26 @@ fn the_verifier_stops_at_a_missing_feature() {
     let complaint = "Attempting to emit MULW instruction but the Feature_HasWide predicate(s) are not met";
     assert_eq!(verify("mul"), (Some(3), complaint.into()));
 }
+
+#[test]
+fn nodes_that_disagree_are_left_out() {
+    let description = r#"include "prelude/ValueTypes.td"
+        class Target; def Chip : Target;
+        class Constraint<int operand> { int OperandNum = operand; }
+        class SDTCisVT<int operand, ValueType type> : Constraint<operand> { ValueType VT = type; }
+        class Profile<int operands> {
+          int NumResults = 1; int NumOperands = operands; list<Constraint> Constraints = [SDTCisVT<0, i32>];
+        }
+        class Property; def SDNPHasChain : Property;
+        class SDNode<string name, int operands> {
+          string Opcode = name; Profile TypeProfile = Profile<operands>; string SDClass = "SDNode";
+          list<Property> Properties = [SDNPHasChain]; bit IsStrictFP = 0; int TSFlags = 0;
+        }
+        def swap : SDNode<"ChipISD::SWAP", 2>;
+        def one : SDNode<"ChipISD::CLASH", 1>;
+        def two : SDNode<"ChipISD::CLASH", 2>;
+        def shared : SDNode<"ISD::ADD", 2>;"#;
+    let run = crate::run::run("-gen-sd-node-info", description);
+    expect![[r#""#]].assert_eq(&crate::wren::headlines(&run.stderr));
+    expect![[r#""#]].assert_eq(&excerpt(&run.output(), "ChipSDTypeConstraints[]", "// SWAP"));
+}

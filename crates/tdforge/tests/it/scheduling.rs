@@ -52,6 +52,21 @@ fn machine_models_become_tables() {
 }
 
 #[test]
+fn an_itinerary_mapping_adds_to_an_instructions_own_reads() {
+    let additions = r#"
+        class ItinRW : PartOfModel {
+          list<SchedReadWrite> OperandReadWrites = [WriteMul, ReadStoredValue];
+          list<InstrItinClass> MatchedItinClasses = [ItinALU];
+        }
+        def : ItinRW { let SchedModel = SwiftModel; }
+        def MAC : RegisterForm<0x32, "mac">, Sched<[ReadStoredValue]>, Requires<[HasMul]>;
+        def : InstRW<[ReadStoredValue], (instrs MAC)> { let SchedModel = SwiftModel; }"#;
+    let output = with(ACTION, additions).output();
+    let row = output.lines().find(|line| line.contains("DBGFIELD") && line.ends_with(" MAC")).unwrap();
+    assert!(row.contains(", 2}, //"), "two read advances expected: {row}");
+}
+
+#[test]
 fn a_description_stays_inside_its_string() {
     let output =
         with(ACTION, r#"def Odd : SubtargetFeature<"odd", "Odd", "true", "a \"quote\"\n\\">;"#).output();

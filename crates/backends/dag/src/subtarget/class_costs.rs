@@ -1,5 +1,6 @@
 //! Works out what each scheduling class costs in each machine model.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -153,7 +154,7 @@ struct Pricer<'p, 'a, 'r> {
     resources: &'a Resources<'r>,
     /// `None` for one that is unsupported.
     writes: FxHashMap<KindId, Option<Rc<WriteCost>>>,
-    classes: FxHashMap<&'a Operands, ClassCost>,
+    classes: FxHashMap<Cow<'a, Operands>, ClassCost>,
 }
 
 impl<'r> Pricer<'_, '_, 'r> {
@@ -168,14 +169,16 @@ impl<'r> Pricer<'_, '_, 'r> {
         let operands =
             match class.index().checked_sub(classes.all().len()).map(|at| &schedule.variant_classes[at]) {
                 None => classes.operands_in(class, self.model),
-                Some(variant) if variant.models.contains(&self.model) => &variant.operands,
+                Some(variant) if variant.models.contains(&self.model) => Cow::Borrowed(&variant.operands),
                 Some(_) => return Ok(ClassRow::default()),
             };
-        if !self.classes.contains_key(operands) {
-            let cost = self.class_cost(operands)?;
-            self.classes.insert(operands, cost);
-        }
-        let cost = &self.classes[operands];
+        let cost = match self.classes.get(&operands) {
+            Some(known) => known,
+            None => {
+                let cost = self.class_cost(&operands)?;
+                &*self.classes.entry(operands).or_insert(cost)
+            }
+        };
         let ranges = [
             tables.occupancies.place(&cost.occupancies),
             tables.latencies.place(&cost.latencies),
