@@ -180,6 +180,18 @@ fn nodes_that_disagree_are_left_out() {
         def two : SDNode<"ChipISD::CLASH", 2>;
         def shared : SDNode<"ISD::ADD", 2>;"#;
     let run = crate::run::run("-gen-sd-node-info", description);
-    expect![[r#""#]].assert_eq(&crate::wren::headlines(&run.stderr));
-    expect![[r#""#]].assert_eq(&excerpt(&run.output(), "ChipSDTypeConstraints[]", "// SWAP"));
+    expect![[r#"
+        test.td:14:13: warning: `one` is left out: the defs for `ChipISD::CLASH` differ in their operands, results, properties or flags
+        test.td:15:13: warning: `two` is left out: the defs for `ChipISD::CLASH` differ in their operands, results, properties or flags
+    "#]].assert_eq(&crate::wren::headlines(&run.stderr));
+    expect![[r#"
+        static const SDTypeConstraint ChipSDTypeConstraints[] = {
+          /* 0 */ {SDTCisVT, 0, 0, 0, MVT::i32},
+        };
+
+        // Results, operands, properties, flags, target flags, name, first constraint, number of constraints.
+        static const SDNodeDesc ChipSDNodeDescs[] = {
+          {1, 2, 0|1<<SDNPHasChain, 0, 0, 1, 0, 1}, // SWAP
+    "#]]
+    .assert_eq(&excerpt(&run.output(), "ChipSDTypeConstraints[]", "// SWAP"));
 }

@@ -103,10 +103,10 @@ fn sizes_follow_the_hardware_mode() {
 #[test]
 fn mistakes_are_explained() {
     expect![[r#"
-        error: `Pairs` makes the register `R2_R3`, which already exists
-        test.td:2:5: note: `R2_R3` first comes from here
+        test.td:2:5: error: the register `R2_R3` is defined twice
+        note: `R2_R3` first comes from here
 
-        test.td:2:5: error: `Short` gives only 1 names, so `R3_R4` has none
+        test.td:2:5: error: the list of names in `Short` is too short: `R3_R4` has none
 
         test.td:2:5: error: the register `Loop` is a part of itself
 

@@ -105,8 +105,8 @@ fn mistakes_are_explained() {
         test.td:2:34: error: no instruction's name starts with a match of `DIV`
         test.td:2:79: error: `(ADD` is not a regular expression: unclosed group
 
-        error: `XOR` already has an `InstRW` in `SwiftModel`
-        test.td:2:38: note: this one also covers `XOR`
+        test.td:2:38: error: `XOR` already has an `InstRW` in `SwiftModel`
+        note: this one also covers `XOR`
 
         test.td:2:34: error: `SwiftModel` already gives `WriteALU` a cost
         note: the other one is here
@@ -121,7 +121,7 @@ fn mistakes_are_explained() {
 
         test.td:2:38: error: `Slow` is defined in terms of itself, or has more than 65536 steps
 
-        error: `WriteALU` is defined in terms of itself, or has more than 65536 steps
+        test.td:2:38: error: `Slow` is defined in terms of itself, or has more than 65536 steps
 
         error: the variants of `WriteALU` lead back to it, or combine in too many ways
     "#]].assert_eq(&mistakes(ACTION, &[
