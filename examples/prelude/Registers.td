@@ -1,8 +1,6 @@
 // Registers, their parts and their classes.
 
-// Operators of set expressions. `add`, `sub`, `and`, `shl`, `rotl`, `rotr` and `trunc` double as pattern nodes.
-foreach operator = ["add", "sub", "and", "shl", "rotl", "rotr", "trunc"] in
-  def operator;
+// Operators of set expressions. `add`, `sub`, `and`, `shl`, `rotl`, `rotr` and `trunc` are in Nodes.td.
 def sequence;
 def decimate;
 def interleave;
