@@ -13,7 +13,7 @@ fn a_split_field_is_scattered_and_gathered() {
     let parts = ["UINT64_C(40)", "Value |= (op & 0x3) << 6; Value |= (op & 0x1c) >> 2;", "case 0: return 0;"];
     assert_has(&bare("-gen-emitter", "T", SPLIT).output(), &parts);
     let parts = [
-        "DecoderTable8[7] = { OPC_CheckField, 3, 3, 5, OPC_Decode, 8, 0, };",
+        "DecoderTable8[7] = { OPC_CheckField, 3, 3, 5, OPC_Decode, 20, 0, };",
         "tmp |= fieldFromInstruction(insn, 0, 3) << 2; tmp |= fieldFromInstruction(insn, 6, 2);",
     ];
     assert_has(&bare("-gen-disassembler", "T", SPLIT).output(), &parts);
@@ -104,8 +104,8 @@ fn webassembly_has_a_table_for_each_prefix() {
           bits<32> Inst = opcode; bit StackBased = 1; bit IsCanonical = 0; }
         def LONG : Stack<0x0100, "longer">; def SHORT : Stack<0x0100, "short">; def PLAIN : Stack<0, "plain">;"#;
     let parts = [
-        "InstructionTable0[] = { { 9, ET_Instruction, 1, 0 }, { 0, ET_Prefix, 0, 0 },",
-        "InstructionTable1[] = { { 10, ET_Instruction, 1, 0 },",
+        "InstructionTable0[] = { { 21, ET_Instruction, 1, 0 }, { 0, ET_Prefix, 0, 0 },",
+        "InstructionTable1[] = { { 22, ET_Instruction, 1, 0 },",
         "OperandTable[] = { MCOI::OPERAND_IMMEDIATE, };",
     ];
     assert_has(&bare("-gen-disassembler", "WebAssembly", more).output(), &parts);

@@ -60,7 +60,7 @@ fn a_fork_can_pass_its_own_exceptions() {
 fn the_decoder_splits_on_the_mod_field() {
     let parts = [
         "{ ENCODING_REG, TYPE_R32 }, { ENCODING_RM, TYPE_M },",
-        "modRMTable[] = { 0x0, 0x8, 0x9,",
+        "modRMTable[] = { 0x0, 0x14, 0x15,",
         "OneByteOpcodes = {{ {{ {MODRM_ONEENTRY, 0}, {MODRM_SPLITRM, 1},",
     ];
     assert_has(&x86("-gen-disassembler", "").output(), &parts);
