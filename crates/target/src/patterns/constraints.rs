@@ -283,7 +283,7 @@ impl<'r> Lowering<'_, 'r> {
         let children = self.forest.children(id);
         let expect = |child: NodeId, kind: LeafKind, what: &str| match self.view(child).leaf_kind() {
             Some(found) if found == kind => Ok(()),
-            _ => misuse(child, format!("`REG_SEQUENCE` needs {what} here, not `{}`", self.name(child))),
+            _ => misuse(id, format!("`REG_SEQUENCE` needs {what} in place of `{}`", self.view(child).word())),
         };
         if children.len() < 3 || children.len().is_multiple_of(2) {
             let message = format!(

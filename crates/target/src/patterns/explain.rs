@@ -76,12 +76,7 @@ impl<'r> Session<'_, 'r> {
 
     /// What the description calls a node.
     pub fn word(&self, id: NodeId) -> String {
-        let node = self.view(id);
-        match node.int() {
-            Some(value) => value.to_string(),
-            None if node.is_named() && node.child_count() == 0 => self.dollar_name(node.symbol()),
-            None => node.spelling().into(),
-        }
+        self.view(id).word()
     }
 
     #[cold]
@@ -148,6 +143,14 @@ impl<'r> Session<'_, 'r> {
             .join(" and ")
     }
 
+    /// The operand that has given a node's only result its type, since the profile ties the two.
+    fn operand_behind_result(&self, id: NodeId, result_count: usize) -> Option<NodeId> {
+        let (slot, origins) = (self.forest()[id].slots().next()?, self.scratch.solver.origins.as_ref()?);
+        let giver = origins.get(&(slot as u32))?.node;
+        let is_operand = self.forest().children(id).contains(&giver);
+        (result_count == 1 && is_operand && self.forest()[giver].is_named()).then_some(giver)
+    }
+
     /// How to speak of one of a node's results and operands, numbered as in a type profile.
     fn position(&self, id: NodeId, result_count: usize, number: usize) -> String {
         let hidden = usize::from(self.view(id).intrinsic().is_some());
@@ -163,8 +166,12 @@ impl<'r> Session<'_, 'r> {
 
     fn profile_demand(&self, id: NodeId, node: &SdNode<'r>, index: usize) -> String {
         let constraint = &node.constraints[index];
-        let [this, other] = [constraint.operand, constraint.other]
+        let [mut this, other] = [constraint.operand, constraint.other]
             .map(|it| self.position(id, node.result_count, it as usize));
+        let giver = self.operand_behind_result(id, node.result_count).filter(|_| constraint.operand == 0);
+        if let Some(name) = giver.map(|giver| format!("`${}`", self.view(giver).name())).filter(|name| *name != other) {
+            this = name;
+        }
         let named = || self.types(self.vocabulary.node(node.def.id()).constants[index]);
         let demand = match constraint.kind {
             ConstraintKind::Is => format!("be {}", named()),

@@ -77,6 +77,7 @@ pub(super) struct Node {
     mark_count: u16,
 }
 
+#[inline]
 fn run(first: u32, count: u16) -> Range<usize> {
     first as usize..first as usize + usize::from(count)
 }

@@ -174,12 +174,10 @@ impl Session<'_, '_> {
             None => Ok(()),
             Some(ty) => {
                 let ty = self.vocabulary.value_type(ty).name;
-                Err(self
-                    .error_at(
-                        &value.to_string(),
-                        format!("the constant {value} does not fit in its type, {ty}"),
-                    )
-                    .into())
+                let spellings = [format!("{value:#x}"), format!("{value:#X}")];
+                let written = spellings.into_iter().find(|word| super::explain::find_word(self.record, word).is_some());
+                let word = written.unwrap_or_else(|| value.to_string());
+                Err(self.error_at(&word, format!("the constant {word} does not fit in its type, {ty}")).into())
             }
         }
     }

@@ -162,6 +162,15 @@ impl<'a, 'r> NodeRef<'a, 'r> {
         }
     }
 
+    /// What a message calls it.
+    pub fn word(self) -> String {
+        match self.int() {
+            Some(value) => value.to_string(),
+            None if self.is_named() && self.child_count() == 0 => format!("${}", self.name()),
+            None => self.spelling().into(),
+        }
+    }
+
     #[inline]
     pub fn int(self) -> Option<i64> {
         if let Op::Int(value) = self.op() { Some(value) } else { None }

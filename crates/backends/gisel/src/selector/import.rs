@@ -135,7 +135,8 @@ impl<'a, 'r> Importer<'a, 'r> {
         super::predicates::check_root(source)?;
         let root = self.draft.add_instruction(true);
         self.match_instruction(root, source)?;
-        self.build_result(pattern, source, result)?;
+        self.build_result(pattern, source, result)
+            .map_err(|rejection| self.misplaced_register(source, result).unwrap_or(rejection))?;
         if let Some(fault) = self.fault.take() {
             return Err(Rejection::Faulty(fault.into()));
         } else if !self.draft.fits() {

@@ -63,6 +63,32 @@ impl<'a, 'r> Importer<'a, 'r> {
         self.constrain(None, built)
     }
 
+    /// A register where a sub-register index belongs is a mistake, and not just something that cannot be imported.
+    pub fn misplaced_register(&self, source: NodeRef<'a, 'r>, node: NodeRef<'a, 'r>) -> Option<Rejection> {
+        let is_register = |node: NodeRef| node.leaf_kind().is_some_and(|kind| kind.is_class() || kind == LeafKind::Register);
+        let index = match node.instruction()?.def.name() {
+            "EXTRACT_SUBREG" => node.child(1),
+            "INSERT_SUBREG" | "SUBREG_TO_REG" => node.child(2),
+            _ => None,
+        };
+        if let Some(index) = index {
+            let mut is_misplaced = is_register(index);
+            if index.is_named() {
+                source.walk(|matched| is_misplaced |= matched.symbol() == index.symbol() && is_register(matched));
+            }
+            if is_misplaced {
+                return Some(self.not_an_index(node, index));
+            }
+        }
+        node.children().find_map(|child| self.misplaced_register(source, child))
+    }
+
+    #[cold]
+    fn not_an_index(&self, user: NodeRef, node: NodeRef) -> Rejection {
+        let message = format!("`{}` needs a sub-register index in place of `{}`", user.spelling(), node.word());
+        Rejection::Faulty(self.error(user, message).into())
+    }
+
     fn require_class(&mut self, operand: OperandId, class: RegClassId) {
         self.draft.test(operand, Test::Bank(Same(self.context.classes.get(class))));
     }
@@ -214,11 +240,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     fn index(&self, user: NodeRef<'a, 'r>, position: usize) -> Step<SubRegIndexId> {
         let node =
             user.child(position).filter(|node| node.leaf().is_some()).ok_or(skip(NO_INDEX, user.def_id()))?;
-        self.context.classes.index(node).ok_or_else(|| {
-            let message =
-                format!("`{}` needs a sub-register index here, not `{}`", user.spelling(), node.spelling());
-            Rejection::Faulty(self.error(node, message).into())
-        })
+        self.context.classes.index(node).ok_or_else(|| self.not_an_index(user, node))
     }
 
     fn extracted(&mut self, before: ActionId, Built { node, action, .. }: Built<'a, 'r>) -> Step {
