@@ -169,7 +169,9 @@ impl<'r> Session<'_, 'r> {
         let [mut this, other] = [constraint.operand, constraint.other]
             .map(|it| self.position(id, node.result_count, it as usize));
         let giver = self.operand_behind_result(id, node.result_count).filter(|_| constraint.operand == 0);
-        if let Some(name) = giver.map(|giver| format!("`${}`", self.view(giver).name())).filter(|name| *name != other) {
+        if let Some(name) =
+            giver.map(|giver| format!("`${}`", self.view(giver).name())).filter(|name| *name != other)
+        {
             this = name;
         }
         let named = || self.types(self.vocabulary.node(node.def.id()).constants[index]);

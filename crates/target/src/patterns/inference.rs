@@ -175,9 +175,12 @@ impl Session<'_, '_> {
             Some(ty) => {
                 let ty = self.vocabulary.value_type(ty).name;
                 let spellings = [format!("{value:#x}"), format!("{value:#X}")];
-                let written = spellings.into_iter().find(|word| super::explain::find_word(self.record, word).is_some());
+                let written =
+                    spellings.into_iter().find(|word| super::explain::find_word(self.record, word).is_some());
                 let word = written.unwrap_or_else(|| value.to_string());
-                Err(self.error_at(&word, format!("the constant {word} does not fit in its type, {ty}")).into())
+                Err(self
+                    .error_at(&word, format!("the constant {word} does not fit in its type, {ty}"))
+                    .into())
             }
         }
     }

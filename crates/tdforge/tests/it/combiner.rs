@@ -37,7 +37,8 @@ fn rule_follows_an_operand_to_its_definition() {
               GIR_EraseRootFromParent_Done,
               GIM_Reject,
           };
-    "#]].assert_eq(&excerpt(&output, "MatchTable0[] = {", "};"));
+    "#]]
+    .assert_eq(&excerpt(&output, "MatchTable0[] = {", "};"));
 }
 
 #[test]
@@ -105,5 +106,6 @@ fn the_combiner_must_be_named_and_exist() {
           |
         1 | include "wren/Wren.td"
           | ^
-    "#]].assert_eq(&messages.concat());
+    "#]]
+    .assert_eq(&messages.concat());
 }

@@ -27,19 +27,20 @@ fn explained(additions: &str) -> String {
 #[test]
 fn profile_against_register_class() {
     expect![[r#"
-        test.td:2:12: error: `fadd` needs its result to be floating-point, but `$a` is i32
+        test.td:2:12: error: `fadd` needs `$a` to be floating-point, but `$a` is i32
           |
         2 | def : Pat<(fadd GPR:$a, GPR:$b), (ADD $a, $b)>;
           |            ^^^^     -- i32
         wren/Registers.td: note: `GPR` holds only i32
         prelude/Nodes.td: note: this is the type profile of `fadd`
-    "#]].assert_eq(&explained("def : Pat<(fadd GPR:$a, GPR:$b), (ADD $a, $b)>;"));
+    "#]]
+    .assert_eq(&explained("def : Pat<(fadd GPR:$a, GPR:$b), (ADD $a, $b)>;"));
 }
 
 #[test]
 fn operands_that_must_agree() {
     expect![[r#"
-        test.td:2:12: error: `add` needs its result to have the same type as `$b`, but `$a` is i32 and `$b` is i64
+        test.td:2:12: error: `add` needs `$a` to have the same type as `$b`, but `$a` is i32 and `$b` is i64
           |
         2 | def : Pat<(add GPR:$a, PairGPR:$b), (ADD $a, $a)>;
           |            ^^^     -- i32      -- i64
@@ -57,7 +58,8 @@ fn cast_against_register_class() {
         2 | def : Pat<(rotl (i64 GPR:$a), GPR:$b), (SHL $a, $b)>;
           |                          ^^
         wren/Registers.td: note: `GPR` holds only i32
-    "#]].assert_eq(&explained("def : Pat<(rotl (i64 GPR:$a), GPR:$b), (SHL $a, $b)>;"));
+    "#]]
+    .assert_eq(&explained("def : Pat<(rotl (i64 GPR:$a), GPR:$b), (SHL $a, $b)>;"));
 }
 
 #[test]
@@ -98,7 +100,7 @@ fn widening_that_does_not_widen() {
 #[test]
 fn conflict_inside_a_fragment() {
     expect![[r#"
-        test.td:2:12: error: `add` needs its result to have the same type as `$b`, but `$a` is i64 and the fragment `signed16` makes it i32
+        test.td:2:12: error: `add` needs `$a` to have the same type as `$b`, but `$a` is i64 and the fragment `signed16` makes it i32
           |
         2 | def : Pat<(add PairGPR:$a, signed16:$b), (MULW R0, R0)>;
           |            ^^^         -- i64       -- i32
@@ -120,7 +122,8 @@ fn parameter_of_an_intrinsic() {
           |
         2 | def int_count : Intrinsic<[llvm_i32_ty], [llvm_i32_ty], [IntrNoMem]>;
           |     ^^^^^^^^^
-    "#]].assert_eq(&explained(
+    "#]]
+    .assert_eq(&explained(
         "def int_count : Intrinsic<[llvm_i32_ty], [llvm_i32_ty], [IntrNoMem]>;
 def : Pat<(int_count PairGPR:$a), (LUI 0)>;",
     ));
@@ -129,7 +132,7 @@ def : Pat<(int_count PairGPR:$a), (LUI 0)>;",
 #[test]
 fn conflict_in_every_hardware_mode() {
     expect![[r#"
-        test.td:4:12: error: `fadd` needs its result to be floating-point, but `$a` is i32 in `DefaultMode` and i64 in `Wide`
+        test.td:4:12: error: `fadd` needs `$a` to be floating-point, but `$a` is i32 in `DefaultMode` and i64 in `Wide`
           |
         4 | def : Pat<(fadd Word:$a, Word:$b), (ADD $a, $b)>;
           |            ^^^^      -- i32 in `DefaultMode` and i64 in `Wide`
@@ -149,17 +152,18 @@ fn type_that_nothing_decides() {
         2 | def : Pat<(i32 (zext (load GPR:$a))), (LD $a, 0)>;
           |                 ^^^^
         prelude/Nodes.td: note: this is the type profile of `zext`
-    "#]].assert_eq(&explained("def : Pat<(store (load GPR:$a), GPR:$b), (ST $a, $b, 0)>;"));
+    "#]].assert_eq(&explained("def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;"));
 }
 
 #[test]
 fn number_too_large_for_its_type() {
     expect![[r#"
-        test.td:2:1: error: the constant 4886718345 does not fit in its type, i32
+        test.td:2:25: error: the constant 0x123456789 does not fit in its type, i32
           |
         2 | def : Pat<(rotl GPR:$a, 0x123456789), (ADD $a, $a)>;
-          | ^^^
-    "#]].assert_eq(&explained("def : Pat<(rotl GPR:$a, 0x123456789), (ADD $a, $a)>;"));
+          |                         ^^^^^^^^^^^
+    "#]]
+    .assert_eq(&explained("def : Pat<(rotl GPR:$a, 0x123456789), (ADD $a, $a)>;"));
 }
 
 #[test]
@@ -179,7 +183,8 @@ fn fragments_that_refer_to_themselves() {
           |
         2 | def again : PatFrag<(ops node:$x), (add (again node:$x), 1)>;
           |     ^^^^^
-    "#]].assert_eq(&explained(
+    "#]]
+    .assert_eq(&explained(
         "def again : PatFrag<(ops node:$x), (add (again node:$x), 1)>;
 def : Pat<(again GPR:$a), (ADD $a, $a)>;",
     ));
@@ -204,7 +209,8 @@ fn wrong_numbers_of_operands() {
 
         test.td:2:69: error: `int_count` takes 1 operand, but it is given 0
         test.td:2:5: note: `int_count` is defined here
-    "#]].assert_eq(&mistakes(
+    "#]]
+    .assert_eq(&mistakes(
         "-gen-dag-isel",
         &[
             "def : Pat<(rotl GPR:$a), (ADD $a, $a)>;",
@@ -235,7 +241,8 @@ fn things_out_of_place() {
         test.td:2:39: error: the fragment `half` never uses its operand `$y`
 
         test.td:2:54: error: `$y` is not one of the operands of the fragment `half`
-    "#]].assert_eq(&mistakes(
+    "#]]
+    .assert_eq(&mistakes(
         "-gen-dag-isel",
         &[
             "def : Pat<(HasMul GPR:$a), (ADD $a, $a)>;",
@@ -269,7 +276,8 @@ fn patterns_of_instructions() {
 
         test.td:2:5: error: this pattern loads, but `ROT` has `mayLoad = 0`
         note: `mayLoad` is set here
-    "#]].assert_eq(&mistakes("-gen-dag-isel", &faulty.each_ref().map(String::as_str)));
+    "#]]
+    .assert_eq(&mistakes("-gen-dag-isel", &faulty.each_ref().map(String::as_str)));
 }
 
 #[test]
@@ -284,7 +292,29 @@ fn malformed_subregister_operations() {
         "def : Pat<(i32 (trunc PairGPR:$a)), (EXTRACT_SUBREG $a)>;",
         "def : Pat<(i32 (trunc PairGPR:$a)), (EXTRACT_SUBREG PairGPR:$a, GPR)>;",
     ];
-    expect![[""]].assert_eq(&mistakes("-gen-global-isel", &faulty));
+    expect![[r#"
+        test.td:2:39: error: `REG_SEQUENCE` takes a register class and then pairs of a value and a sub-register index, but it is given 1 operand
+        note: `REG_SEQUENCE` is defined here
+
+        test.td:2:33: error: `REG_SEQUENCE` takes a register class and then pairs of a value and a sub-register index, but it is given 4 operands
+        note: `REG_SEQUENCE` is defined here
+
+        test.td:2:33: error: `REG_SEQUENCE` needs a register class in place of `$a`
+        note: `REG_SEQUENCE` is defined here
+
+        test.td:2:33: error: `REG_SEQUENCE` needs a sub-register index in place of `$a`
+        note: `REG_SEQUENCE` is defined here
+
+        test.td:2:33: error: `INSERT_SUBREG` takes 3 operands, but it is given 2
+        note: `INSERT_SUBREG` is defined here
+
+        test.td:2:33: error: `INSERT_SUBREG` needs a sub-register index in place of `$a`
+
+        test.td:2:38: error: `EXTRACT_SUBREG` takes 2 operands, but it is given 1
+        note: `EXTRACT_SUBREG` is defined here
+
+        test.td:2:38: error: `EXTRACT_SUBREG` needs a sub-register index in place of `GPR`
+    "#]].assert_eq(&mistakes("-gen-global-isel", &faulty));
 }
 
 #[test]
@@ -295,7 +325,7 @@ def : Pat<(rotl GPR:$a), (ADD $a, $a)>;
 def : Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $c)>;";
     let messages = headlines(&with("-gen-dag-isel", faulty).errors());
     expect![[r#"
-        test.td:2:12: error: `fadd` needs its result to be floating-point, but `$a` is i32
+        test.td:2:12: error: `fadd` needs `$a` to be floating-point, but `$a` is i32
         note: `GPR` holds only i32
         note: this is the type profile of `fadd`
         test.td:4:12: error: `rotl` takes 2 operands, but it is given 1

@@ -16,7 +16,8 @@ fn rows_are_sorted_by_the_primary_key() {
           { "say \"a\"", 0x3 }, // 3 TrapQuoted
           { "timer", 0x10 }, // 4 TrapTimer
         };
-    "#]].assert_eq(&excerpt(&output, "TrapCauses[] = {", "};"));
+    "#]]
+    .assert_eq(&excerpt(&output, "TrapCauses[] = {", "};"));
 }
 
 #[test]
@@ -54,11 +55,8 @@ fn an_index_ignores_case() {
 
           return &TrapCauses[Idx->_index];
         }
-    "#]].assert_eq(&excerpt(
-        &with(ACTION, "").output(),
-        "lookupTrapByName(StringRef Name) {",
-        "\n}",
-    ));
+    "#]]
+    .assert_eq(&excerpt(&with(ACTION, "").output(), "lookupTrapByName(StringRef Name) {", "\n}"));
 }
 
 #[test]

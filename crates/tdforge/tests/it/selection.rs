@@ -15,7 +15,8 @@ fn matcher_records_operands_and_emits_inner_instructions_first() {
         /*    398*/  OPC_CheckTypeI32,
         /*    399*/  OPC_EmitNode1None, TARGET_VAL(Wren::SHL), MVT::i32, 2, 0,1, // #2
         /*    406*/  OPC_MorphNodeTo1None, TARGET_VAL(Wren::OR
-    "#]].assert_eq(&excerpt(&output, "ISD::ROTL", "Wren::OR"));
+    "#]]
+    .assert_eq(&excerpt(&output, "ISD::ROTL", "Wren::OR"));
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn a_type_that_depends_on_the_hardware_mode_gives_a_pattern_for_each() {
          def Word : ValueTypeByHwMode<[DefaultMode, Wide], [i32, i64]>;
          def Words : RegisterClass<\"Wren\", [Word], 32, (add R1, R2)> { let Size = 32; }
          def NEW : RegisterForm<0x70, \"new\", Words>;
-         def : Pat<(Word (rotl (Word (bitconvert f32:$a)), (Word 1))), (NEW R0, R0)>;
+         def : Pat<(Word (rotl (Word (bitconvert (f32 (load R1)))), (Word 1))), (NEW R0, R0)>;
          def : Pat<(Word (rotr (Word 1), (Word 2))), (NEW R0, R0)>;",
     )
     .output();
@@ -80,12 +81,14 @@ fn fast_isel_takes_single_instructions_under_their_predicates() {
           }
           return Register();
         }
-    "#]].assert_eq(&excerpt(&output, "fastEmit_ISD_MUL_MVT_i32_rr(MVT", "\n}"));
+    "#]]
+    .assert_eq(&excerpt(&output, "fastEmit_ISD_MUL_MVT_i32_rr(MVT", "\n}"));
     expect![[r#"
         static bool Predicate_signed16(int64_t Imm) {
          return isInt<16>(Imm); 
         }
-    "#]].assert_eq(&excerpt(&output, "bool Predicate_signed16", "\n}"));
+    "#]]
+    .assert_eq(&excerpt(&output, "bool Predicate_signed16", "\n}"));
 }
 
 #[test]
@@ -102,7 +105,8 @@ fn global_isel_rule() {
               GIR_MutateOpcode, /*New*/0, /*MI*/0, GIMT_Encode2(Wren::MUL),
               GIR_RootConstrainSelectedInstOperands,
               GIR_Done,
-    "#]].assert_eq(&excerpt(&output, "GIM_CheckFeatures", "Done,"));
+    "#]]
+    .assert_eq(&excerpt(&output, "GIM_CheckFeatures", "Done,"));
 }
 
 #[test]
@@ -123,5 +127,6 @@ fn skipped_patterns_are_listed_and_counted_on_request() {
         test.td:2:1: warning: GlobalISel skips this pattern: a node has no `GINodeEquiv` (`rotl`)
         warning: GlobalISel skips 4 of 24 patterns
         note: 4: a node has no `GINodeEquiv`
-    "#]].assert_eq(&headlines(&with("-gen-global-isel -warn-on-skipped-patterns", ROTATE).stderr));
+    "#]]
+    .assert_eq(&headlines(&with("-gen-global-isel -warn-on-skipped-patterns", ROTATE).stderr));
 }

@@ -106,6 +106,7 @@ impl<'a, 'r> Operation<'a, 'r> {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every pattern is an operation")]
 pub enum Body<'a, 'r> {
     Operation(Operation<'a, 'r>),
     /// `wip_match_opcode`.

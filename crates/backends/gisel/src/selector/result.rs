@@ -65,7 +65,9 @@ impl<'a, 'r> Importer<'a, 'r> {
 
     /// A register where a sub-register index belongs is a mistake, and not just something that cannot be imported.
     pub fn misplaced_register(&self, source: NodeRef<'a, 'r>, node: NodeRef<'a, 'r>) -> Option<Rejection> {
-        let is_register = |node: NodeRef| node.leaf_kind().is_some_and(|kind| kind.is_class() || kind == LeafKind::Register);
+        let is_register = |node: NodeRef| {
+            node.leaf_kind().is_some_and(|kind| kind.is_class() || kind == LeafKind::Register)
+        };
         let index = match node.instruction()?.def.name() {
             "EXTRACT_SUBREG" => node.child(1),
             "INSERT_SUBREG" | "SUBREG_TO_REG" => node.child(2),
@@ -74,7 +76,9 @@ impl<'a, 'r> Importer<'a, 'r> {
         if let Some(index) = index {
             let mut is_misplaced = is_register(index);
             if index.is_named() {
-                source.walk(|matched| is_misplaced |= matched.symbol() == index.symbol() && is_register(matched));
+                source.walk(|matched| {
+                    is_misplaced |= matched.symbol() == index.symbol() && is_register(matched)
+                });
             }
             if is_misplaced {
                 return Some(self.not_an_index(node, index));
@@ -85,7 +89,8 @@ impl<'a, 'r> Importer<'a, 'r> {
 
     #[cold]
     fn not_an_index(&self, user: NodeRef, node: NodeRef) -> Rejection {
-        let message = format!("`{}` needs a sub-register index in place of `{}`", user.spelling(), node.word());
+        let message =
+            format!("`{}` needs a sub-register index in place of `{}`", user.spelling(), node.word());
         Rejection::Faulty(self.error(user, message).into())
     }
 
