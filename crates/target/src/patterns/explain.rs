@@ -110,10 +110,14 @@ impl<'r> Session<'_, 'r> {
     pub fn ambiguous(&self, id: NodeId) -> Diagnostic {
         let sets = self.forest().types_of(id);
         let set = sets.iter().copied().find(|set| set.is_ambiguous()).unwrap_or(TypeSet::UNKNOWN);
-        let (word, choices) = (self.word(id), self.types(set));
+        // A node from inside a fragment is known to the author by the fragment's name.
+        let fragments = self.view(id).predicates().map(|call| call.fragment.def.name().to_owned());
+        let mut words = [self.word(id)].into_iter().chain(fragments);
+        let word = words.find(|word| find_word(self.record, word).is_some()).unwrap_or_else(|| self.word(id));
+        let choices = self.types(set);
         let example = set.entries().iter().find_map(|entry| entry.1.iter().next());
         let example = example.map_or("i32", |ty| self.vocabulary.value_type(ty).name);
-        self.node_error(id, format!("`{word}` needs a type: it could be {choices}"))
+        self.error_at(&word, format!("`{word}` needs a type: it could be {choices}"))
             .note(None, format!("choose one with a cast, as in `({example} ...)`"))
     }
 

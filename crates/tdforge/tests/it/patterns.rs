@@ -147,11 +147,11 @@ def : Pat<(fadd Word:$a, Word:$b), (ADD $a, $b)>;",
 #[test]
 fn type_that_nothing_decides() {
     expect![[r#"
-        test.td:2:17: error: `zext` needs its operand 1 to be smaller than its result, but `zext` needs its operand 1 to be an integer (so i32 or i64) and `zext` is cast to i32
+        test.td:2:1: error: `ld` needs a type: it could be i32 or i64
           |
-        2 | def : Pat<(i32 (zext (load GPR:$a))), (LD $a, 0)>;
-          |                 ^^^^
-        prelude/Nodes.td: note: this is the type profile of `zext`
+        2 | def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;
+          | ^^^
+        tdforge: note: choose one with a cast, as in `(i32 ...)`
     "#]].assert_eq(&explained("def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;"));
 }
 
@@ -335,4 +335,15 @@ def : Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $c)>;";
     for action in ["-gen-fast-isel", "-gen-global-isel"] {
         assert_eq!(headlines(&with(action, faulty).errors()), messages);
     }
+}
+
+#[test]
+fn faulty_intrinsics() {
+    let faulty = [
+        "def count : Intrinsic<[], []>;",
+        "def int_count : Intrinsic<[], []> { let LLVMName = \"count\"; }",
+        "def int_count : Intrinsic<[], []> { let TargetPrefix = \"wren\"; }",
+        "def int_one : Intrinsic<[], []>; def int_two : Intrinsic<[], []> { let LLVMName = \"llvm.one\"; }",
+    ];
+    expect![[""]].assert_eq(&mistakes("-gen-dag-isel", &faulty));
 }

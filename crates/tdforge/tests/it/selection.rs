@@ -59,7 +59,7 @@ fn a_type_that_depends_on_the_hardware_mode_gives_a_pattern_for_each() {
         "def Wide : HwMode<[HasWide]>;
          def Word : ValueTypeByHwMode<[DefaultMode, Wide], [i32, i64]>;
          def Words : RegisterClass<\"Wren\", [Word], 32, (add R1, R2)> { let Size = 32; }
-         def NEW : RegisterForm<0x70, \"new\", Words>;
+         def NEW : RegisterForm<0x70, \"new\", Words> { let mayLoad = 1; }
          def : Pat<(Word (rotl (Word (bitconvert (f32 (load R1)))), (Word 1))), (NEW R0, R0)>;
          def : Pat<(Word (rotr (Word 1), (Word 2))), (NEW R0, R0)>;",
     )
