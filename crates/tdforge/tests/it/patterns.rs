@@ -47,7 +47,8 @@ fn operands_that_must_agree() {
         wren/Registers.td: note: `GPR` holds only i32
         wren/Registers.td: note: `PairGPR` holds only i64
         prelude/Nodes.td: note: this is the type profile of `add`
-    "#]].assert_eq(&explained("def : Pat<(add GPR:$a, PairGPR:$b), (ADD $a, $a)>;"));
+    "#]]
+    .assert_eq(&explained("def : Pat<(add GPR:$a, PairGPR:$b), (ADD $a, $a)>;"));
 }
 
 #[test]
@@ -147,12 +148,13 @@ def : Pat<(fadd Word:$a, Word:$b), (ADD $a, $b)>;",
 #[test]
 fn type_that_nothing_decides() {
     expect![[r#"
-        test.td:2:1: error: `ld` needs a type: it could be i32 or i64
+        test.td:2:25: error: `load` needs a type: it could be i32 or i64
           |
         2 | def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;
-          | ^^^
+          |                         ^^^^
         tdforge: note: choose one with a cast, as in `(i32 ...)`
-    "#]].assert_eq(&explained("def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;"));
+    "#]]
+    .assert_eq(&explained("def : Pat<(store (rotl (load GPR:$a), 1), GPR:$b), (ST $a, $b, 0)>;"));
 }
 
 #[test]
@@ -345,5 +347,16 @@ fn faulty_intrinsics() {
         "def int_count : Intrinsic<[], []> { let TargetPrefix = \"wren\"; }",
         "def int_one : Intrinsic<[], []>; def int_two : Intrinsic<[], []> { let LLVMName = \"llvm.one\"; }",
     ];
-    expect![[""]].assert_eq(&mistakes("-gen-dag-isel", &faulty));
+    expect![[r#"
+        test.td:2:5: error: the name of the intrinsic `count` must start with `int_`
+
+        test.td:2:5: error: the IR name of `int_count` is `count`, but it must start with `llvm.`
+        test.td:2:41: note: `LLVMName` is set here
+
+        test.td:2:5: error: `int_count` belongs to the target `wren`, so its IR name `llvm.count` must start with `llvm.wren.`
+        test.td:2:41: note: `TargetPrefix` is set here
+
+        test.td:2:38: error: `int_two` is a second intrinsic named `llvm.one`
+        test.td:2:5: note: `int_one` is the first
+    "#]].assert_eq(&mistakes("-gen-dag-isel", &faulty));
 }
