@@ -91,7 +91,11 @@ fn stage(file: &OutputFile) -> io::Result<Option<(TempPath, PathBuf)>> {
     let mut staged = tempfile::Builder::new()
         .prefix(".tdforge-")
         .make_in(folder, |path| File::create_new(path))
-        .map_err(|error| io::Error::from(error.kind()))?;
+        .map_err(|error| match error.kind() {
+            ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+            // The error itself names the temporary file, which the user does not know.
+            kind => kind.into(),
+        })?;
     staged.as_file_mut().write_all(&bytes)?;
     if let Some(existing) = existing {
         staged.as_file().set_permissions(existing.permissions())?;

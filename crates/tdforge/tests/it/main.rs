@@ -4,6 +4,7 @@ mod assembly;
 mod combiner;
 mod encodings;
 mod instr_info;
+mod driver;
 mod language;
 mod machine_code;
 mod patterns;

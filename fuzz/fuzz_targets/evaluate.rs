@@ -1,0 +1,44 @@
+//! Any bytes must parse, evaluate and print without a panic, and every diagnostic must have a place.
+
+#![no_main]
+
+use records::store::Printer;
+use source::{FileSystem, Found};
+
+/// Every include is one small file.
+struct OneFile;
+
+impl FileSystem for OneFile {
+    fn find(&self, name: &str) -> std::io::Result<Option<Found>> {
+        let bytes = b"#ifndef A\n#define A\nclass Included<int n> { int N = n; }\n#endif".into();
+        Ok(Some(Found { path: name.into(), bytes }))
+    }
+}
+
+fn check(bytes: &[u8]) {
+    let traced = bytes.len().is_multiple_of(2);
+    let settings = eval::Settings {
+        warn_on_unused_template_arguments: true,
+        record_provenance: traced,
+        keep_going: traced,
+    };
+    let main = Found { path: "fuzz.td".into(), bytes: bytes.into() };
+    let evaluated = eval::evaluate(eval::Input { main, defines: &[], files: &OneFile }, settings);
+    let records = &evaluated.records;
+    for diagnostic in &evaluated.diagnostics {
+        assert!(diagnostic.span.is_some(), "{diagnostic:?}");
+        source::render_human(diagnostic, records.sources(), false);
+        source::render_json(diagnostic, records.sources());
+    }
+    let mut text = String::new();
+    let mut printer = Printer::new(records.store(), &mut text).with_limit(1 << 20);
+    records.classes().iter().for_each(|class| _ = printer.class(class.id()));
+    records.unsorted_defs().for_each(|def| _ = printer.record(def.id()));
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(eval::STACK_BYTES);
+        thread.spawn_scoped(scope, || check(bytes)).expect("a thread starts");
+    });
+});
