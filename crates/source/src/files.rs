@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
 /// A range of bytes. All files of a description share one range of offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

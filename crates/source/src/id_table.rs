@@ -1,9 +1,13 @@
 //! A hash set of ids whose contents live elsewhere.
 
+use serde::{Deserialize, Serialize};
+
 /// Open addressing over one flat array. Each entry keeps its hash, so that growing never touches the
 /// contents and a probe reads them only on a likely match.
+#[derive(Serialize, Deserialize)]
 pub struct IdTable {
     /// The hash in the high half and the id plus one in the low half; zero is empty.
+    #[serde(with = "crate::flat")]
     entries: Vec<u64>,
     len: usize,
 }

@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod files;
+pub mod flat;
 mod id_table;
 mod render;
 mod suggest;
@@ -14,6 +15,18 @@ pub use id_table::IdTable;
 pub use render::{render_human, render_json};
 pub use suggest::{closest, nearest};
 pub use symbols::{Symbol, Symbols};
+
+/// As [`id_type!`], for an id that the cache stores.
+#[macro_export]
+macro_rules! stored_id_type {
+    ($(#[$meta:meta])* $vis:vis $name:ident) => {
+        $crate::id_type! {
+            $(#[$meta])*
+            #[derive(serde::Serialize, serde::Deserialize, bytemuck::Pod, bytemuck::Zeroable)]
+            $vis $name
+        }
+    };
+}
 
 /// Declares a `u32` index type: `id_type! { /** Docs. */ pub RegisterId }`.
 #[macro_export]

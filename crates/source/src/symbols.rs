@@ -3,15 +3,18 @@
 use std::hash::Hasher;
 
 use crate::IdTable;
+use serde::{Deserialize, Serialize};
 
-crate::id_type! {
+crate::stored_id_type! {
     /// An interned string. Equal strings have equal symbols.
     pub Symbol
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Symbols {
     text: String,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
+    #[serde(with = "crate::flat")]
     bounds: Vec<u32>,
     table: IdTable,
 }

@@ -46,6 +46,18 @@ pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// The text of a source file, without its byte-order mark.
+pub fn of_file(mut bytes: Vec<u8>) -> String {
+    if bytes.starts_with("\u{FEFF}".as_bytes()) {
+        bytes.drain(..3);
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) if !may_hold_stand_ins(text.as_bytes()) => text,
+        Ok(text) => from_bytes(text.as_bytes()).into_owned(),
+        Err(error) => from_bytes(error.as_bytes()).into_owned(),
+    }
+}
+
 /// The bytes that `text` holds. Use it wherever a string's length or bytes reach a table.
 pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     if !may_hold_stand_ins(text.as_bytes()) {

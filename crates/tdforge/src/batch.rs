@@ -4,7 +4,6 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
-use std::time::Instant;
 
 use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -64,8 +63,8 @@ impl Batch {
     }
 
     fn run_description(&self, calls: &[Call], slot: Slot) {
-        let (first, started) = (&calls[0], Instant::now());
-        let evaluated = match call::evaluate_for_backends(&first.description) {
+        let first = &calls[0];
+        let (evaluated, timing) = match call::records_for(first) {
             Ok(evaluated) => evaluated,
             Err(error) => {
                 let messages = first.reporter.render(error.diagnostics(), &SourceMap::default());
@@ -76,13 +75,7 @@ impl Batch {
         if evaluated.failed() {
             return self.finish(calls.len(), Outcome { status: Status::Failed, messages });
         }
-        self.finish(
-            0,
-            Outcome {
-                status: Status::Succeeded,
-                messages: messages + &call::timing(first, "evaluating", started),
-            },
-        );
+        self.finish(0, Outcome { status: Status::Succeeded, messages: messages + &timing });
 
         let files = IncludePath(&first.description.include_path);
         let (models, next) = (Models::new(&evaluated.records, &files), AtomicUsize::new(0));

@@ -9,6 +9,7 @@ use eval::{Evaluated, Settings};
 use source::{Diagnostic, Result, Severity};
 use target::Models;
 
+use crate::cache::{self, folder::Folder};
 use crate::command_line::{Call, Description, usage_error};
 use crate::files::{self, IncludePath};
 use crate::output::{self, OutputFile};
@@ -25,9 +26,20 @@ pub fn evaluate(description: &Description, settings: Settings) -> Result<Evaluat
     Ok(eval::evaluate(input, settings))
 }
 
-pub fn evaluate_for_backends(description: &Description) -> Result<Evaluated> {
+/// The call's records, and the note of `-time-phases` on getting them.
+pub fn records_for(call: &Call) -> Result<(Evaluated, String)> {
+    let (description, started) = (&call.description, Instant::now());
     let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
-    evaluate(description, Settings { warn_on_unused_template_arguments, ..Settings::default() })
+    let settings = Settings { warn_on_unused_template_arguments, ..Settings::default() };
+    let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
+        Some(folder) => {
+            let (main, files) =
+                (files::read_main(&description.input)?, IncludePath(&description.include_path));
+            cache::evaluate(&folder, description, main, &files, settings)
+        }
+        None => (evaluate(description, settings)?, false),
+    };
+    Ok((evaluated, timing(call, if was_cached { "loading from the cache" } else { "evaluating" }, started)))
 }
 
 /// What a call has to say, and how it ended.
@@ -52,8 +64,7 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
         to_standard_error(&outcome.messages);
         return outcome.status;
     }
-    let started = Instant::now();
-    let evaluated = match evaluate_for_backends(&call.description) {
+    let (evaluated, timing) = match records_for(call) {
         Ok(evaluated) => evaluated,
         Err(error) => return call.reporter.fail(error),
     };
@@ -61,7 +72,7 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
     if evaluated.failed() {
         return Status::Failed;
     }
-    to_standard_error(&timing(call, "evaluating", started));
+    to_standard_error(&timing);
     let allowance = threads.start_pool(None, MOST_THREADS);
     let files = IncludePath(&call.description.include_path);
     let models = Models::new(&evaluated.records, &files);
@@ -72,7 +83,7 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
     std::process::exit(outcome.status as i32)
 }
 
-pub fn timing(call: &Call, phase: &str, since: Instant) -> String {
+fn timing(call: &Call, phase: &str, since: Instant) -> String {
     let note = || {
         Diagnostic::new(Severity::Note, None, format!("{phase} took {:.3} s", since.elapsed().as_secs_f64()))
     };

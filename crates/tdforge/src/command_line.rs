@@ -10,7 +10,7 @@ use crate::files::to_path;
 use crate::report::{Format, Reporter};
 
 /// What decides the records. Calls that agree on it can share one evaluation.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Description {
     /// `-` is standard input.
     pub input: String,
@@ -97,9 +97,7 @@ pub fn split_words(line: &str) -> Option<Vec<String>> {
 pub fn read_listing(path: &str) -> std::io::Result<String> {
     let bytes =
         if path == "-" { crate::files::read_standard_input()? } else { std::fs::read(to_path(path))? };
-    Ok(text::from_bytes(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    Ok(text::of_file(bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn expand_response_files(arguments: Vec<String>) -> Result<VecDeque<String>> {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod batch;
+mod cache;
 mod call;
 mod command_line;
 mod depfile;

@@ -10,6 +10,8 @@ use crate::threads::Threads;
 pub enum Subcommand {
     /// Run many calls in one process, evaluating each description once
     Batch(crate::batch::Arguments),
+    /// Show or clear the folder that TDFORGE_CACHE names
+    Cache(crate::cache::folder::Arguments),
 }
 
 pub fn summaries() -> Vec<(String, String)> {
@@ -33,6 +35,7 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         std::iter::once("tdforge").chain(arguments.iter().map(String::as_str)),
     ) {
         Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
+        Ok(Subcommand::Cache(arguments)) => crate::cache::folder::run(&arguments),
         Err(error) => {
             let _ = error.print();
             Ok(if error.use_stderr() { Status::Failed } else { Status::Succeeded })

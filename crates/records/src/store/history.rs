@@ -1,10 +1,11 @@
 //! How each record came to be: a list of steps, newest first, whose tail is shared with other records.
 
-use source::{Diagnostic, Span, Symbol, id_type};
+use serde::{Deserialize, Serialize};
+use source::{Diagnostic, Span, Symbol, stored_id_type};
 
 use super::{ClassId, Store, ValueId};
 
-id_type! {
+stored_id_type! {
     /// A step and all the steps before it.
     pub StepId
 }
@@ -13,7 +14,7 @@ impl StepId {
     pub const NONE: StepId = StepId(u32::MAX);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
     /// The `def`, the `class`, or the use of a class as a value.
     Begin,
@@ -29,14 +30,14 @@ pub enum Event {
     Iteration,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub event: Event,
     pub span: Span,
     pub previous: StepId,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct History {
     steps: Vec<Step>,
 }

@@ -1,11 +1,12 @@
 //! Which fields a record has, in order. Records that gained the same fields share a layout.
 
 use rustc_hash::FxHashMap;
-use source::{Symbol, id_type};
+use serde::{Deserialize, Serialize};
+use source::{Symbol, stored_id_type};
 
 use super::TypeId;
 
-id_type! {
+stored_id_type! {
     /// A sequence of field declarations.
     pub LayoutId
 }
@@ -14,7 +15,7 @@ impl LayoutId {
     pub const EMPTY: LayoutId = LayoutId(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FieldDecl {
     pub name: Symbol,
     pub ty: TypeId,
@@ -23,16 +24,18 @@ pub struct FieldDecl {
 }
 
 /// A layout is a prefix of a table, so that adding fields one by one takes linear time.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Table {
     fields: Vec<FieldDecl>,
     slots: FxHashMap<Symbol, u32>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Layouts {
     tables: Vec<Table>,
     /// The table and the number of fields.
     layouts: Vec<(u32, u32)>,
+    #[serde(skip)]
     extended: FxHashMap<(LayoutId, FieldDecl), LayoutId>,
     size: usize,
 }

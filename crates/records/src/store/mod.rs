@@ -8,7 +8,8 @@ mod runs;
 mod types;
 
 use rustc_hash::FxHashMap;
-use source::{Span, Symbol, Symbols, id_type};
+use serde::{Deserialize, Serialize};
+use source::{Span, Symbol, Symbols, stored_id_type};
 
 pub use history::{Event, History, Step, StepId};
 pub use layout::{FieldDecl, LayoutId, Layouts};
@@ -17,17 +18,17 @@ pub use print::Printer;
 pub use runs::{Run, RunBuilder, runs_of};
 pub use types::{AncestryId, TypeId, TypeKind, Types};
 
-id_type! {
+stored_id_type! {
     /// A def. Ids are dense, but follow neither name nor creation order.
     pub RecordId
 }
 
-id_type! {
+stored_id_type! {
     /// A class.
     pub ClassId
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct RecordData {
     pub name: Symbol,
     pub layout: LayoutId,
@@ -43,7 +44,7 @@ pub struct RecordData {
 }
 
 /// A template argument of a class or multiclass.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Parameter {
     /// As written.
     pub name: Symbol,
@@ -54,12 +55,13 @@ pub struct Parameter {
     pub span: Span,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ClassData {
     pub name: Symbol,
     pub span: Span,
     pub parameters: Vec<Parameter>,
     pub layout: LayoutId,
+    #[serde(with = "source::flat")]
     pub values: Vec<ValueId>,
     pub parents: AncestryId,
     /// The class itself and all that it derives from, sorted.
@@ -67,7 +69,7 @@ pub struct ClassData {
     pub history: StepId,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Store {
     pub symbols: Symbols,
     pub nodes: Nodes,
@@ -77,8 +79,10 @@ pub struct Store {
     pub classes: Vec<ClassData>,
     pub class_by_name: FxHashMap<Symbol, ClassId>,
     pub records: Vec<RecordData>,
+    #[serde(with = "source::flat")]
     pub rows: Vec<ValueId>,
     /// Indexed by symbol: the def's id plus one, or zero. It may be shorter than the symbols.
+    #[serde(with = "source::flat")]
     pub def_by_name: Vec<u32>,
     /// The top-level `defvar`s and `defset`s, in the order of definition.
     pub globals: Vec<(Symbol, ValueId)>,

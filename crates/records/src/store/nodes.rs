@@ -1,12 +1,13 @@
 //! Values: 32-bit ids, with whatever does not fit in an id hash-consed in one array of words.
 
 use bytemuck::{Pod, Zeroable};
-use source::{IdTable, Symbol, id_type};
+use serde::{Deserialize, Serialize};
+use source::{IdTable, Symbol, stored_id_type};
 
 use super::{RecordId, TypeId, runs_of};
 
 /// A value. Equal values have equal ids. The top three bits are the [`Tag`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct ValueId(pub u32);
 
@@ -222,12 +223,12 @@ pub mod uses {
     }
 }
 
-id_type! {
+stored_id_type! {
     /// A variable: a field, a template argument or an iteration variable.
     pub VarId
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Var {
     pub name: Symbol,
     pub ty: TypeId,
@@ -251,9 +252,11 @@ const HEADER: usize = 3;
 const OP_BITS: u32 = 7;
 const DEPTH_BITS: u32 = 13;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Nodes {
+    #[serde(with = "source::flat")]
     words: Vec<ValueId>,
+    #[serde(skip)]
     table: IdTable,
     vars: Vec<Var>,
 }

@@ -1,16 +1,17 @@
 //! Interned types, and the lists of parent classes that record types come from.
 
 use rustc_hash::FxHashMap;
-use source::id_type;
+use serde::{Deserialize, Serialize};
+use source::stored_id_type;
 
 use super::{ClassId, Store};
 
-id_type! {
+stored_id_type! {
     /// A type. Equal types have equal ids.
     pub TypeId
 }
 
-id_type! {
+stored_id_type! {
     /// A list of direct parent classes, in the order written.
     pub AncestryId
 }
@@ -27,7 +28,7 @@ impl AncestryId {
     pub const NONE: AncestryId = AncestryId(0);
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TypeKind {
     Bit,
     Int,
@@ -39,10 +40,13 @@ pub enum TypeKind {
     Record(Box<[ClassId]>),
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Types {
     kinds: Vec<TypeKind>,
+    #[serde(skip)]
     by_kind: FxHashMap<TypeKind, TypeId>,
     ancestries: Vec<(Box<[ClassId]>, TypeId)>,
+    #[serde(skip)]
     longer_ancestry: FxHashMap<(AncestryId, ClassId), AncestryId>,
 }
 

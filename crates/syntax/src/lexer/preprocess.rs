@@ -43,9 +43,9 @@ impl<'t> Lexer<'_, 't> {
             let start = self.sources.add(path, String::new(), included_at).start;
             bail!(Span { start, end: start }, "this file is saved as UTF-16; save it as UTF-8");
         }
-        let text =
-            self.arena.alloc_str(&text::from_bytes(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)));
-        let base = self.sources.add(path, text.to_owned(), included_at).start;
+        let file = self.sources.add(path, text::of_file(bytes), included_at);
+        // The source map grows while the file is read, so the cursor needs a copy.
+        let (text, base) = (self.arena.alloc_str(&file.text), file.start);
         Ok(Cursor { text, at: 0, base, conditionals: Vec::new() })
     }
 

@@ -2,9 +2,10 @@
 
 mod assembly;
 mod combiner;
+mod cache;
+mod driver;
 mod encodings;
 mod instr_info;
-mod driver;
 mod language;
 mod machine_code;
 mod patterns;
