@@ -306,7 +306,12 @@ impl Evaluator {
         Ok(())
     }
 
-    fn with_bits_set(&mut self, current: ValueId, ty: TypeId, assignment: &Assignment) -> Result<ValueId> {
+    pub(crate) fn with_bits_set(
+        &mut self,
+        current: ValueId,
+        ty: TypeId,
+        assignment: &Assignment,
+    ) -> Result<ValueId> {
         let Assignment { field, ref bits, value, .. } = *assignment;
         let name = |this: &Self| -> String { this.name(field.symbol).to_owned() };
         let Some(width) = self.store.types.width(ty) else {
@@ -404,7 +409,7 @@ impl Assignment {
         crate::provenance::Detail::Assignment {
             value: self.value,
             bits: self.bits.clone(),
-            text: Some(self.value_span),
+            text: self.value_span,
         }
     }
 }

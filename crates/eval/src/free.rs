@@ -63,7 +63,7 @@ fn search(nodes: &Nodes, wanted: Option<Symbol>) -> Search<'_> {
     Search { nodes, wanted, bound: SmallVec::new(), visits: 0, seen: FxHashSet::default() }
 }
 
-pub(crate) fn mentions(nodes: &Nodes, value: ValueId, variable: Symbol) -> bool {
+pub fn mentions(nodes: &Nodes, value: ValueId, variable: Symbol) -> bool {
     search(nodes, Some(variable)).finds(value)
 }
 

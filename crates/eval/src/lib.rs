@@ -20,6 +20,7 @@ mod resolve;
 mod scope;
 mod slots;
 mod statement;
+pub mod story;
 
 use records::store::{LayoutId, Op, Store, TypeId, ValueId};
 use records::{Pattern, Records};
@@ -56,6 +57,11 @@ impl Evaluated {
 
 /// Parses and evaluates a description. Run it on a thread with [`STACK_BYTES`] of stack.
 pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
+    evaluate_and_replay(input, settings, |_| false)
+}
+
+/// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
+pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
     let (arena, mut sources) = (syntax::Arena::new(), SourceMap::default());
     let mut evaluator = Evaluator { settings, ..Evaluator::default() };
     let parsed = syntax::parse(input, &arena, &mut sources, &mut evaluator.store.symbols);
@@ -66,6 +72,7 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
     if evaluator.run(&parsed.statements) {
         evaluator.diagnostics.extend(parsed.error.into_iter().flat_map(Error::into_diagnostics));
     }
+    evaluator.replay(wanted);
     let Evaluator { store, diagnostics, provenance, .. } = evaluator;
     Evaluated { records: Records::new(store, sources), diagnostics, provenance }
 }

@@ -1,6 +1,6 @@
 //! Where names point and why fields have their values. It is recorded only on request.
 
-use records::store::{ClassId, RecordId, StepId, ValueId};
+use records::store::{ClassId, Event, RecordId, StepId, Store, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Span, Symbol};
 use syntax::tree::Name;
@@ -15,6 +15,9 @@ pub struct Provenance {
     pub regions: Vec<(Span, Definition)>,
     /// What the steps of records' histories did.
     pub details: FxHashMap<StepId, Detail>,
+    /// For the records that were asked about: a field's value after each of its [`settings`](crate::story).
+    pub replays: FxHashMap<(RecordId, Symbol), Vec<ValueId>>,
+    inherited: Inherited,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,9 +89,41 @@ pub enum Detail {
     /// A def's name, before any of its variables are replaced.
     Name(ValueId),
     /// A declaration or `let`. `bits` lists the bits that it set, and is empty for the whole field.
-    Assignment { value: ValueId, bits: Vec<u32>, text: Option<Span> },
+    Assignment { value: ValueId, bits: Vec<u32>, text: Span },
     /// A parent's or multiclass's arguments, with `NAME`; or a loop's variable.
     Bindings(Vec<Binding>),
+}
+
+type Spans = smallvec::SmallVec<[Span; 2]>;
+type Inherited = FxHashMap<(ClassId, Symbol), Spans>;
+
+fn declarations(store: &Store, history: StepId, field: Symbol, inherited: &mut Inherited) -> Spans {
+    let (mut own, mut from_parents) = (None, Spans::new());
+    for step in store.history.walk(history) {
+        match step.event {
+            Event::Declare(name) if name == field => own = Some(step.span),
+            Event::Parent(class) if store.layouts.slot(store.class(class).layout, field).is_some() => {
+                if !inherited.contains_key(&(class, field)) {
+                    let found = declarations(store, store.class(class).history, field, inherited);
+                    inherited.insert((class, field), found);
+                }
+                from_parents.extend_from_slice(&inherited[&(class, field)]);
+            }
+            _ => {}
+        }
+    }
+    if from_parents.is_empty() {
+        from_parents.extend(own);
+    }
+    from_parents.sort();
+    from_parents.dedup();
+    from_parents
+}
+
+/// The declarations that gave a field to the record or class with this history: one, unless unrelated
+/// parents each declare it.
+pub fn field_declarations(store: &Store, history: StepId, field: Symbol) -> Vec<Span> {
+    declarations(store, history, field, &mut Inherited::default()).into_vec()
 }
 
 impl Evaluator {
@@ -117,10 +152,14 @@ impl Evaluator {
     /// Records a use of a field of the record or class that has this history.
     #[inline]
     pub(crate) fn trace_field(&mut self, field: Name, history: StepId, role: Role) {
-        if self.provenance.is_some()
-            && let Some(declaration) = self.store.first_declaration(history, field.symbol)
-        {
-            self.trace_reference(field.span, Target::Definition(declaration), role);
+        if let Some(provenance) = &mut self.provenance {
+            for declaration in declarations(&self.store, history, field.symbol, &mut provenance.inherited) {
+                provenance.references.insert(Reference {
+                    span: field.span,
+                    target: Target::Definition(declaration),
+                    role,
+                });
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use source::{Diagnostic, Result, Severity};
 use target::Models;
 
 use crate::cache::{self, folder::Folder};
-use crate::command_line::{Call, Description, usage_error};
+use crate::command_line::{Call, usage_error};
 use crate::files::{self, IncludePath};
 use crate::output::{self, OutputFile};
 use crate::report::{Status, to_standard_error};
@@ -19,25 +19,15 @@ use crate::threads::Threads;
 /// Past this, more threads help one backend little, and a build runs many calls at once.
 const MOST_THREADS: usize = 8;
 
-pub fn evaluate(description: &Description, settings: Settings) -> Result<Evaluated> {
-    let main = files::read_main(&description.input)?;
-    let input =
-        eval::Input { main, defines: &description.defines, files: &IncludePath(&description.include_path) };
-    Ok(eval::evaluate(input, settings))
-}
-
 /// The call's records, and the note of `-time-phases` on getting them.
 pub fn records_for(call: &Call) -> Result<(Evaluated, String)> {
     let (description, started) = (&call.description, Instant::now());
     let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
     let settings = Settings { warn_on_unused_template_arguments, ..Settings::default() };
+    let (main, files) = (files::read_main(&description.input)?, &IncludePath(&description.include_path));
     let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
-        Some(folder) => {
-            let (main, files) =
-                (files::read_main(&description.input)?, IncludePath(&description.include_path));
-            cache::evaluate(&folder, description, main, &files, settings)
-        }
-        None => (evaluate(description, settings)?, false),
+        Some(folder) => cache::evaluate(&folder, description, main, files, settings),
+        None => (eval::evaluate(eval::Input { main, defines: &description.defines, files }, settings), false),
     };
     Ok((evaluated, timing(call, if was_cached { "loading from the cache" } else { "evaluating" }, started)))
 }

@@ -6,6 +6,7 @@ mod cache;
 mod call;
 mod command_line;
 mod depfile;
+mod explore;
 mod files;
 mod help;
 mod output;

@@ -2,6 +2,7 @@
 
 use clap::{CommandFactory, Parser};
 
+use crate::explore;
 use crate::report::{Reporter, Status};
 use crate::threads::Threads;
 
@@ -10,6 +11,14 @@ use crate::threads::Threads;
 pub enum Subcommand {
     /// Run many calls in one process, evaluating each description once
     Batch(crate::batch::Arguments),
+    /// List where a name is defined and used
+    Xref(explore::Xref),
+    /// Explain how a record was made, or how a field got its value
+    Why(explore::Why),
+    /// List the defs that meet some conditions
+    Query(explore::Query),
+    /// Write a static site for reading a description
+    Browse(explore::Browse),
     /// Show or clear the folder that TDFORGE_CACHE names
     Cache(crate::cache::folder::Arguments),
 }
@@ -35,6 +44,10 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         std::iter::once("tdforge").chain(arguments.iter().map(String::as_str)),
     ) {
         Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
+        Ok(Subcommand::Xref(arguments)) => explore::xref(&arguments),
+        Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
+        Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
+        Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
         Ok(Subcommand::Cache(arguments)) => crate::cache::folder::run(&arguments),
         Err(error) => {
             let _ = error.print();

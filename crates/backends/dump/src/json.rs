@@ -46,6 +46,13 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
+/// One value, as it stands in the dump.
+pub fn value(value: Value) -> String {
+    let mut out = CppWriter::new();
+    Writer { records: value.records(), out: &mut out, limit: DEF_LIMIT }.value(value);
+    out.into_string()
+}
+
 fn quote(out: &mut CppWriter, text: &str) {
     out.push('"');
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {

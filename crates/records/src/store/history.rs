@@ -60,6 +60,14 @@ impl History {
         std::iter::successors(self.steps.get(last.index()), |step| self.steps.get(step.previous.index()))
     }
 
+    /// From the beginning to `last`, with each step's id.
+    pub fn in_order(&self, last: StepId) -> Vec<(StepId, Step)> {
+        let ids = std::iter::once(last).chain(self.walk(last).map(|step| step.previous));
+        let mut steps: Vec<(StepId, Step)> = ids.zip(self.walk(last).copied()).collect();
+        steps.reverse();
+        steps
+    }
+
     /// Where the record began.
     pub fn origin(&self, last: StepId) -> Span {
         self.walk(last).last().map(|step| step.span).unwrap_or_default()
@@ -89,21 +97,6 @@ impl Store {
             }
             _ => None,
         })
-    }
-
-    /// The declaration that gave the record `field`, in the record or in a parent.
-    pub fn first_declaration(&self, last: StepId, field: Symbol) -> Option<Span> {
-        let declares = |step: &&Step| match step.event {
-            Event::Declare(name) => name == field,
-            Event::Parent(class) => self.layouts.slot(self.class(class).layout, field).is_some(),
-            _ => false,
-        };
-        match self.history.walk(last).filter(declares).last()? {
-            Step { event: Event::Parent(class), .. } => {
-                self.first_declaration(self.class(*class).history, field)
-            }
-            step => Some(step.span),
-        }
     }
 
     /// `value` as it would be written, cut short if it is long.

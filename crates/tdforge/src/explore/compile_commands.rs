@@ -1,0 +1,62 @@
+//! Finding a file's description in an LLVM build's `tablegen_compile_commands.yml`.
+
+use source::{Result, SourceMap, Symbols};
+
+use super::real_path;
+use crate::command_line::{Description, read_listing, usage_error};
+use crate::files::{self, IncludePath};
+
+/// Each main file with its include path. CMake writes one `key: "value"` a line, without escapes.
+fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut entries: Vec<(&str, Vec<&str>)> = Vec::new();
+    for (key, value) in text.lines().filter_map(|line| line.split_once(':')) {
+        match (key.trim(), value.trim().trim_matches('"'), entries.last_mut()) {
+            ("filepath", path, _) => entries.push((path, Vec::new())),
+            ("includes", folders, Some((_, include_path))) => {
+                include_path.extend(folders.split(';').filter(|its| !its.is_empty()))
+            }
+            _ => {}
+        }
+    }
+    entries
+}
+
+fn includes(description: &Description, wanted: &std::path::Path) -> bool {
+    let Ok(main) = files::read_main(&description.input) else { return false };
+    let input =
+        syntax::Input { main, defines: &description.defines, files: &IncludePath(&description.include_path) };
+    let mut sources = SourceMap::default();
+    syntax::parse(input, &syntax::Arena::new(), &mut sources, &mut Symbols::default());
+    sources.files().iter().any(|file| real_path(&file.path).is_some_and(|path| path == wanted))
+}
+
+/// The description of the build that reads `given.input`: the one whose main file lies nearest to it.
+pub fn description_with(build: &str, given: Description) -> Result<Description> {
+    let listing = files::from_os(files::to_path(build).join("tablegen_compile_commands.yml").as_os_str());
+    let text =
+        read_listing(&listing).map_err(|error| usage_error(format!("cannot read `{listing}`: {error}")))?;
+    let mut entries = entries(&text);
+    let by_ending = || {
+        entries
+            .iter()
+            .find(|(main, _)| files::to_path(main).ends_with(&given.input))
+            .and_then(|(main, _)| real_path(main))
+    };
+    let wanted = real_path(&given.input)
+        .or_else(by_ending)
+        .ok_or_else(|| usage_error(format!("there is no file `{}`", given.input)))?;
+    entries.sort_by_cached_key(|(main, _)| {
+        let main = real_path(main).unwrap_or_default();
+        std::cmp::Reverse(main.components().zip(wanted.components()).take_while(|(a, b)| a == b).count())
+    });
+    entries.dedup();
+    let mut candidates = entries.into_iter().map(|(main, folders)| {
+        let include_path =
+            given.include_path.iter().cloned().chain(folders.into_iter().map(Into::into)).collect();
+        Description { input: main.into(), include_path, ..given.clone() }
+    });
+    let found = candidates.find(|description| includes(description, &wanted));
+    found.ok_or_else(|| {
+        usage_error(format!("no description of the build in `{build}` reads `{}`", given.input))
+    })
+}

@@ -1,0 +1,261 @@
+//! The subcommands that answer questions about a description: `xref`, `why`, `query` and `browse`.
+
+mod compile_commands;
+
+use std::path::PathBuf;
+
+use eval::provenance::Provenance;
+use eval::{Evaluated, Settings};
+use index::Index;
+use records::Records;
+use source::{Diagnostic, File, Result};
+
+use crate::command_line::{Description, usage_error};
+use crate::files::{self, IncludePath};
+use crate::output::{self, OutputFile};
+use crate::report::{Reporter, Status};
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// Look for included files in DIR too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_path: Vec<String>,
+    /// Define MACRO for #ifdef
+    #[arg(short = 'D', value_name = "MACRO")]
+    defines: Vec<String>,
+    /// Take the include path from this LLVM build; FILE may then be any included file
+    #[arg(long, value_name = "DIR")]
+    build: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(override_usage = "tdforge xref [OPTIONS] NAME FILE\n       \
+    tdforge xref [OPTIONS] --at FILE:LINE:COLUMN [FILE]\n       tdforge xref [OPTIONS] --unreferenced FILE")]
+pub struct Xref {
+    /// A class, multiclass, def, defvar, defset or Class.Field, and then the description
+    #[arg(value_name = "NAME and FILE")]
+    words: Vec<String>,
+    /// Show what the name at this place refers to
+    #[arg(long, value_name = "FILE:LINE:COLUMN")]
+    at: Option<String>,
+    /// List the classes, multiclasses, defvars and template arguments that nothing uses
+    #[arg(long, conflicts_with = "at")]
+    unreferenced: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(clap::Args)]
+pub struct Why {
+    /// A def, or one of its fields
+    #[arg(value_name = "RECORD[.FIELD]")]
+    subject: String,
+    /// The description
+    file: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Query {
+    /// The description
+    file: String,
+    /// Only the defs of this class
+    #[arg(long, value_name = "NAME")]
+    class: Vec<String>,
+    /// Only the defs for which this holds: a field, one of = != < <= > >= ~, and a value
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
+    /// The fields to show
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    fields: Vec<String>,
+    /// How to print the defs
+    #[arg(long, default_value = "table")]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(clap::Args)]
+pub struct Browse {
+    /// The description
+    file: String,
+    /// The folder to write the site to
+    #[arg(short, value_name = "DIR")]
+    output: String,
+    #[command(flatten)]
+    source: Source,
+}
+
+struct Loaded {
+    records: Records,
+    provenance: Provenance,
+    /// False if the description has errors.
+    complete: bool,
+}
+
+fn real_path(path: &str) -> Option<PathBuf> {
+    files::to_path(path).canonicalize().ok()
+}
+
+impl Source {
+    /// Evaluates as much as possible, and prints the errors if there are any.
+    fn load(&self, file: &str, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
+        let (include_path, defines) = (self.include_path.clone(), self.defines.clone());
+        let mut description =
+            Description { input: file.into(), include_path, defines, ..Description::default() };
+        if let Some(build) = &self.build {
+            description = compile_commands::description_with(build, description)?;
+        }
+        let (main, files) = (files::read_main(&description.input)?, &IncludePath(&description.include_path));
+        let settings = Settings { record_provenance, keep_going: true, ..Settings::default() };
+        let evaluated = eval::evaluate_and_replay(
+            eval::Input { main, defines: &description.defines, files },
+            settings,
+            replayed,
+        );
+        let complete = !evaluated.failed();
+        let Evaluated { records, mut diagnostics, provenance } = evaluated;
+        if !complete {
+            // Later errors mostly follow from the first.
+            const SHOWN: usize = 3;
+            diagnostics.retain(|diagnostic| diagnostic.severity == source::Severity::Error);
+            diagnostics.truncate(SHOWN);
+            diagnostics.push(Diagnostic::warning(
+                None,
+                "the description has errors; this answer is from what could be evaluated",
+            ));
+            Reporter::default().print(&diagnostics, records.sources());
+        }
+        Ok(Loaded { records, provenance: provenance.unwrap_or_default(), complete })
+    }
+}
+
+impl Loaded {
+    fn index(&self) -> Index<'_> {
+        Index::new(&self.records, &self.provenance)
+    }
+
+    fn answer(&self, answer: Result<impl serde::Serialize + std::fmt::Display>, json: bool) -> Status {
+        #[derive(serde::Serialize)]
+        struct Envelope<T> {
+            complete: bool,
+            #[serde(flatten)]
+            answer: T,
+        }
+        match answer {
+            Ok(answer) if json => {
+                let text = serde_json::to_string(&Envelope { complete: self.complete, answer });
+                output::print(&(text.unwrap_or_default() + "\n"))
+            }
+            Ok(answer) => output::print(&answer.to_string()),
+            Err(error) => {
+                Reporter::default().print(error.diagnostics(), self.records.sources());
+                Status::Failed
+            }
+        }
+    }
+
+    /// A test for the source files that `path` names: by where it is, or else by how its path ends.
+    fn files_named(&self, path: &str) -> Result<impl Fn(&File) -> bool> {
+        let (sources, real) = (self.records.sources().files(), real_path(path));
+        let mut found: Vec<&File> =
+            sources.iter().filter(|file| real.is_some() && real_path(&file.path) == real).collect();
+        if found.is_empty() {
+            found.extend(
+                sources.iter().filter(|file| files::to_path(&file.path).ends_with(files::to_path(path))),
+            );
+        }
+        if found.is_empty() {
+            let error = Diagnostic::error(None, format!("the description does not include `{path}`"));
+            return Err(error.suggest(path, sources.iter().map(File::name)).into());
+        }
+        Ok(move |file: &File| found.iter().any(|its| its.start == file.start))
+    }
+}
+
+fn parse_place(place: &str) -> Option<(&str, usize, usize)> {
+    let (rest, column) = place.rsplit_once(':')?;
+    let (file, line) = rest.rsplit_once(':')?;
+    Some((file, line.parse().ok()?, column.parse().ok()?))
+}
+
+pub fn xref(arguments: &Xref) -> Result<Status> {
+    let load = |file: &str| arguments.source.load(file, true, |_| false);
+    match (&arguments.words[..], &arguments.at, arguments.unreferenced) {
+        ([name, file], None, false) => {
+            load(file).map(|loaded| loaded.answer(loaded.index().xref(name), arguments.json))
+        }
+        ([] | [_], Some(place), _) => {
+            let (path, line, column) = parse_place(place)
+                .ok_or_else(|| usage_error(format!("`{place}` is not FILE:LINE:COLUMN")))?;
+            let loaded = load(arguments.words.first().map_or(path, String::as_str))?;
+            let answer = loaded.index().xref_at(loaded.files_named(path)?, line, column);
+            Ok(loaded.answer(answer, arguments.json))
+        }
+        ([file], None, true) => {
+            let loaded = load(file)?;
+            // Asked about an included file, list only that one.
+            let is_whole =
+                arguments.source.build.is_none() || real_path(file) == real_path(loaded.records.input_path());
+            let only = (!is_whole).then(|| loaded.files_named(file)).transpose()?;
+            let answer =
+                loaded.index().unreferenced(|file| only.as_ref().is_none_or(|is_wanted| is_wanted(file)));
+            Ok(loaded.answer(Ok(answer), arguments.json))
+        }
+        _ => Err(usage_error(
+            "`xref` takes NAME FILE, or --at FILE:LINE:COLUMN [FILE], or --unreferenced FILE",
+        )),
+    }
+}
+
+pub fn why(arguments: &Why) -> Result<Status> {
+    let loaded =
+        arguments.source.load(&arguments.file, true, |def| index::why::may_mean(&arguments.subject, def))?;
+    Ok(loaded
+        .answer(index::why::why(&loaded.records, &loaded.provenance, &arguments.subject), arguments.json))
+}
+
+pub fn query(arguments: &Query) -> Result<Status> {
+    let loaded = arguments.source.load(&arguments.file, false, |_| false)?;
+    let query = index::query::Query {
+        classes: &arguments.class,
+        conditions: &arguments.conditions,
+        fields: &arguments.fields,
+    };
+    let table = index::query::run(&loaded.records, &query)?;
+    Ok(output::print(&match if arguments.json { Format::Json } else { arguments.format } {
+        Format::Table => table.to_text(),
+        Format::Csv => table.to_csv(),
+        Format::Json => format!("{{\"complete\":{},\"defs\":{}}}\n", loaded.complete, table.to_json()),
+    }))
+}
+
+pub fn browse(arguments: &Browse) -> Result<Status> {
+    let loaded = arguments.source.load(&arguments.file, true, |_| false)?;
+    let folder = files::to_path(&arguments.output);
+    std::fs::create_dir_all(folder.join("data"))
+        .map_err(|error| usage_error(format!("cannot create `{}`: {error}", arguments.output)))?;
+    let path = |name: &str| files::from_os(folder.join(name).as_os_str());
+    let write = |name: &str, content: &str| {
+        output::write_all(&[OutputFile { path: path(name), content, only_if_changed: true }])
+    };
+    index::site::generate(&loaded.index(), loaded.complete, write)?;
+    Ok(output::print(&format!("Open {} in a browser.\n", path("index.html"))))
+}
