@@ -156,7 +156,9 @@ impl Evaluator {
                 )),
             };
             if let Some(&RecordData { name, history, .. }) = record.map(|id| self.store.record(id)) {
-                error = error.note(self.store.history.origin(history), format!("in `{}`", self.name(name)));
+                // The assertion is usually right and the record wrong, so the error goes to the record.
+                error.span = Some(self.store.history.origin(history));
+                error = error.note(span, format!("`{}` is checked here", self.name(name)));
                 error = self.store.with_defm_chain(error, history);
             }
             errors.push(error);

@@ -5,6 +5,7 @@ mod combiner;
 mod cache;
 mod driver;
 mod encodings;
+mod explore;
 mod instr_info;
 mod language;
 mod machine_code;
