@@ -117,9 +117,11 @@ fn depfile_rule(call: &Call, models: &Models) -> Result<String> {
     let mut inputs: BTreeSet<&str> = sources.map(|file| &*file.path).collect();
     // Listed for every call on a target, so that the rule does not depend on what else a batch ran.
     let opcodes = models.records().class("Target").map(|_| target::instructions::fixed_opcodes::PATH);
-    let coverage = Some(&*call.options.gisel_coverage_file).filter(|path| !path.is_empty());
+    let named = [&*call.options.gisel_coverage_file, &call.options.x86_exceptions]
+        .into_iter()
+        .filter(|path| !path.is_empty());
     let found = |name| Some(models.files().find(name).ok()??.path);
-    let others: Vec<String> = opcodes.into_iter().chain(coverage).filter_map(found).collect();
+    let others: Vec<String> = opcodes.into_iter().chain(named).filter_map(found).collect();
     inputs.extend(others.iter().map(String::as_str));
     crate::depfile::rule(&call.output, &inputs)
 }

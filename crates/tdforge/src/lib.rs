@@ -9,10 +9,12 @@ mod depfile;
 mod explore;
 mod files;
 mod help;
+mod manual;
 mod output;
 mod report;
 mod subcommands;
 mod threads;
+mod verify;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -19,6 +19,10 @@ pub enum Subcommand {
     Query(explore::Query),
     /// Write a static site for reading a description
     Browse(explore::Browse),
+    /// Compare tdforge with llvm-tblgen on every call of an LLVM build
+    Verify(crate::verify::Arguments),
+    /// Print the manual page, or completions for a shell
+    Manual(crate::manual::Arguments),
     /// Show or clear the folder that TDFORGE_CACHE names
     Cache(crate::cache::folder::Arguments),
 }
@@ -48,6 +52,8 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
+        Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
+        Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments)),
         Ok(Subcommand::Cache(arguments)) => crate::cache::folder::run(&arguments),
         Err(error) => {
             let _ = error.print();

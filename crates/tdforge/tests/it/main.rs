@@ -1,19 +1,21 @@
 //! Tests of the binary, one module for each area. `UPDATE_EXPECT=1` rewrites the snapshots.
 
 mod assembly;
-mod combiner;
 mod cache;
+mod combiner;
 mod driver;
 mod encodings;
 mod explore;
 mod instr_info;
 mod language;
 mod machine_code;
+mod manual;
 mod patterns;
 mod registers;
 mod run;
 mod scheduling;
 mod searchable;
 mod selection;
+mod verify;
 mod wren;
 mod x86;

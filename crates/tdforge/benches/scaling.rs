@@ -1,0 +1,126 @@
+//! How time and memory grow when a description has ten times the instructions, registers or patterns.
+//!
+//! `cargo bench --bench scaling [ACTION-OR-DIMENSION...]` prints each ratio beside that of the output's size.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+use wait4::Wait4;
+
+struct Dimension {
+    name: &'static str,
+    base: usize,
+    actions: &'static [&'static str],
+    /// The text to add to the example processor for this many items.
+    describe: fn(usize) -> String,
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).fold(String::new(), |mut text, index| {
+        let _ = writeln!(text, "{}", line(index));
+        text
+    })
+}
+
+fn instructions(count: usize) -> String {
+    let class =
+        "class Many<int n> : WrenInst<0xF0, (outs GPR:$rd), (ins GPR:$ra), \"op\" # n # \" $rd, $ra\"> {
+        bits<4> rd; bits<4> ra; let Inst{23...20} = rd; let Inst{19...16} = ra; let Inst{15...0} = n; }\n";
+    class.to_owned() + &lines(count, |n| format!("def OP{n} : Many<{n}>;"))
+}
+
+fn registers(count: usize) -> String {
+    let each = lines(count, |n| format!("let Namespace = \"Wren\" in def X{n} : Register<\"x{n}\">;"));
+    let last = count - 1;
+    each + &format!(
+        "def Wide : RegisterClass<\"Wren\", [i32], 32, (sequence \"X%u\", 0, {last})>;
+         def WidePairs : RegisterTuples<[sub_even, sub_odd], [(trunc Wide, {last}), (shl Wide, 1)]>;
+         def WidePair : RegisterClass<\"Wren\", [i64], 64, (add WidePairs)>;\n"
+    )
+}
+
+fn patterns(count: usize) -> String {
+    lines(count, |n| {
+        format!("def : Pat<(add (xor GPR:$a, (i32 {n})), GPR:$b), (ADD (XORI GPR:$a, {}), GPR:$b)>;", n % 999)
+    })
+}
+
+const DIMENSIONS: [Dimension; 3] = [
+    Dimension {
+        name: "instructions",
+        base: 5000,
+        actions: &[
+            "null-backend",
+            "gen-instr-info",
+            "gen-emitter",
+            "gen-asm-matcher",
+            "gen-asm-writer",
+            "gen-disassembler",
+            "gen-subtarget",
+        ],
+        describe: instructions,
+    },
+    Dimension {
+        name: "registers",
+        base: 400,
+        actions: &["gen-register-info", "gen-asm-matcher"],
+        describe: registers,
+    },
+    Dimension {
+        name: "patterns",
+        base: 5000,
+        actions: &["gen-dag-isel", "gen-fast-isel", "gen-global-isel"],
+        describe: patterns,
+    },
+];
+
+/// The least CPU time and peak memory of three runs, and the size of the output.
+fn measure(action: &str, description: &str) -> io::Result<[f64; 3]> {
+    let (scratch, examples) =
+        (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples"));
+    let (input, outputs) = (scratch.path().join("Scaled.td"), scratch.path().join("out"));
+    fs::write(&input, format!("include \"wren/Wren.td\"\n{description}"))?;
+    fs::create_dir(&outputs)?;
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tdforge"));
+    command
+        .arg(format!("-{action}"))
+        .arg("-I")
+        .arg(examples)
+        .arg(input)
+        .arg("-o")
+        .arg(outputs.join("Scaled.inc"));
+    let (mut seconds, mut bytes) = (f64::MAX, f64::MAX);
+    for _ in 0..3 {
+        let ended = command.env_remove("TDFORGE_CACHE").spawn()?.wait4()?;
+        if !ended.status.success() {
+            return Err(io::Error::other(format!("-{action} failed")));
+        }
+        seconds = seconds.min((ended.rusage.utime + ended.rusage.stime).as_secs_f64());
+        bytes = bytes.min(ended.rusage.maxrss as f64);
+    }
+    let written =
+        fs::read_dir(outputs)?.map(|entry| Ok(entry?.metadata()?.len())).sum::<io::Result<u64>>()?;
+    Ok([seconds, bytes, written.max(1) as f64])
+}
+
+fn main() -> io::Result<()> {
+    let filters: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    println!("{:31} {:18} {:>8} {:>8} {:>8}", "ten times the", "action", "CPU time", "memory", "output");
+    for Dimension { name, base, actions, describe } in DIMENSIONS {
+        for action in actions
+            .iter()
+            .filter(|action| filters.is_empty() || filters.iter().any(|its| its == **action || its == name))
+        {
+            let (small, large) = (measure(action, &describe(base))?, measure(action, &describe(base * 10))?);
+            let [time, memory, output] = [0, 1, 2].map(|at| large[at] / small[at]);
+            println!(
+                "{:31} {action:18} {time:7.1}x {memory:7.1}x {output:7.1}x",
+                format!("{name} ({base} to {})", base * 10)
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Finding the llvm-tblgen calls of a build that CMake configured for Ninja.
+
+use std::path::{Path, PathBuf};
+
+use source::Result;
+
+use crate::command_line::{read_listing, split_words, usage_error};
+use crate::files::{from_os, to_path};
+
+pub struct BuildCall {
+    pub folder: PathBuf,
+    /// Without those that name files to write.
+    pub arguments: Vec<String>,
+    pub output: String,
+}
+
+fn unescape(value: &str) -> String {
+    value.split("$$").map(|part| part.replace("$ ", " ").replace("$:", ":")).collect::<Vec<_>>().join("$")
+}
+
+fn parse_call(folder: &Path, words: &[String]) -> Option<BuildCall> {
+    let (mut arguments, mut output, mut words) = (Vec::new(), None, words.iter());
+    while let Some(word) = words.next() {
+        match word.strip_prefix("--").or(word.strip_prefix('-')) {
+            Some("o") => output = words.next().cloned(),
+            Some("d") => _ = words.next(),
+            Some("write-if-changed") => {}
+            _ => arguments.push(word.clone()),
+        }
+    }
+    Some(BuildCall { folder: folder.into(), arguments, output: output? })
+}
+
+/// The calls in a command of the form `cd FOLDER && PROGRAM ARGUMENTS && ...`.
+fn calls_in(command: &str, build: &Path, is_tablegen: &impl Fn(&str) -> bool) -> Vec<BuildCall> {
+    let inner =
+        command.split_once("cmd.exe /C \"").and_then(|(_, inner)| inner.strip_suffix('"')).unwrap_or(command);
+    let (mut folder, mut calls) = (build.to_owned(), Vec::new());
+    for step in split_words(inner).unwrap_or_default().split(|word| word == "&&") {
+        match step {
+            [program, .., path] if program == "cd" => folder = build.join(to_path(path)),
+            [program, words @ ..] if is_tablegen(program) => calls.extend(parse_call(&folder, words)),
+            _ => {}
+        }
+    }
+    calls
+}
+
+pub fn calls(build: &Path) -> Result<Vec<BuildCall>> {
+    let read = |name: &str| read_listing(&from_os(build.join(to_path(name)).as_os_str()));
+    let cache = read("CMakeCache.txt").unwrap_or_default();
+    let configured =
+        cache.lines().find_map(|line| Some(line.strip_prefix("LLVM_TABLEGEN:")?.split_once('=')?.1));
+    let is_tablegen = |program: &str| {
+        let stem = from_os(to_path(program).file_stem().unwrap_or_default());
+        Some(program) == configured || ["llvm-tblgen", "llvm-min-tblgen", "tdforge"].contains(&&*stem)
+    };
+    let (mut files, mut next, mut calls) = (vec!["build.ninja".to_owned()], 0, Vec::new());
+    while let Some(name) = files.get(next).cloned() {
+        next += 1;
+        let text = read(&name).map_err(|error| {
+            usage_error(format!(
+                "cannot read `{name}` in `{}`: {error}; configure it with `-G Ninja`",
+                build.display()
+            ))
+        })?;
+        for line in text.replace("$\n", "").lines() {
+            if let Some(command) = line.trim_start().strip_prefix("COMMAND = ") {
+                calls.extend(calls_in(&unescape(command), build, &is_tablegen));
+            }
+            let included = line.strip_prefix("include ").or(line.strip_prefix("subninja ")).map(unescape);
+            files.extend(included.filter(|name| !files.contains(name)));
+        }
+    }
+    Ok(calls)
+}
