@@ -122,7 +122,8 @@ impl Evaluator {
             if !class.values.is_empty() || class.parents != AncestryId::NONE || !class.parameters.is_empty() {
                 return Err(self.already_defined(name, "a class", class.span));
             }
-            self.store.classes[id.index()].span = name.span;
+            let class = &mut self.store.classes[id.index()];
+            class.forward_declarations.push(std::mem::replace(&mut class.span, name.span));
             return Ok(id);
         }
         let (id, bit) = (ClassId::new(self.classes.len()), self.variables.next_template_bit());
@@ -142,6 +143,7 @@ impl Evaluator {
         self.store.classes.push(ClassData {
             name: name.symbol,
             span: name.span,
+            forward_declarations: Vec::new(),
             parameters: Vec::new(),
             layout: LayoutId::EMPTY,
             values: Vec::new(),

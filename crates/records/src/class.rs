@@ -26,6 +26,11 @@ impl<'r> Class<'r> {
         self.records.store.class(self.id).span
     }
 
+    /// The declarations before the one at [`span`](Self::span).
+    pub fn forward_declarations(self) -> &'r [Span] {
+        &self.records.store.class(self.id).forward_declarations
+    }
+
     /// The defs that derive from it, in [`compare_numeric`](crate::compare_numeric) order of their names.
     pub fn defs(self) -> Vec<Record<'r>> {
         self.records.instances(self.id).iter().map(|&id| self.records.record(id)).collect()

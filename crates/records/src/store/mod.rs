@@ -59,6 +59,7 @@ pub struct Parameter {
 pub struct ClassData {
     pub name: Symbol,
     pub span: Span,
+    pub forward_declarations: Vec<Span>,
     pub parameters: Vec<Parameter>,
     pub layout: LayoutId,
     #[serde(with = "source::flat")]
