@@ -205,6 +205,9 @@ impl Evaluator {
                 continue;
             }
             let field = self.store.layouts.fields(merged)[slot];
+            if self.provenance.is_some() {
+                self.trace_redeclaration(draft.history, class, field.name);
+            }
             let same_type = field.ty == self.store.layouts.fields(parent_layout)[index].ty;
             let cast = if same_type { Some(value) } else { self.cast_for_field(value, field.ty) };
             draft.values[slot] = cast.ok_or_else(|| {

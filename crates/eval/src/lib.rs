@@ -16,9 +16,10 @@ mod free;
 pub mod limits;
 mod lower;
 pub mod provenance;
+mod recent;
 mod resolve;
 mod scope;
-mod slots;
+
 mod statement;
 pub mod story;
 
@@ -107,7 +108,9 @@ struct Evaluator {
     /// How many instances are being made, one inside another.
     instance_depth: usize,
     merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
-    slots: slots::SlotCache,
+    slots: recent::Slots,
+    /// By a loop's body and an item: the variable's key, and the id of the result.
+    loop_results: recent::Recent<(u32, u32), 8192>,
     operators: FxHashMap<Symbol, Op>,
     patterns: FxHashMap<Symbol, Pattern>,
     /// A buffer for building strings.

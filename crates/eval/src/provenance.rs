@@ -163,6 +163,19 @@ impl Evaluator {
         }
     }
 
+    /// A parent that has a field of its own by this name overrides the one that the record has already.
+    pub(crate) fn trace_redeclaration(&mut self, history: StepId, parent: ClassId, field: Symbol) {
+        let Some(provenance) = &mut self.provenance else { return };
+        let theirs =
+            declarations(&self.store, self.store.class(parent).history, field, &mut provenance.inherited);
+        for ours in declarations(&self.store, history, field, &mut provenance.inherited) {
+            let overrides = theirs.iter().filter(|_| !theirs.contains(&ours));
+            let reference =
+                |&span: &Span| Reference { span, target: Target::Definition(ours), role: Role::Override };
+            provenance.references.extend(overrides.map(reference));
+        }
+    }
+
     #[inline]
     pub(crate) fn trace_detail(&mut self, step: StepId, detail: impl FnOnce() -> Detail) {
         if let Some(provenance) = &mut self.provenance {

@@ -158,17 +158,19 @@ impl Evaluator {
         result
     }
 
-    /// `body` once for each item in turn, with the variable `key` as the item.
-    pub(crate) fn substitute_each(&mut self, body: ValueId, key: u32, items: &mut [ValueId], site: Site) {
-        let mut pass = self.bind(&[(key, ValueId::UNSET)], site);
-        let Source::Bindings { undo, .. } = pass.source else { return };
-        for item in items {
-            let mark = self.new_stamp();
-            (pass.stamp, pass.source) = (mark, Source::Bindings { mark, undo });
-            self.resolver.slots[key as usize] = Slot { mark, state: State::Done, value: *item };
-            *item = self.untracked(|this| this.resolve(body, &pass));
+    /// A loop's `body` for one item.
+    pub(crate) fn substitute_item(&mut self, body: ValueId, key: u32, item: ValueId, site: Site) -> ValueId {
+        // A finished result cannot change later, unless it came from looking up a name.
+        let is_stable = self.store.nodes.uses(body) & !(uses::FREE | uses::LOCALS) == 0 && item.is_concrete();
+        let memo_key = [body.0, item.0];
+        if let Some(known) = self.loop_results.get(memo_key).filter(|known| known.0 == key) {
+            return ValueId(known.1);
         }
-        self.unbind(pass);
+        let result = self.substitute(body, &[(key, item)], site);
+        if is_stable && result.is_concrete() {
+            self.loop_results.set(memo_key, (key, result.0));
+        }
+        result
     }
 
     /// Runs work whose free variables say nothing about the value being resolved.

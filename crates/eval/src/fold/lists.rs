@@ -138,11 +138,13 @@ impl Evaluator {
                 let step = |total, item| self.substitute(body, &[(total_key, total), (key, item)], site);
                 return Some(items.into_iter().fold(words[0], step));
             }
-            Op::Foreach => self.substitute_each(body, key, &mut items, site),
+            Op::Foreach => {
+                items.iter_mut().for_each(|item| *item = self.substitute_item(body, key, *item, site))
+            }
             _ => {
                 // llvm-tblgen stops at the first verdict that is not known, and so makes no later records.
                 for item in std::mem::take(&mut items) {
-                    let verdict = self.substitute(body, &[(key, item)], site);
+                    let verdict = self.substitute_item(body, key, item, site);
                     if self.is_faulty(verdict) {
                         let error = self.fault_in(verdict).clone();
                         return Some(self.hold(ty, error));

@@ -128,11 +128,13 @@ impl<'a> Site<'a> {
                 class,
             });
         };
+        // A declaration may override another class's field, but its link is its own.
+        let is_field = |span| index.kind(Target::Definition(span)) == DefinitionKind::Field;
         let references: Vec<_> = index
             .provenance
             .references
             .iter()
-            .filter(|its| self.numbers.contains_key(&its.target))
+            .filter(|its| self.numbers.contains_key(&its.target) && !is_field(its.span))
             .sorted()
             .collect();
         for group in references.chunk_by(|a, b| a.span == b.span) {

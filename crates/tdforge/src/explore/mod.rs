@@ -116,7 +116,12 @@ fn real_path(path: &str) -> Option<PathBuf> {
 
 impl Source {
     /// Evaluates as much as possible, and prints the errors if there are any.
-    fn load(&self, file: &str, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
+    fn load(
+        &self,
+        file: &str,
+        record_provenance: bool,
+        replayed: impl Fn(&str) -> bool,
+    ) -> Result<&'static Loaded> {
         let (include_path, defines) = (self.include_path.clone(), self.defines.clone());
         let mut description =
             Description { input: file.into(), include_path, defines, ..Description::default() };
@@ -143,7 +148,8 @@ impl Source {
             ));
             Reporter::default().print(&diagnostics, records.sources());
         }
-        Ok(Loaded { records, provenance: provenance.unwrap_or_default(), complete })
+        // The process ends with the answer, so freeing this would only take time.
+        Ok(Box::leak(Box::new(Loaded { records, provenance: provenance.unwrap_or_default(), complete })))
     }
 }
 

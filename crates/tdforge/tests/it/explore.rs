@@ -94,6 +94,13 @@ fn xref_follows_scope_not_spelling() {
 }
 
 #[test]
+fn a_later_parent_that_declares_a_field_overrides_it() {
+    let folder = project();
+    folder.write("test.td", "include \"formats.td\"\ndef Both : Op<1>, Other;");
+    assert!(folder.run("xref Op.Cost test.td").output().contains("11  override    class Other"));
+}
+
+#[test]
 fn xref_goes_from_a_place_to_every_definition() {
     expect![[r#"
         $ xref --at formats.td:10:66

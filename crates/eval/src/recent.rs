@@ -1,0 +1,45 @@
+//! Small tables of recent answers. Each fits in the processor's cache, and forgets on a clash.
+
+use records::store::{LayoutId, Layouts};
+use source::Symbol;
+
+pub(crate) struct Recent<T, const SIZE: usize>(Box<[([u32; 2], T); SIZE]>);
+
+impl<T: Copy + Default, const SIZE: usize> Default for Recent<T, SIZE> {
+    fn default() -> Self {
+        Recent(Box::new([([u32::MAX; 2], T::default()); SIZE]))
+    }
+}
+
+impl<T: Copy, const SIZE: usize> Recent<T, SIZE> {
+    #[inline]
+    fn place(key: [u32; 2]) -> usize {
+        key[0].wrapping_mul(1597).wrapping_add(key[1]) as usize % SIZE
+    }
+
+    #[inline]
+    pub fn get(&self, key: [u32; 2]) -> Option<T> {
+        let (its_key, answer) = self.0[Self::place(key)];
+        (its_key == key).then_some(answer)
+    }
+
+    #[inline]
+    pub fn set(&mut self, key: [u32; 2], answer: T) -> T {
+        self.0[Self::place(key)] = (key, answer);
+        answer
+    }
+}
+
+/// In front of the layouts' hash tables, which are too many to stay near the processor.
+pub(crate) type Slots = Recent<Option<u32>, 4096>;
+
+impl Slots {
+    #[inline(always)]
+    pub fn find(&mut self, layouts: &Layouts, layout: LayoutId, name: Symbol) -> Option<usize> {
+        let key = [layout.0, name.0];
+        let slot = self
+            .get(key)
+            .unwrap_or_else(|| self.set(key, layouts.slot(layout, name).map(|slot| slot as u32)));
+        slot.map(|slot| slot as usize)
+    }
+}
