@@ -59,9 +59,9 @@ test("a name leads to its definition, which lists what derives from it", async (
 });
 
 test("a field lists its overrides", async () => {
-  await find("Instruction.Size");
+  await find("Instruction.mayStore");
   await see("h2", "Overrides");
-  await see("#panel td", "let Size = 4;");
+  await see("#panel td", "let mayStore = 0;");
 });
 
 test("text stays text, and nothing leaves the disk", async () => {
