@@ -8,27 +8,28 @@ use backend::{Job, Output};
 use cpp::{Comment, CppWriter, StringPool, put, w, wln};
 use itertools::Itertools;
 use records::Records;
-use source::{Result, Severity, bail};
-use target::intrinsics::{Intrinsic, IntrinsicDetails, Intrinsics};
+use source::{Diagnostic, Result, Severity, bail, collect_all};
+use target::intrinsics::{Intrinsic, IntrinsicDetails, IntrinsicId, Intrinsics};
 
 use crate::common::{Literal, clash, ifdef};
 
 type Described<'a, 'r> = (&'a Intrinsic<'r>, IntrinsicDetails<'r>);
 
-/// Reads and checks every intrinsic.
-fn read<'a, 'r>(job: &Job<'a, 'r>, out: &mut Output) -> Result<(&'a Intrinsics<'r>, Vec<Described<'a, 'r>>)> {
+fn read<'a, 'r>(job: &Job<'a, 'r>) -> Result<&'a Intrinsics<'r>> {
     job.records.require_class("Intrinsic")?;
-    let intrinsics = job.models.intrinsics()?;
-    for Intrinsic { record, name, .. } in intrinsics.all().iter().filter(|it| it.repeats_default_name()) {
-        let message = format!("`{record}` would be named `{name}` anyway, so it need not say so");
-        out.diagnostics.push(record.diagnostic_at(Severity::Note, record.span(), message));
-    }
-    Ok((intrinsics, intrinsics.all().iter().zip(intrinsics.all_details()?).collect()))
+    job.models.intrinsics()
 }
 
-pub fn enums(job: &Job, out: &mut Output) -> Result<()> {
-    let (intrinsics, _) = read(job, out)?;
-    let (records, prefix, out) = (job.records, job.options.intrinsic_prefix.as_str(), &mut out.main);
+fn note_needless_names(intrinsics: &[Intrinsic], notes: &mut Vec<Diagnostic>) {
+    for Intrinsic { record, name, .. } in intrinsics.iter().filter(|it| it.repeats_default_name()) {
+        let message = format!("`{record}` would be named `{name}` anyway, so it need not say so");
+        notes.push(record.diagnostic_at(Severity::Note, record.span(), message));
+    }
+}
+
+pub fn enums(job: &Job, output: &mut Output) -> Result<()> {
+    let intrinsics = read(job)?;
+    let (records, prefix, out) = (job.records, job.options.intrinsic_prefix.as_str(), &mut output.main);
     let Some(group) = intrinsics.groups().iter().find(|group| group.target_prefix == prefix) else {
         let known = || intrinsics.groups()[1..].iter().map(|group| group.target_prefix);
         let error = records.error(format!("no intrinsic has the target prefix `{prefix}`"));
@@ -37,6 +38,8 @@ pub fn enums(job: &Job, out: &mut Output) -> Result<()> {
             .note(None, format!("the prefixes are [{}]", known().join(", ")))
             .into());
     };
+    note_needless_names(&intrinsics.all()[group.range.clone()], &mut output.diagnostics);
+    collect_all(group.range.clone().map(|index| intrinsics.details(IntrinsicId::new(index)).map(drop)))?;
     let write_enumerators = |out: &mut CppWriter| {
         for (index, intrinsic) in intrinsics.all()[group.range.clone()].iter().enumerate() {
             put!(out, "  ", intrinsic.enum_name);
@@ -71,7 +74,9 @@ pub fn enums(job: &Job, out: &mut Output) -> Result<()> {
 }
 
 pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
-    let (intrinsics, all) = read(job, output)?;
+    let intrinsics = read(job)?;
+    note_needless_names(intrinsics.all(), &mut output.diagnostics);
+    let all: Vec<Described> = intrinsics.all().iter().zip(intrinsics.all_details()?).collect();
     let (records, long_literals, out) = (job.records, job.options.long_string_literals, &mut output.main);
     out.banner("Intrinsic names, types and attributes", records.input_path());
     ifdef(out, "GET_INTRINSIC_IITINFO", |out| write_type_codes(out, records))?;
@@ -96,7 +101,9 @@ pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
     ifdef(out, "GET_INTRINSIC_OVERLOAD_TABLE", |out| {
         write_bit_test(out, "OTable", all.iter().map(|(_, details)| details.is_overloaded));
     });
-    ifdef(out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| signatures::write(out, intrinsics.all()))?;
+    ifdef(out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| {
+        signatures::write(out, intrinsics.all(), &mut output.diagnostics)
+    })?;
     let attributes = attributes::Tables::plan(records, &all, &mut output.diagnostics)?;
     ifdef(out, "GET_INTRINSIC_ATTRIBUTES", |out| attributes.write(out, records, &all))?;
     ifdef(out, "GET_INTRINSIC_PRETTY_PRINT_TABLE", |out| {
