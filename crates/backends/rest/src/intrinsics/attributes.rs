@@ -52,13 +52,15 @@ impl FunctionSet {
     }
 }
 
+/// For all the arguments of an intrinsic: the position and the set of each that has attributes.
+type ArgumentList = Vec<(usize, usize)>;
+
 #[derive(Default)]
 pub(super) struct Tables<'a> {
     argument_sets: IndexSet<&'a [ArgumentAttribute], FxBuildHasher>,
     /// Each with the name of its first user.
     function_sets: IndexMap<FunctionSet, &'a str, FxBuildHasher>,
-    /// For all the arguments of an intrinsic: the position and the set of each that has attributes.
-    argument_lists: IndexMap<&'a [Vec<ArgumentAttribute>], Vec<(usize, usize)>, FxBuildHasher>,
+    argument_lists: IndexMap<&'a [Vec<ArgumentAttribute>], ArgumentList, FxBuildHasher>,
     /// Each intrinsic's function set and argument list.
     uses: Vec<(Option<usize>, usize)>,
     /// The largest number of sets that one intrinsic has.
@@ -90,7 +92,7 @@ impl<'a> Tables<'a> {
         }
         match tables.entry_bits() {
             ..=16 => {}
-            ..=32 => warnings.push(Diagnostic::warning(
+            17..=32 => warnings.push(Diagnostic::warning(
                 Span::default(),
                 "the intrinsics have so many different attributes that their table needs 32 bits an entry, not 16",
             )),
