@@ -133,10 +133,7 @@ fn plan(path: &str, text: String, batch: &Batch) -> Vec<Vec<Call>> {
         start = span.end + 1;
         match parse_line(line) {
             Ok(None) => {}
-            Ok(Some(call)) => match call::unsupported(&call) {
-                Some(outcome) => batch.finish(0, outcome),
-                None => groups.entry(call.description.clone()).or_default().push(call),
-            },
+            Ok(Some(call)) => groups.entry(call.description.clone()).or_default().push(call),
             Err(error) => {
                 let placed = |diagnostic| Diagnostic { span: Some(span), ..diagnostic };
                 let diagnostics: Vec<Diagnostic> = error.into_diagnostics().into_iter().map(placed).collect();
@@ -156,7 +153,7 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let path = &arguments.jobs;
     let text = command_line::read_listing(path)
         .map_err(|error| usage_error(format!("cannot read `{path}`: {error}")))?;
-    let allowance = threads.start_pool(arguments.threads, usize::MAX);
+    let allowance = threads.start_pool(arguments.threads);
     let (free, worst) = (Mutex::new(allowance.count), Mutex::new(Status::Succeeded));
     let batch =
         Batch { free, freed: Condvar::new(), threads: allowance.count, progress: progress_bar(0), worst };

@@ -18,6 +18,8 @@ use crate::threads::Threads;
 
 /// Past this, more threads help one backend little, and a build runs many calls at once.
 const MOST_THREADS: usize = 8;
+/// Below this, starting threads costs more than they save.
+const FEW_RECORDS: usize = 5000;
 
 /// The call's records, and the note of `-time-phases` on getting them.
 pub fn records_for(call: &Call) -> Result<(Evaluated, String)> {
@@ -38,22 +40,7 @@ pub struct Outcome {
     pub messages: String,
 }
 
-/// The outcome, if the call's action does not exist yet.
-pub fn unsupported(call: &Call) -> Option<Outcome> {
-    call.action.generate.is_none().then(|| {
-        let error = usage_error(format!("tdforge does not have `-{}` yet", call.action.flag));
-        Outcome {
-            status: Status::Unsupported,
-            messages: call.reporter.render(error.diagnostics(), &Default::default()),
-        }
-    })
-}
-
 pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
-    if let Some(outcome) = unsupported(call) {
-        to_standard_error(&outcome.messages);
-        return outcome.status;
-    }
     let (evaluated, timing) = match records_for(call) {
         Ok(evaluated) => evaluated,
         Err(error) => return call.reporter.fail(error),
@@ -63,7 +50,11 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
         return Status::Failed;
     }
     to_standard_error(&timing);
-    let allowance = threads.start_pool(None, MOST_THREADS);
+    let allowance = threads.start_pool_for_call(if evaluated.records.id_limit() < FEW_RECORDS {
+        1
+    } else {
+        MOST_THREADS
+    });
     let files = IncludePath(&call.description.include_path);
     let models = Models::new(&evaluated.records, &files);
     let outcome = generate(call, &models);
@@ -87,7 +78,7 @@ pub fn generate(call: &Call, models: &Models) -> Outcome {
     let output_stem = &files::from_os(output_path.file_stem().unwrap_or_default());
     let job = Job { records, models, options: &call.options, output_stem };
     let mut out = Output::default();
-    let run = || call.action.generate.map_or(Ok(()), |generate| generate(&job, &mut out));
+    let run = || (call.action.generate)(&job, &mut out);
     let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         Err(usage_error("this is a fault in tdforge; please report it with the description"))
     });

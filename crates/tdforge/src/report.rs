@@ -9,8 +9,6 @@ use source::{Diagnostic, Error, SourceMap};
 pub enum Status {
     Succeeded = 0,
     Failed = 1,
-    /// The action does not exist yet.
-    Unsupported = 2,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -26,20 +26,40 @@ impl Threads {
 
     /// Starts the pool that backends share, with up to `wanted` threads, or one for each core. Under
     /// `make -j` each thread but the first needs a job slot that is free now.
-    pub fn start_pool(&self, wanted: Option<NonZero<usize>>, most: usize) -> Allowance {
+    pub fn start_pool(&self, wanted: Option<NonZero<usize>>) -> Allowance {
+        let allowance = self.allowance(wanted, usize::MAX);
+        // If the pool cannot start, rayon reports that to the first backend that needs it.
+        let _ = pool_of(&allowance).build_global();
+        allowance
+    }
+
+    /// As [`start_pool`](Self::start_pool), for one call that uses up to `most` threads. If that comes to
+    /// one, it is the calling thread.
+    pub fn start_pool_for_call(&self, most: usize) -> Allowance {
+        let allowance = self.allowance(None, most);
+        let pool = pool_of(&allowance);
+        let _ = if allowance.count == 1 { pool.use_current_thread() } else { pool }.build_global();
+        allowance
+    }
+
+    fn allowance(&self, wanted: Option<NonZero<usize>>, most: usize) -> Allowance {
         let from_environment = || std::env::var("TDFORGE_THREADS").ok()?.parse().ok();
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get).min(most);
+        let cores =
+            || if most == 1 { 1 } else { thread::available_parallelism().map_or(1, NonZero::get).min(most) };
         let wanted = wanted.or_else(from_environment).map_or_else(cores, NonZero::get);
         let free_slots = |client: &jobserver::Client| {
             (1..wanted).map_while(|_| client.try_acquire().ok()?).collect::<Vec<_>>()
         };
         let tokens = self.jobserver.as_ref().map(free_slots);
-        let count = tokens.as_ref().map_or(wanted, |tokens| tokens.len() + 1);
-        // If the pool cannot start, rayon reports that to the first backend that needs it.
-        let _ =
-            rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(BACKEND_STACK_BYTES).build_global();
-        Allowance { count, _tokens: tokens.unwrap_or_default() }
+        Allowance {
+            count: tokens.as_ref().map_or(wanted, |tokens| tokens.len() + 1),
+            _tokens: tokens.unwrap_or_default(),
+        }
     }
+}
+
+fn pool_of(allowance: &Allowance) -> rayon::ThreadPoolBuilder {
+    rayon::ThreadPoolBuilder::new().num_threads(allowance.count).stack_size(BACKEND_STACK_BYTES)
 }
 
 /// Runs `work` with enough stack for evaluation. `None` if it panics or cannot start.

@@ -204,7 +204,7 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     if reference.components().count() > 1 {
         reference = std::path::absolute(reference).map_err(fail)?;
     }
-    let _allowance = threads.start_pool(arguments.threads, usize::MAX);
+    let _allowance = threads.start_pool(arguments.threads);
     let (text, status) = verify(&calls, [reference, std::env::current_exe().map_err(fail)?]).map_err(fail)?;
     Ok(crate::output::print(&text).max(status))
 }
