@@ -1,5 +1,6 @@
 //! Internal to tdforge: what a backend is given and what it returns.
 
+mod comparing;
 mod options;
 
 use cpp::CppWriter;
@@ -7,6 +8,7 @@ use records::Records;
 use source::{Diagnostic, Result};
 use target::Models;
 
+pub use comparing::{Same, ranks};
 pub use options::{OPTIONS, OptionKind, OptionSpec, Options};
 
 /// A backend.

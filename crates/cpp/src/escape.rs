@@ -49,6 +49,33 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
+/// The inside of a string literal, for text that is written with C++ escapes in it: those stay, and only what would
+/// end the literal is escaped.
+pub fn keeping_escapes(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => result.extend(['\\', characters.next_if(|next| !next.is_control()).unwrap_or('\\')]),
+            '"' => result.push_str("\\\""),
+            '\n' => result.push_str("\\n"),
+            '\r' => result.push_str("\\r"),
+            _ => result.push(character),
+        }
+    }
+    result
+}
+
+/// [`keeping_escapes`], with the quotes.
+#[derive(Clone, Copy)]
+pub struct Literal<'a>(pub &'a str);
+
+impl fmt::Display for Literal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\"{}\"", keeping_escapes(self.0))
+    }
+}
+
 /// Text for either kind of comment: on one line, and unable to end or to prolong the comment.
 #[derive(Clone, Copy)]
 pub struct Comment<'a>(pub &'a str);
@@ -84,6 +111,7 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
+        assert_eq!(Literal("a\\tb \\\" \"c\"\n\\").to_string(), r#""a\tb \" \"c\"\n\\""#);
         assert_eq!(Quoted("a\"\\\n\té").to_string(), r#""a\"\\\n\t\303\251""#);
         assert_eq!(Comment("a */ b\nc\\ ").to_string(), r"a * / b c\.");
     }

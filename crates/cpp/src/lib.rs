@@ -12,7 +12,7 @@ mod sequences;
 mod string_map;
 mod string_pool;
 
-pub use escape::{Comment, Escaped, Quoted, put_escaped_bytes};
+pub use escape::{Comment, Escaped, Literal, Quoted, keeping_escapes, put_escaped_bytes};
 pub use sequences::SequenceTable;
 pub use string_map::string_map_order;
 pub use string_pool::StringPool;

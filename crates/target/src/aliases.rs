@@ -38,6 +38,11 @@ pub struct Alias<'r> {
 }
 
 impl Alias<'_> {
+    /// `problem` continues a sentence whose subject is the alias.
+    pub fn error(&self, problem: &str) -> Diagnostic {
+        self.def.error(format!("the alias \"{}\" {problem}", self.asm_string.escape_debug()))
+    }
+
     /// The error for a `$name` in the assembly string that the result does not have.
     pub fn unknown_operand(&self, name: &str) -> Diagnostic {
         let names = self.arguments.iter().filter_map(|argument| match argument.value {
@@ -46,11 +51,8 @@ impl Alias<'_> {
         });
         let known: Vec<_> = names.clone().map(|name| format!("`${name}`")).collect();
         let known = if known.is_empty() { "no operand".into() } else { known.join(", ") };
-        let message = format!(
-            "the alias \"{}\" uses `${name}`, which its result lacks",
-            self.asm_string.escape_debug()
-        );
-        self.def.error(message).suggest(name, names).note(None, format!("the result names {known}"))
+        let problem = format!("uses `${name}`, which its result lacks");
+        self.error(&problem).suggest(name, names).note(None, format!("the result names {known}"))
     }
 }
 
@@ -59,8 +61,7 @@ pub type Aliases<'r> = Vec<(Record<'r>, Result<Alias<'r>>)>;
 
 /// Whether an alias leaves this operand out, because it repeats an output of the same type.
 pub fn is_implied<'r>(operands: &Operands<'r>, operand: &Operand<'r>) -> bool {
-    let output = operand.tied_to().filter(|_| operand.slots.len() == 1);
-    output.is_some_and(|flat| operands[operands.locate(flat).operand].def == operand.def)
+    operand.wholly_tied_to().is_some_and(|flat| operands[operands.locate(flat).operand].def == operand.def)
 }
 
 /// The `RegisterClass` or `RegClassByHwMode` behind an operand type, if it stands for a register.

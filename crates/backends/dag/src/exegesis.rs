@@ -1,11 +1,9 @@
 //! `-gen-exegesis`: the hardware counters that llvm-exegesis reads on each processor.
 
 use backend::{Job, Output};
-use cpp::{CppWriter, wln};
+use cpp::{CppWriter, Literal, wln};
 use records::Record;
 use source::{Result, bail, collect_all};
-
-use crate::literal::Literal;
 
 /// A `ProcPfmCounters`. An empty name means that there is no such counter.
 struct Counters<'r> {

@@ -5,7 +5,6 @@ pub mod calling_conv;
 pub mod exegesis;
 pub mod instr_docs;
 pub mod instr_info;
-mod literal;
 pub mod macro_fusion;
 pub mod register_bank;
 pub mod sd_node_info;

@@ -1,14 +1,12 @@
 //! `-gen-register-bank`: GlobalISel's register banks, and the classes that each covers.
 
 use backend::{Job, Output};
-use cpp::{CppWriter, put, w, wln};
+use cpp::{CppWriter, Literal, put, w, wln};
 use fixedbitset::FixedBitSet;
 use records::Record;
 use source::{Result, bail, collect_all};
 use target::hw_modes::HwModes;
 use target::registers::{RegClassId, RegisterClasses};
-
-use crate::literal::Literal;
 
 struct Bank<'r> {
     def: Record<'r>,

@@ -4,7 +4,6 @@ pub mod asm_matcher;
 pub mod asm_writer;
 pub mod compress;
 pub mod decoder;
-mod literal;
 pub mod pseudo_lowering;
 mod template;
 mod webassembly;

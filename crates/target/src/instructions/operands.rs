@@ -46,6 +46,11 @@ pub struct Operand<'r> {
 }
 
 impl Operand<'_> {
+    /// As [`Self::tied_to`], for an operand of one part only.
+    pub fn wholly_tied_to(&self) -> Option<usize> {
+        self.tied_to().filter(|_| self.slots.len() == 1)
+    }
+
     /// The flat number of the output that the first tied slot is tied to.
     pub fn tied_to(&self) -> Option<usize> {
         self.slots.iter().find_map(|slot| match slot.constraint {

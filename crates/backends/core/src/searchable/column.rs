@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use backend::ranks;
 use cpp::Quoted;
 use records::{Kind, Record, RecordId, Value};
 use rustc_hash::FxHashMap;
@@ -198,15 +199,4 @@ fn hex_cell(number: u64) -> Cow<'static, str> {
     const SMALL: [&str; 10] = ["0x0", "0x1", "0x2", "0x3", "0x4", "0x5", "0x6", "0x7", "0x8", "0x9"];
     let small = usize::try_from(number).ok().and_then(|index| SMALL.get(index));
     small.map_or_else(|| format!("0x{number:X}").into(), |&text| text.into())
-}
-
-/// Each item's place among the distinct items.
-fn ranks<T: Ord>(items: impl Iterator<Item = T>) -> Vec<i64> {
-    let mut sorted: Vec<(T, usize)> = items.zip(0..).collect();
-    sorted.sort_by(|a, b| a.0.cmp(&b.0));
-    let mut ranks = vec![0; sorted.len()];
-    for (rank, equal) in sorted.chunk_by(|a, b| a.0 == b.0).enumerate() {
-        equal.iter().for_each(|&(_, index)| ranks[index] = rank as i64);
-    }
-    ranks
 }

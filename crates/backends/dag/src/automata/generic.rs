@@ -1,13 +1,12 @@
 //! `-gen-automata`: a deterministic automaton for each `GenericAutomaton`.
 
 use backend::{Job, Output};
-use cpp::{CppWriter, wln};
+use cpp::{CppWriter, Literal, wln};
 use indexmap::IndexMap;
 use records::{Kind, Record};
 use source::{Result, bail};
 
 use super::deterministic::Automaton;
-use crate::literal::Literal;
 
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     output.main.banner("Automata", job.records.input_path());

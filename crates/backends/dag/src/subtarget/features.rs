@@ -1,13 +1,12 @@
 //! The features, the processors that have them, and the code that applies them.
 
-use cpp::{CppWriter, std_sort, w, wln};
+use cpp::{CppWriter, Literal, std_sort, w, wln};
 use records::{Record, Records};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostic, Result, bail};
 use target::scheduling::{Processors, sorted_by_unique_name};
 
 use super::Plan;
-use crate::literal::Literal;
 
 /// The words in LLVM's `FeatureBitset`.
 const WORDS: usize = 6;

@@ -1,6 +1,7 @@
 //! Describes each form of a combine rule to the table, and what it matches.
 
 use backend::Job;
+use backend::Same;
 use cpp::CppWriter;
 use indexmap::IndexSet;
 use itertools::Itertools;

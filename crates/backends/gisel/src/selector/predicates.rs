@@ -1,11 +1,12 @@
 //! The tests that stand for a fragment's predicate.
 
+use backend::Same;
 use target::patterns::Test::{self as Builtin, *};
 use target::patterns::{Fragment, NodeRef, PredicateCall};
 
 use super::context::Equivalent;
 use super::import::{Importer, Step, skip};
-use crate::table::{Bound, InstructionId, Llt, Same, Test};
+use crate::table::{Bound, InstructionId, Llt, Test};
 
 const NO_GISEL_CODE: &str = "a fragment has C++ for SelectionDAG, but no `GISelPredicateCode`";
 

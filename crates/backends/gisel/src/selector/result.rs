@@ -2,6 +2,7 @@
 //!
 //! An instruction's operands are built before it, so actions are inserted, each before some other.
 
+use backend::Same;
 use records::Record;
 use source::Symbol;
 use target::instructions::{Flag, Instruction};
@@ -10,7 +11,7 @@ use target::registers::{Qualified, RegClassId, SubRegIndexId};
 use target::value_types::ValueTypeId;
 
 use super::import::{Importer, Name, Rejection, Step, skip};
-use crate::table::{Action, ActionId, InstructionId, Llt, OperandId, Renderer, Same, Test, TypeRef};
+use crate::table::{Action, ActionId, InstructionId, Llt, OperandId, Renderer, Test, TypeRef};
 
 const NO_CLASS: &str = "the register class of a value in its result cannot be inferred";
 const NO_INDEX: &str = "a sub-register index in its result is not a constant";

@@ -1,5 +1,6 @@
 //! The tests that match a pattern's source.
 
+use backend::Same;
 use records::Record;
 use source::Symbol;
 use target::intrinsics::FunctionAttribute;
@@ -7,7 +8,7 @@ use target::patterns::{self, Leaf, LeafKind, NodeRef, Op};
 
 use super::context::{Equivalent, Generic};
 use super::import::{ComplexPart, Importer, Name, NamedOperand, Step, skip};
-use crate::table::{Bound, InstructionId, Llt, OperandId, Same, Test, name_key};
+use crate::table::{Bound, InstructionId, Llt, OperandId, Test, name_key};
 
 /// What a generic instruction declares of an input.
 #[derive(Clone, Copy)]

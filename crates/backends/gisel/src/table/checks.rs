@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use backend::Same;
 use records::RecordId;
 use rustc_hash::FxBuildHasher;
 use source::Symbol;
@@ -12,23 +13,6 @@ use target::registers::RegisterClass;
 use super::bytes::{Bytes, named};
 use super::draft::InstructionId;
 use super::llt::Llt;
-
-/// A reference that compares by address.
-pub struct Same<'a, T>(pub &'a T);
-
-impl<T> Clone for Same<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Same<'_, T> {}
-
-impl<T> PartialEq for Same<'_, T> {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
 
 /// Stands for a name in a test. Rules share a test only if they use the same name for it, though the name is not
 /// in the table, so two names with one key do no harm.

@@ -16,7 +16,7 @@ mod tree;
 
 pub use actions::{Action, ActionId, Ending, FlagChanges, Renderer, TypeRef};
 pub use bytes::Names;
-pub use checks::{Bound, Same, Test, name_key};
+pub use checks::{Bound, Test, name_key};
 pub use draft::{Draft, InstructionId, OperandId};
 pub use executor::{CodePredicate, Executor, Features, PredicateKind};
 pub use llt::Llt;

@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
+use backend::Same;
 use rustc_hash::FxHashMap;
 use target::instructions::{Instructions, OpcodeId};
 
-use super::checks::{Same, Test};
+use super::checks::Test;
 use super::draft::{Draft, InstructionId};
 use super::rule::Rule;
 

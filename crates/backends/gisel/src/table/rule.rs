@@ -1,12 +1,13 @@
 //! A finished rule.
 
+use backend::Same;
 use cpp::{Comment, CppWriter, put};
 use smallvec::SmallVec;
 use target::instructions::Instruction;
 
 use super::actions::Ending;
 use super::bytes::{Bytes, Names};
-use super::checks::{Bound, Check, Same, Test};
+use super::checks::{Bound, Check, Test};
 use super::draft::{Draft, InstructionId};
 use super::order::Priority;
 

@@ -1,10 +1,11 @@
 //! Groups rules under the checks that they share, turns runs of groups into switches, and writes the result.
 
+use backend::Same;
 use cpp::{CppWriter, put};
 use target::instructions::Instructions;
 
 use super::bytes::{Bytes, Names, named};
-use super::checks::{Check, Same, Test};
+use super::checks::{Check, Test};
 use super::executor::FeatureSet;
 use super::llt::Llt;
 use super::order;

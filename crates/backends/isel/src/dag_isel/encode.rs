@@ -1,5 +1,6 @@
 //! The bytes of each step. One routine both measures and writes them, so the two cannot disagree.
 
+use backend::Same;
 use cpp::{Comment, CppWriter, put};
 use target::patterns::Pattern;
 use target::registers::{Qualified, RegisterId};
@@ -7,7 +8,7 @@ use target::value_types::ValueTypeId;
 
 use super::context::Context;
 use super::numbering::Numbering;
-use super::step::{Aside, NewNode, NodeFlags, Recorded, Same, Slot, Step};
+use super::step::{Aside, NewNode, NodeFlags, Recorded, Slot, Step};
 use super::table::Coverage;
 
 /// Counts `$bytes`, and writes the pieces if this encoder writes.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::hash::Hash;
 
+use backend::Same;
 use indexmap::{IndexMap, IndexSet};
 use records::RecordId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -11,7 +12,7 @@ use target::patterns::{ComplexPattern, ConditionId, FragmentId};
 
 use super::context::Context;
 use super::predicate_code::predicate_code;
-use super::step::{Matcher, Same, Step};
+use super::step::{Matcher, Step};
 
 type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
 

@@ -1,5 +1,6 @@
 //! The steps that build a pattern's result.
 
+use backend::Same;
 use records::Record;
 use smallvec::{SmallVec, smallvec};
 use source::Result;
@@ -10,7 +11,7 @@ use target::patterns::{InstructionShape, LeafKind, NodeRef, Op};
 use target::value_types::ValueTypeId;
 
 use super::source::{Builder, Variable};
-use super::step::{Aside, NewNode, NodeFlags, Same, Slot, Slots, Step};
+use super::step::{Aside, NewNode, NodeFlags, Slot, Slots, Step};
 
 fn accesses_memory(flags: Flags) -> bool {
     flags.has(Flag::MayLoad) || flags.has(Flag::MayStore)

@@ -1,5 +1,6 @@
 //! The steps that match a pattern's source.
 
+use backend::Same;
 use records::Record;
 use smallvec::SmallVec;
 use source::{Diagnostic, Result, Severity, Symbol};
@@ -8,7 +9,7 @@ use target::patterns::{LeafKind, NodeRef, Op, Pattern, Scope, TypeProbe, diagnos
 
 use super::context::Context;
 use super::contract::contract;
-use super::step::{Aside, Matcher, Same, Slot, Slots, Step};
+use super::step::{Aside, Matcher, Slot, Slots, Step};
 
 /// What a recorded value can be looked up by.
 #[derive(Clone, Copy)]

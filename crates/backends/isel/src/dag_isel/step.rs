@@ -1,5 +1,6 @@
 //! The steps of the byte code, and trees of them.
 
+use backend::Same;
 use records::RecordId;
 use smallvec::SmallVec;
 use source::Symbol;
@@ -20,15 +21,6 @@ pub struct Aside<T>(pub T);
 impl<T> PartialEq for Aside<T> {
     fn eq(&self, _: &Self) -> bool {
         true
-    }
-}
-
-/// A reference that compares by address.
-pub struct Same<'a, T>(pub &'a T);
-
-impl<T> PartialEq for Same<'_, T> {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
     }
 }
 

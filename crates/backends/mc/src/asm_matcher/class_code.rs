@@ -1,13 +1,12 @@
 //! The enumeration of match classes, and the functions that test an operand against one.
 
 use backend::Job;
-use cpp::{Comment, CppWriter, put, w, wln, write_string_switch};
+use cpp::{Comment, CppWriter, keeping_escapes, put, w, wln, write_string_switch};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use source::Result;
 
 use super::classes::{Classes, Kind};
-use crate::literal::keeping_escapes;
 
 /// `InvalidMatchClass` and `OptionalMatchClass` come first.
 pub const RESERVED_CLASSES: usize = 2;

@@ -93,9 +93,7 @@ struct Source<'a, 'r> {
 impl Source<'_, '_> {
     fn error(&self, problem: &str) -> Error {
         let error = match self.alias {
-            Some(alias) => {
-                self.def.error(format!("the alias \"{}\" {problem}", alias.asm_string.escape_debug()))
-            }
+            Some(alias) => alias.error(problem),
             None => self
                 .def
                 .field_error("AsmString", format!("the assembly string of `{}` {problem}", self.def))
@@ -240,7 +238,7 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
         } else {
             let draft = Draft::of_instruction(instruction, &self.pieces(source, tokens, syntax)?)?;
             let shorter =
-                (!constraint.is_empty()).then(|| draft.clone().without_source(source.def, constraint));
+                (!constraint.is_empty()).then(|| draft.clone().without_source(instruction, constraint));
             Some((self.add_shape(draft), shorter.transpose()?.map(|draft| self.add_shape(draft))))
         };
         self.shapes_by_key.insert(self.key.clone(), shapes);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use backend::Job;
-use cpp::{CppWriter, w, wln, write_string_switch};
+use cpp::{CppWriter, keeping_escapes, w, wln, write_string_switch};
 use itertools::Itertools;
 use records::Record;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,6 @@ use target::predicates::FeatureBits;
 use target::registers::Register;
 
 use super::tokens::Syntax;
-use crate::literal::keeping_escapes;
 
 pub fn write_register_matchers(job: &Job, out: &mut CppWriter, parser: Record) -> Result<()> {
     let registers = job.models.registers()?.all();

@@ -2,21 +2,11 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
+use backend::ranks;
 use records::Records;
 use source::Result;
 
 use super::forms::Forms;
-
-/// For each key, how many distinct keys are smaller.
-fn ranks<K: Ord>(keys: impl Iterator<Item = K>) -> Vec<u32> {
-    let sorted = keys.zip(0usize..).sorted_unstable().collect_vec();
-    let mut ranks = vec![0; sorted.len()];
-    for (equal, rank) in sorted.chunk_by(|a, b| a.0 == b.0).zip(0..) {
-        equal.iter().for_each(|&(_, index)| ranks[index] = rank);
-    }
-    ranks
-}
 
 /// By mnemonic, size if `prefer_smaller`, number of operands, and their classes. Among equals, instructions with
 /// `HasPositionOrder` keep the order of their definitions; otherwise the form that needs more features goes first.
@@ -26,8 +16,8 @@ pub fn sort(
     operand_classes: &[Vec<usize>],
     prefer_smaller: bool,
 ) -> Result<()> {
-    let mnemonics = ranks(forms.mnemonics.iter().map(|mnemonic| source::text::to_bytes(mnemonic)));
-    let shapes = ranks(operand_classes.iter().map(|classes| (classes.len(), classes)));
+    let mnemonics: Vec<u32> = ranks(forms.mnemonics.iter().map(|mnemonic| source::text::to_bytes(mnemonic)));
+    let shapes: Vec<u32> = ranks(operand_classes.iter().map(|classes| (classes.len(), classes)));
     let (size, positioned) = (records.field("Size"), records.field("HasPositionOrder"));
     let mut keyed = Vec::with_capacity(forms.list.len());
     for (index, form) in forms.list.iter().enumerate() {

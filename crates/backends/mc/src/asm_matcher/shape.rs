@@ -59,10 +59,6 @@ pub struct Draft<'r> {
     steps: Vec<Step<'r>>,
 }
 
-fn tied_output(operand: &Operand) -> Option<usize> {
-    operand.tied_to().filter(|_| operand.slots.len() == 1)
-}
-
 impl<'r> Draft<'r> {
     pub fn finish(self) -> Shape<'r> {
         Shape { wants: self.written.iter().map(|its| its.want).collect(), steps: self.steps }
@@ -111,7 +107,7 @@ impl<'r> Draft<'r> {
                     slot: Some(at),
                     ..whole
                 }));
-            } else if let Some(output) = tied_output(operand).map(|flat| operands.locate(flat)) {
+            } else if let Some(output) = operand.wholly_tied_to().map(|flat| operands.locate(flat)) {
                 draft.written.push(Written {
                     fills: operands[output.operand].name,
                     slot: Some(output.slot),
@@ -123,7 +119,7 @@ impl<'r> Draft<'r> {
             Ok(())
         })?;
         for operand in operands.iter() {
-            if let Some(output) = tied_output(operand) {
+            if let Some(output) = operand.wholly_tied_to() {
                 let own = draft.written.iter().position(|its| its.name == operand.name);
                 let positions = draft.source_of(output).zip(own).map_or([0, 0], Into::into).map(Some);
                 draft.steps.push(Step::Tie { copies: Some(output), positions });
@@ -144,18 +140,20 @@ impl<'r> Draft<'r> {
     }
 
     /// Applies `TwoOperandAliasConstraint = "$source = $destination"`, which lets the source be left out.
-    pub fn without_source(mut self, instruction: Record, constraint: &str) -> Result<Self> {
+    pub fn without_source(mut self, instruction: &Instruction, constraint: &str) -> Result<Self> {
         const FIELD: &str = "TwoOperandAliasConstraint";
-        let error = |problem: String| {
-            instruction.field_error(FIELD, format!("`{FIELD}` of `{instruction}` {problem}"))
-        };
+        let def = instruction.def;
+        let error = |problem: String| def.field_error(FIELD, format!("`{FIELD}` of `{def}` {problem}"));
         let names = constraint
             .split_once('=')
             .and_then(|(a, b)| a.trim().strip_prefix('$').zip(b.trim().strip_prefix('$')));
         let (source, destination) = names.ok_or_else(|| error("must be `$source = $destination`".into()))?;
         let find = |name: &str| {
             let found = self.position(name, 0).filter(|_| !name.is_empty());
-            found.ok_or_else(|| error(format!("names `${name}`, which the assembly string does not have")))
+            found.ok_or_else(|| match instruction.operands.position(name) {
+                Some(_) => error(format!("names `${name}`, which the assembly string does not have")),
+                None => instruction.operands.unknown(def, FIELD, name),
+            })
         };
         let (source, destination) = (find(source)?, find(destination)?);
         self.written.remove(source);
@@ -198,15 +196,11 @@ impl<'r> Draft<'r> {
         };
         match last_uses.iter().find(is_repeated) {
             Some((name, _)) => {
-                Err(alias_error(alias, &format!("repeats `${name}`, but no tied operand checks the repeat")))
+                Err(alias.error(&format!("repeats `${name}`, but no tied operand checks the repeat")).into())
             }
             None => Ok(draft),
         }
     }
-}
-
-fn alias_error(alias: &Alias, problem: &str) -> source::Error {
-    alias.def.error(format!("the alias \"{}\" {problem}", alias.asm_string.escape_debug())).into()
 }
 
 struct AliasBuilder<'a, 'r> {
@@ -245,7 +239,7 @@ impl<'r> AliasBuilder<'_, 'r> {
     fn add(&mut self, index: usize, operand: &Operand<'r>, implied: bool) -> Result<()> {
         let alias = self.alias;
         let arguments = alias.arguments.iter().filter(|argument| argument.operand == index);
-        if let Some(output) = tied_output(operand) {
+        if let Some(output) = operand.wholly_tied_to() {
             let positions = self.tied_positions(output);
             let step = match arguments.clone().next().filter(|_| !implied).map(|its| (its.value, its.slot)) {
                 None => Step::Tie { copies: Some(output), positions: positions.map(Some) },
@@ -262,7 +256,7 @@ impl<'r> AliasBuilder<'_, 'r> {
                 AliasValue::Immediate(number) => Step::Immediate(number),
                 AliasValue::Register(def) => Step::Register(def),
                 AliasValue::Named { name, .. } => {
-                    let absent = || alias_error(alias, &format!("lacks `${name}`, which its result needs"));
+                    let absent = || alias.error(&format!("lacks `${name}`, which its result needs"));
                     let position = self.find(name, argument.slot).ok_or_else(absent)?;
                     self.last_use(name, position);
                     Step::Render {

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use cpp::{CppWriter, put};
+use cpp::{CppWriter, keeping_escapes, put};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::{Result, collect_all, id_type};
 use target::instructions::{Instruction, select_variant};
 
 use super::Writer;
-use crate::literal::keeping_escapes;
 
 id_type! {
     /// One statement.
