@@ -21,6 +21,8 @@ class CompactForm<bits<8> opcode, string mnemonic, DAGOperand second> : Instruct
   let InOperandList = (ins GPR:$ra, second:$b);
   let Constraints = "$ra = $rd";
   let AsmString = mnemonic # " $rd, $b";
+  let SchedRW = [WriteALU];
+  let Itinerary = ItinALU;
 
   bits<4> rd;
   bits<4> b;
@@ -38,4 +40,5 @@ def CLEAR : Instruction, PseudoInstExpansion<(ADDI GPR:$rd, R0, 0)> {
   let OutOperandList = (outs GPR:$rd);
   let isPseudo = 1;
   let isCodeGenOnly = 1;
+  let hasNoSchedulingInfo = 1;
 }

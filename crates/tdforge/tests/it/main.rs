@@ -3,6 +3,7 @@
 mod assembly;
 mod cache;
 mod combiner;
+mod damage;
 mod driver;
 mod encodings;
 mod explore;
