@@ -1,6 +1,7 @@
 //! Internal to tdforge: what records mean. Each model is built once, on first use, by [`Models`].
 
 pub mod aliases;
+pub mod bounded;
 pub mod encodings;
 pub mod hw_modes;
 pub mod instructions;

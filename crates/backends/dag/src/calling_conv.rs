@@ -8,6 +8,7 @@ use itertools::Itertools;
 use records::{Record, Value};
 use rustc_hash::FxHashMap;
 use source::{Result, bail, collect_all};
+use target::bounded::int_within;
 use target::registers::{Qualified, RegisterId};
 
 const MAX_NESTING: usize = 256;
@@ -103,6 +104,9 @@ impl<'r> Reader<'_, '_, 'r> {
         let mut conditions = Vec::new();
         while action.is_a("CCPredicateAction") {
             conditions.push(if action.is_a("CCIfType") {
+                if action.list("VTs")?.is_empty() {
+                    bail!(action, "this `CCIfType` lists no type");
+                }
                 Condition::TypeIn(
                     action
                         .defs("VTs")?
@@ -124,7 +128,8 @@ impl<'r> Reader<'_, '_, 'r> {
     }
 
     fn step(&mut self, action: Record<'r>) -> Result<Step<'r>> {
-        let slot = || -> Result<Slot> { Ok((action.int("Size")? as i32, action.int("Align")? as i32)) };
+        let bytes = |field| int_within(action, field, 0..=i32::MAX.into()).map(|bytes| bytes as i32);
+        let slot = || -> Result<Slot> { Ok((bytes("Size")?, bytes("Align")?)) };
         for class in action.ancestors().into_iter().rev() {
             let convert = |how| Ok(Step::Convert { to: self.type_name(action.def("DestTy")?)?, how });
             return match class.name() {

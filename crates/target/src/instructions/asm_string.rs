@@ -16,6 +16,11 @@ pub fn select_variant<'a>(owner: Record, text: &'a str, variant: usize) -> Resul
     })
 }
 
+/// Which choice of a `{a|b}` an `AsmWriter` or an `AsmParserVariant` takes.
+pub fn variant_of(syntax: Record) -> Result<usize> {
+    Ok(crate::bounded::int_within(syntax, "Variant", 0..=i32::MAX.into())? as usize)
+}
+
 fn select(text: &str, variant: usize) -> Option<Cow<'_, str>> {
     let Some(first) = find_group(text) else { return Some(Cow::Borrowed(text)) };
     let mut result = String::with_capacity(text.len());

@@ -26,32 +26,38 @@ impl<'r> Vocabulary<'r> {
         let ids: Vec<_> =
             ids.filter(|&id| self.fragment(id).is_for_results == (side == Side::Result)).collect();
         let scratch = &mut Scratch::default();
-        collect_all(
-            ids.iter()
-                .map(|&id| self.rebuild(sources, scratch, id, |session| session.parse_fragment(id, side))),
-        )?;
-        collect_all(
-            ids.iter().map(|&id| self.rebuild(sources, scratch, id, |session| session.expand_fragment(id))),
-        )
-        .map(drop)
+        let mut outcomes = Vec::new();
+        for &id in &ids {
+            let def = self.fragment(id).def;
+            let parsed = self.rebuild(sources, scratch, id, |session| session.parse_fragment(id, side));
+            outcomes.push(parsed.and_then(|parsed| parsed.ok_or_else(|| disabled(def))));
+        }
+        for &id in &ids {
+            if !self.fragment(id).is_faulty {
+                outcomes.push(
+                    self.rebuild(sources, scratch, id, |session| session.expand_fragment(id)).map(drop),
+                );
+            }
+        }
+        collect_all(outcomes).map(drop)
     }
 
+    /// `None` if the work is switched off.
     fn rebuild(
         &mut self,
         sources: &Sources<'_, 'r>,
         scratch: &mut Scratch,
         id: FragmentId,
         work: impl Fn(&mut Session<'_, 'r>) -> Outcome<Nodes>,
-    ) -> Result<()> {
+    ) -> Result<Option<()>> {
         let def = self.fragment(id).def;
         let built = scratch.read((self, sources), def, |session| Ok((work(session)?, session.scopes)));
-        // A faulty fragment has no alternatives, so that its users do not repeat its error.
-        self.fragments[id.index()].roots.clear();
-        let (roots, scopes) = built?.ok_or_else(|| disabled(def))?;
+        self.fragments[id.index()].is_faulty = !matches!(built, Ok(Some(_)));
+        let Some((roots, scopes)) = built? else { return Ok(None) };
         self.count_scopes(def.id(), scopes);
         self.fragments[id.index()].roots =
             roots.iter().map(|&root| self.forest.import(&scratch.forest, root)).collect();
-        Ok(())
+        Ok(Some(()))
     }
 
     pub(super) fn read_defaults(&mut self, sources: &Sources<'_, 'r>) -> Result<()> {

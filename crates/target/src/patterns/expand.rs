@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::constraints::operands;
 use super::forest::{Mark, NodeId, Op, Scope};
 use super::fragments::FragmentId;
-use super::session::{Outcome, Session};
+use super::session::{Outcome, Session, Stop};
 use super::solver::{Origin, Reason, Step};
 use super::vocabulary::LeafKind;
 
@@ -85,6 +85,10 @@ impl Session<'_, '_> {
     fn push_fragment(&mut self, call: NodeId, id: FragmentId, depth: usize) -> Outcome {
         self.check_size(depth)?;
         let fragment = self.vocabulary.fragment(id);
+        if fragment.is_faulty {
+            // Its users need not repeat its error.
+            return Err(Stop::Disabled);
+        }
         let mut arguments = Nodes::from_slice(self.forest().children(call));
         if arguments.len() != fragment.parameters.len() {
             let (name, wanted) = (fragment.def, operands(fragment.parameters.len()));

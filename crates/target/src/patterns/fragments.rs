@@ -98,6 +98,8 @@ pub struct Fragment<'r> {
     tests: u32,
     pub(super) is_for_results: bool,
     pub(super) has_gisel_flags: bool,
+    /// Whether an error has been reported for it, or for a fragment that it uses.
+    pub(super) is_faulty: bool,
     pub(super) transform: Option<Record<'r>>,
     pub(super) result_count: usize,
     /// Its alternatives, in the vocabulary's forest.
@@ -133,6 +135,7 @@ impl<'r> Fragment<'r> {
             is_for_results: def.is_a("OutPatFrag"),
             has_gisel_flags: def.is_a("GISelFlags"),
             transform: (!transform.string("XFormFunction")?.is_empty()).then_some(transform),
+            is_faulty: false,
             result_count: 0,
             roots: Vec::new(),
         };

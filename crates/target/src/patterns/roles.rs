@@ -314,7 +314,7 @@ impl<'a, 'r> Sources<'a, 'r> {
             instruction.operands.iter().map(|operand| self.operand(&vocabulary.universe, operand.def));
         let operands: Vec<_> = operands.collect::<Result<_>>()?;
         let mut implicit_result = None;
-        if let Some(register) = instruction.def.list("Defs")?.get(0).and_then(|first| first.as_def())
+        if let Some(&register) = instruction.implicit_defs()?.first()
             && self.instructions.get(register).is_none()
             && let Role::Leaf(leaf) = self.role(vocabulary, register)?
             && leaf.named.is_single()

@@ -12,7 +12,7 @@ use super::vocabulary::Vocabulary;
 
 /// Why a record gives no patterns.
 pub(super) enum Stop {
-    /// It mentions `null_frag`.
+    /// It mentions `null_frag`, or uses a fragment whose error has been reported.
     Disabled,
     /// Its types conflict, and the session has not kept what is needed to say why.
     Unexplained,

@@ -18,6 +18,7 @@ use super::types::Universe;
 use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
 use crate::Models;
+use crate::bounded::{ANY_32_BITS, within};
 
 /// How many records' patterns share a forest, and a task.
 const BATCH_SIZE: usize = 128;
@@ -73,23 +74,21 @@ impl<'r> WrittenPatterns<'r> {
             scope_count: 0,
         };
         vocabulary.count_fragment_results(&sources)?;
-        vocabulary.read_fragments(&sources, Side::Source)?;
-        vocabulary.read_defaults(&sources)?;
+        let mut all = Gathered::default();
+        all.note(vocabulary.read_fragments(&sources, Side::Source));
+        all.note(vocabulary.read_defaults(&sources));
 
         let reader = Reader::new(&sources, records);
         let instructions = sources.instructions.all().iter().chain(sources.instructions.specialized());
         let mut with_patterns: Vec<Record> =
             instructions.map(|its| its.def).filter(|&def| reader.own_list(def).is_some()).collect();
         with_patterns.sort_unstable_by_key(|def| def.serial());
-        let mut all = Gathered::default();
         all.add(reader.read_all(&vocabulary, &with_patterns, Reader::instruction), &mut vocabulary);
-        match vocabulary.read_fragments(&sources, Side::Result) {
-            Ok(()) => all.add(
-                reader.read_all(&vocabulary, &records.defs_of_optional("Pattern"), Reader::pattern),
-                &mut vocabulary,
-            ),
-            Err(error) => all.errors.extend(error.into_diagnostics()),
-        }
+        all.note(vocabulary.read_fragments(&sources, Side::Result));
+        all.add(
+            reader.read_all(&vocabulary, &records.defs_of_optional("Pattern"), Reader::pattern),
+            &mut vocabulary,
+        );
 
         all.warnings.into_iter().for_each(|warning| models.warn(warning));
         // A faulty class or operand is reported at its first use only.
@@ -124,6 +123,10 @@ struct Gathered<'r> {
 }
 
 impl<'r> Gathered<'r> {
+    fn note(&mut self, outcome: Result<()>) {
+        self.errors.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
+    }
+
     fn add(&mut self, batches: Vec<Batch<'r>>, vocabulary: &mut Vocabulary<'r>) {
         self.list.reserve(batches.iter().map(|batch| batch.list.len()).sum());
         for batch in batches {
@@ -239,8 +242,9 @@ impl<'a, 'r> Reader<'a, 'r> {
         batch: &mut Batch<'r>,
     ) -> Outcome {
         let record = session.record;
-        let (predicates, added_complexity) =
-            (record.list(self.predicates)?, record.int(self.added_complexity)? as i32);
+        let predicates = record.list(self.predicates)?;
+        let added_complexity =
+            within(record, "AddedComplexity", record.int(self.added_complexity)?, &ANY_32_BITS)? as i32;
         let mut copy = |root| Tree { forest: 0, root: batch.forest.import(session.forest(), root) };
         let result = copy(paired.result);
         for source in paired.sources {

@@ -10,6 +10,7 @@ use source::{Error, Result, bail, collect_all};
 
 use super::{Qualified, RegisterId, RegisterSets};
 use crate::Models;
+use crate::bounded::{ANY_32_BITS, int_within};
 use crate::hw_modes::{ByHwMode, HwModeId};
 use crate::value_types::ValueTypeByHwMode;
 
@@ -217,22 +218,13 @@ fn read_traits<'r>(def: Record<'r>, models: &Models<'r>) -> Result<ClassTraits<'
     if types.is_empty() {
         bail!(def, "the register class `{def}` must list at least one value type");
     }
-    let within = |field: &str, lowest: i64, highest: i64| -> Result<i64> {
-        match def.int(field)? {
-            value if (lowest..=highest).contains(&value) => Ok(value),
-            value => {
-                let message = format!("`{field}` of `{def}` is {value}, outside the range 0 to {highest}");
-                Err(def.field_error(field, message).into())
-            }
-        }
-    };
     Ok(ClassTraits {
         namespace: def.string("Namespace")?,
         types,
         allocatable: def.bit("isAllocatable")?,
         // -1 means "cannot be copied", and wraps to the highest cost.
-        copy_cost: within("CopyCost", i64::MIN, 255)? as u8,
-        allocation_priority: within("AllocationPriority", 0, 31)? as u8,
+        copy_cost: int_within(def, "CopyCost", -128..=255)? as u8,
+        allocation_priority: int_within(def, "AllocationPriority", 0..=31)? as u8,
         global_priority: def.bit("GlobalPriority")?,
         target_flags: def.int("TSFlags")? as u8,
         generates_pressure_set: def.bit("GeneratePressureSet")?,
@@ -246,7 +238,7 @@ fn read_sizes<'r>(
     models: &Models<'r>,
 ) -> Result<ByHwMode<RegSize>> {
     let read = |info: Record| {
-        let field = |name: &str| info.int(name).map(|value| value as u32);
+        let field = |name: &str| int_within(info, name, ANY_32_BITS).map(|value| value as u32);
         Ok(RegSize {
             register: field("RegSize")?,
             spill_size: field("SpillSize")?,
@@ -258,7 +250,7 @@ fn read_sizes<'r>(
         None => ByHwMode::default(),
     };
     if sizes.exactly(HwModeId::DEFAULT).is_none() {
-        let size = match (def.int("Size")? as u32, first_type.as_uniform()) {
+        let size = match (int_within(def, "Size", ANY_32_BITS)? as u32, first_type.as_uniform()) {
             (0, Some(&first)) => models.value_types()?[first].size as u32,
             (0, None) => bail!(
                 def,
@@ -266,7 +258,7 @@ fn read_sizes<'r>(
             ),
             (size, _) => size,
         };
-        let spill_alignment = def.int("Alignment")? as u32;
+        let spill_alignment = int_within(def, "Alignment", ANY_32_BITS)? as u32;
         sizes.insert_if_absent(
             HwModeId::DEFAULT,
             RegSize { register: size, spill_size: size, spill_alignment },

@@ -10,6 +10,7 @@ use source::{Result, bail};
 use super::list::MAX_INDICES;
 use super::sub_registers::PartList;
 use super::{Compositions, RegisterId, Registers, SubRegIndex, SubRegIndexId, SubRegRange, SubRegisters};
+use crate::bounded::{ANY_16_BITS, int_within};
 use crate::hw_modes::{ByHwMode, HwModes};
 
 const MAX_NESTING: usize = 256;
@@ -93,7 +94,10 @@ pub(super) fn name_all_parts<'r>(registers: &Registers<'r>, modes: &HwModes<'r>)
 }
 
 fn read_range(def: Record) -> Result<SubRegRange> {
-    Ok(SubRegRange { offset: def.int("Offset")? as u16, size: def.int("Size")? as u16 })
+    Ok(SubRegRange {
+        offset: int_within(def, "Offset", ANY_16_BITS)? as u16,
+        size: int_within(def, "Size", ANY_16_BITS)? as u16,
+    })
 }
 
 impl<'a, 'r> Namer<'a, 'r> {

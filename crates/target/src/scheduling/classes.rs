@@ -68,7 +68,12 @@ impl<'r> SchedClasses<'r> {
         let mut written_by_opcode = Vec::with_capacity(instructions.all().len());
         for instruction in instructions.all() {
             let key = (instruction.def.def(itinerary_field)?, instruction.def.get_set(kinds_field));
-            written_by_opcode.push(written.insert_full(key, ()).0);
+            let (position, earlier) = written.insert_full(key, ());
+            if earlier.is_none() && key.1.is_some() {
+                // Reports a `?` in the list.
+                instruction.def.defs(kinds_field)?;
+            }
+            written_by_opcode.push(position);
         }
         let overriding = inst_rws.iter().chain(&itin_rws).filter_map(|def| def.get(KINDS_FIELD));
         let kinds =
@@ -118,7 +123,9 @@ impl<'r> SchedClasses<'r> {
     }
 
     fn read_override(&self, def: Record<'r>) -> Result<InstRw<'r>> {
-        let operands = self.kinds.operands(def.list(KINDS_FIELD)?.to_value());
+        // Reports a `?` in the list.
+        def.defs(KINDS_FIELD)?;
+        let operands = self.kinds.operands(def.value(KINDS_FIELD)?);
         Ok(InstRw { def, model: self.processors.model_of(def)?, operands })
     }
 

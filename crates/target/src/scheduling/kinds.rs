@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use source::{Diagnostic, Result, bail, id_type};
 
 use super::{ModelId, Operands, Processors};
+use crate::bounded::int_within;
 
 id_type! {
     /// The declared writes come first, from 1 and in name order; for them this is the `WriteResourceID`.
@@ -93,7 +94,7 @@ impl<'r> Kinds<'r> {
             if def.is(sequence) {
                 let steps: Vec<_> = def.defs("Writes")?.iter().map(|step| kinds.by_def[step]).collect();
                 kinds.by_steps.entry(steps.clone()).or_insert(KindId::new(kinds.all.len()));
-                kind.sequence = Some((steps, def.int("Repeat")?));
+                kind.sequence = Some((steps, int_within(def, "Repeat", 0..=i64::MAX)?));
             }
             kinds.all.push(kind);
         }

@@ -4,6 +4,7 @@ use cpp::{CppWriter, w, wln};
 use records::{Record, Records};
 use source::{Result, bail};
 
+use crate::bounded::{ANY_32_BITS, int_within};
 use crate::registers::Qualified;
 
 const MAX_DEPTH: usize = 200;
@@ -113,7 +114,9 @@ impl<'a> PredicateWriter<'a> {
                     out.push(')');
                 }
             },
-            "CheckNumOperands" => w!(out, "{mi}getNumOperands() {equals} {}", def.int("NumOps")? as i32),
+            "CheckNumOperands" => {
+                w!(out, "{mi}getNumOperands() {equals} {}", int_within(def, "NumOps", ANY_32_BITS)? as i32)
+            }
             "CheckPseudo" if self.for_mc => out.push_str("false"),
             "CheckOpcode" => {
                 let named = |opcode: Record| Ok(format!("{}::{opcode}", opcode.string("Namespace")?));
@@ -131,8 +134,10 @@ impl<'a> PredicateWriter<'a> {
     fn operand_test(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
         let pick = |plain: &'static str, opposite: &'static str| if negated { opposite } else { plain };
         let (not, equals) = (pick("", "!"), pick("==", "!="));
-        let operand_in =
-            |field: &str| def.int(field).map(|at| format!("{}getOperand({})", self.member(), at as i32));
+        let operand_in = |field: &str| {
+            int_within(def, field, ANY_32_BITS)
+                .map(|at| format!("{}getOperand({})", self.member(), at as i32))
+        };
         let operand = || operand_in("OpIndex");
         let mapped = |getter: &str| -> Result<String> {
             let value = format!("{}.{getter}()", operand()?);
@@ -141,7 +146,7 @@ impl<'a> PredicateWriter<'a> {
                 function => format!("{function}({value})"),
             })
         };
-        let number = || def.int("ImmVal").map(|value| value as i32);
+        let number = || int_within(def, "ImmVal", ANY_32_BITS).map(|value| value as i32);
         match class {
             "CheckIsRegOperand" => w!(out, "{not}{}.isReg()", operand()?),
             "CheckIsVRegOperand" => w!(out, "{not}{}.getReg().isVirtual()", operand()?),

@@ -10,6 +10,7 @@ mod explore;
 mod instr_info;
 mod intrinsics;
 mod language;
+mod limits;
 mod machine_code;
 mod manual;
 mod patterns;

@@ -32,6 +32,17 @@ struct Recipe<'r> {
     post_encoder: &'r str,
 }
 
+impl<'r> Recipe<'r> {
+    /// A piece that takes more than the lowest `bits` of its operand.
+    fn reading_past(&self, bits: usize) -> Option<Piece<'r>> {
+        let placements = self.placements.entries().iter().flat_map(|entry| &entry.1);
+        placements
+            .flat_map(|placement| &placement.pieces)
+            .copied()
+            .find(|piece| piece.from + piece.width > bits)
+    }
+}
+
 struct Row {
     fixed_ones: ByHwMode<WideBits>,
     recipe: usize,
@@ -120,6 +131,16 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     let printer =
         Printer { modes, width: planner.width, wide: planner.width > 64, words: planner.width.div_ceil(64) };
 
+    let overflows: Vec<_> =
+        planner.recipes.iter().map(|recipe| recipe.reading_past(planner.width.max(64))).collect();
+    collect_all(instructions.real().iter().zip(&rows).map(|(Instruction { def, .. }, row)| {
+        let Some(Piece { name, from, width, .. }) = overflows[row.recipe] else { return Ok(()) };
+        let (bit, limit) = (from + width - 1, planner.width.max(64));
+        let message = format!(
+            "`{def}` encodes bit {bit} of `${name}`, but the encoder holds only {limit} bits of an operand"
+        );
+        Err(def.field_error("Inst", message).into())
+    }))?;
     let (mut encode, mut offsets) = (Arms::new(), Arms::new());
     let arms_of = |recipe| (encode.arm(&printer.encode_arm(recipe)), offsets.arm(&offset_arm(recipe)));
     let arms: Vec<_> = planner.recipes.iter().map(arms_of).collect();

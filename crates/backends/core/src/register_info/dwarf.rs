@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use cpp::{CppWriter, put, wln};
 use source::Result;
+use target::bounded::{ANY_32_BITS, ints_within};
 use target::registers::{RegisterId, Registers};
 
 /// Leaves the register out of both directions. Other negative numbers only keep it out of the map from DWARF.
@@ -32,7 +33,7 @@ impl<'r> Dwarf<'r> {
         let mut plain: Vec<_> = registers.ids().filter(|&id| registers[id].made_by.is_none()).collect();
         let mut own = vec![Vec::new(); registers.len()];
         for &id in &plain {
-            own[id.index()] = registers[id].def.ints("DwarfNumbers")?;
+            own[id.index()] = ints_within(registers[id].def, "DwarfNumbers", ANY_32_BITS)?;
         }
         // A `DwarfAlias` lends its numbers, in one direction only.
         let mut lender: Vec<_> = registers.ids().collect();

@@ -4,6 +4,7 @@ use cpp::{CppWriter, Quoted, SequenceTable, put, w, wln};
 use fixedbitset::FixedBitSet;
 use records::Record;
 use source::Result;
+use target::bounded::ints_within;
 use target::registers::RegisterId;
 use target::value_types::ValueTypeId;
 
@@ -79,9 +80,12 @@ fn return_array(
 }
 
 fn allocation_costs(plan: &Plan, out: &mut CppWriter) -> Result<()> {
-    let field = plan.records.field("CostPerUse");
-    let costs =
-        plan.registers.all().iter().map(|register| register.def.ints(field)).collect::<Result<Vec<_>>>()?;
+    let costs = plan
+        .registers
+        .all()
+        .iter()
+        .map(|register| ints_within(register.def, "CostPerUse", 0..=255))
+        .collect::<Result<Vec<_>>>()?;
     let tables = costs.iter().map(Vec::len).max().unwrap_or(0).max(1);
     wln!(
         out,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use backend::ranks;
 use cpp::Quoted;
-use records::{Kind, Record, RecordId, Value};
+use records::{Bit, Kind, Record, RecordId, Value};
 use rustc_hash::FxHashMap;
 use source::{Diagnostic, Error, Result};
 use target::intrinsics::Intrinsic;
@@ -109,6 +109,11 @@ impl<'r> Reader<'_, 'r> {
                 Kind::Unset => errors.push(self.error(row, "it is not set")),
                 Kind::Bits(bits) if bits.any_unset() || !value.is_concrete() => {
                     errors.push(self.error(row, "not all of its bits are set"));
+                }
+                Kind::Bits(bits)
+                    if bits.len() > 64 && bits.iter().skip(64).any(|bit| bit == Bit::Known(true)) =>
+                {
+                    errors.push(self.error(row, "its value does not fit in 64 bits"));
                 }
                 _ => values.push(value),
             }

@@ -7,6 +7,7 @@ use records::{Field, Record, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::{Result, bail, collect_all};
 use target::Models;
+use target::bounded::within;
 use target::instructions::{Constraint, Flag, Flags, Instruction, Instructions, Operand, Operands, Slot};
 use target::registers::Qualified;
 
@@ -193,7 +194,7 @@ impl<'r> Builder<'r> {
         Ok(Row {
             operands: operands.slot_count(),
             defs: operands.outputs().iter().map(|output| output.slots.len()).sum(),
-            size: def.int(size)?,
+            size: within(def, "Size", def.int(size)?, &(0..=255))?,
             sched_class,
             implicit: self.implicit(instruction)?,
             operand_offset: self.operand_offset(instruction)?,
@@ -286,6 +287,13 @@ impl<'r> Builder<'r> {
         let constraint = match slot.constraint {
             Constraint::None => "0".into(),
             Constraint::EarlyClobber => "MCOI_EARLY_CLOBBER".into(),
+            Constraint::Tied(output @ 16..) => {
+                let (def, name) = (instruction.def, operand.name);
+                bail!(
+                    def,
+                    "`${name}` of `{def}` is tied to output {output}, but LLVM's tables can tie only outputs 0 to 15"
+                );
+            }
             Constraint::Tied(output) => format!("MCOI_TIED_TO({output})"),
         };
         Ok(format!("{text}, {}::{}, {constraint}", operand.type_namespace, operand.type_name))

@@ -63,8 +63,10 @@ fn requirements(plan: &Plan, bits: &FeatureBits, out: &mut CppWriter) -> Result<
         let list = instruction.def.list(field)?;
         let entry = by_list.entry(list);
         by_opcode.push(entry.index());
-        let tested = list.iter().filter_map(|each| each.as_def()).filter(|&each| bits.bit(each).is_some());
-        entry.or_insert_with(|| tested.map(Record::name).collect());
+        if let indexmap::map::Entry::Vacant(new) = entry {
+            let tested = instruction.def.defs(field)?.into_iter().filter(|&each| bits.bit(each).is_some());
+            new.insert(tested.map(Record::name).collect());
+        }
     }
     let sets: BTreeSet<_> = by_list.values().map(|names| (names.len(), names)).collect();
     let entry = unsigned_type_for(sets.len());

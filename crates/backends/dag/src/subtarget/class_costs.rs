@@ -7,6 +7,7 @@ use std::rc::Rc;
 use records::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Error, Result, bail};
+use target::bounded::{ANY_16_BITS, ANY_32_BITS, int_within, ints_within};
 use target::scheduling::{KindId, ModelId, Operands, Resources, SchedClassId};
 
 use super::Plan;
@@ -205,7 +206,8 @@ impl<'r> Pricer<'_, '_, 'r> {
                 cost.issue.micro_ops = UNSUPPORTED;
                 break;
             }
-            let (cycles, tunings) = (def.int("Cycles")?, def.ints("CycleTunables")?);
+            let (cycles, tunings) =
+                (int_within(def, "Cycles", ANY_32_BITS)?, ints_within(def, "CycleTunables", ANY_32_BITS)?);
             let producers = def
                 .defs("ValidWrites")?
                 .into_iter()
@@ -265,13 +267,13 @@ impl<'r> Pricer<'_, '_, 'r> {
             Some(def) if !def.bit("Unsupported")? => {
                 let alone = def.bit("SingleIssue")?;
                 let issue = Issue {
-                    micro_ops: def.int("NumMicroOps")? as u16,
+                    micro_ops: int_within(def, "NumMicroOps", -1..=UNSUPPORTED.into())? as u16,
                     begins_group: alone | def.bit("BeginGroup")?,
                     ends_group: alone | def.bit("EndGroup")?,
                     retires_out_of_order: def.bit("RetireOOO")?,
                 };
                 Some(Rc::new(WriteCost {
-                    latency: def.int("Latency")? as i16,
+                    latency: int_within(def, "Latency", i16::MIN.into()..=i16::MAX.into())? as i16,
                     issue,
                     occupancies: self.occupancies(def)?,
                 }))
@@ -286,7 +288,7 @@ impl<'r> Pricer<'_, '_, 'r> {
     fn occupancies(&self, def: Record<'r>) -> Result<Vec<Occupancy>> {
         let listed = def.defs("ProcResources")?;
         let cycles = |field: &str, default: i64| -> Result<Vec<i64>> {
-            match def.ints(field)? {
+            match ints_within(def, field, ANY_16_BITS)? {
                 given if given.is_empty() => Ok(vec![default; listed.len()]),
                 given if given.len() == listed.len() => Ok(given),
                 given => {

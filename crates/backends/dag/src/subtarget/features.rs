@@ -45,6 +45,9 @@ impl<'r> Features<'r> {
         }
         let (mut all, mut named) = (Vec::new(), Vec::new());
         for &def in &defs {
+            if def.defs("Implies")?.contains(&def) {
+                bail!(def, "the feature `{def}` implies itself, so LLVM would never finish switching it on");
+            }
             all.push(Feature { def, member: def.string("FieldName")?, value: def.string("Value")? });
             named.extend((!def.string("Name")?.is_empty()).then_some(def));
         }

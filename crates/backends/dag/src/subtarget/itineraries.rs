@@ -5,6 +5,7 @@ use itertools::Itertools;
 use records::Record;
 use rustc_hash::FxHashMap;
 use source::{Result, bail};
+use target::bounded::{ANY_16_BITS, int_within};
 
 use super::Plan;
 
@@ -30,12 +31,16 @@ struct Tables {
 impl Tables {
     /// Adds an `InstrItinData` of the `ProcessorItineraries` `owner`.
     fn add(&mut self, data: Record, owner: Record) -> Result<Row> {
-        let mut row = Row { micro_ops: data.int("NumMicroOps")? as i16, ..Row::default() };
+        let mut row =
+            Row { micro_ops: int_within(data, "NumMicroOps", ANY_16_BITS)? as i16, ..Row::default() };
         let stages = data.defs("Stages")?;
         if !stages.is_empty() {
             let mut text = CppWriter::new();
             for stage in &stages {
-                let units = stage.defs("Units")?.iter().map(|unit| format!("{owner}FU::{unit}")).join(" | ");
+                let units = units_of(*stage, data, owner)?
+                    .iter()
+                    .map(|unit| format!("{owner}FU::{unit}"))
+                    .join(" | ");
                 let (cycles, advance, kind) =
                     (stage.int("Cycles")?, stage.int("TimeInc")?, stage.int("Kind")?);
                 w!(text, " {{ {cycles}, {units}, {advance}, (llvm::InstrStage::ReservationKinds){kind} }},");
@@ -126,4 +131,15 @@ fn unit_names(owner: Record, out: &mut CppWriter) -> Result<()> {
         });
     }
     Ok(())
+}
+
+/// The units that a `stage` of the itinerary `data` chooses from.
+fn units_of<'r>(stage: Record<'r>, data: Record<'r>, owner: Record<'r>) -> Result<Vec<Record<'r>>> {
+    let (units, known) = (stage.defs("Units")?, owner.list("FU")?);
+    let problem = match units.iter().find(|&&unit| !known.iter().any(|its| its.as_def() == Some(unit))) {
+        Some(stray) => format!("the unit `{stray}`, which is not in the `FU` of `{owner}`"),
+        None if units.is_empty() => "no functional unit".into(),
+        None => return Ok(units),
+    };
+    bail!(data, "a stage of the itinerary for `{}` lists {problem}", data.def("TheClass")?)
 }

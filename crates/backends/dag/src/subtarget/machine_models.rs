@@ -3,6 +3,7 @@
 use cpp::{CppWriter, Quoted, StringPool, put, w, wln};
 use records::Record;
 use source::{Result, bail};
+use target::bounded::{ANY_32_BITS, int_within};
 use target::registers::Qualified;
 use target::scheduling::{ModelId, Resources, SchedClassId};
 
@@ -114,7 +115,7 @@ fn machine_model(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
         "HighLatency",
         "MispredictPenalty",
     ] {
-        match def.int(field)? as i32 {
+        match int_within(def, field, ANY_32_BITS)? as i32 {
             ..0 => wln!(out, "  MCSchedModel::Default{field},"),
             value => wln!(out, "  {value}, // {field}"),
         }
@@ -170,7 +171,7 @@ fn resource_tables<'r>(name: &str, resources: &Resources<'r>, out: &mut CppWrite
             rows,
             "  {{{}, {count}, {parent}, {}, ",
             Quoted(resource.name()),
-            resource.int("BufferSize")? as i32
+            int_within(resource, "BufferSize", ANY_32_BITS)? as i32
         );
         match next_unit - first_unit {
             0 => wln!(rows, "nullptr}}, // {}", at + 1),
@@ -212,7 +213,7 @@ fn extras(name: &str, resources: &Resources, out: &mut CppWriter) -> Result<()> 
 /// Returns the number of cost entries.
 fn register_files(name: &str, files: &[Record], out: &mut CppWriter) -> Result<usize> {
     let (mut costs, mut rows, mut count) = (CppWriter::new(), CppWriter::new(), 0);
-    for file in files {
+    for &file in files {
         let (classes, weights, eliminates) =
             (file.defs("RegClasses")?, file.ints("RegCosts")?, file.ints("AllowMoveElimination")?);
         for (at, &class) in classes.iter().enumerate() {
@@ -220,8 +221,10 @@ fn register_files(name: &str, files: &[Record], out: &mut CppWriter) -> Result<u
                 (*weights.get(at).unwrap_or(&1) as u32, eliminates.get(at).unwrap_or(&0));
             wln!(costs, "  {{ {}RegClassID, {weight}, {eliminates} }},", Qualified::of(class)?);
         }
-        let (size, per_cycle) =
-            (file.int("NumPhysRegs")? as u32, file.int("MaxMovesEliminatedPerCycle")? as u32);
+        let (size, per_cycle) = (
+            int_within(file, "NumPhysRegs", 0..=u16::MAX.into())? as u32,
+            int_within(file, "MaxMovesEliminatedPerCycle", 0..=u16::MAX.into())? as u32,
+        );
         let zero_only = u8::from(file.bit("AllowZeroMoveEliminationOnly")?);
         wln!(
             rows,

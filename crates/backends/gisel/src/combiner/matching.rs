@@ -15,7 +15,7 @@ use super::fragment::Fragment;
 use super::mir::{Body, Operand, Operation, Operator, Pattern, Patterns, Type};
 use super::rule::CombineRule;
 use crate::table::{
-    Bound, Draft, Ending, Features, Header, InstructionId, Llt, Names, OperandId, Rule, Same, Test, name_key,
+    Bound, Draft, Ending, Features, Header, InstructionId, Llt, Names, OperandId, Rule, Test, name_key,
 };
 
 /// What all the combiners of one file have in common.

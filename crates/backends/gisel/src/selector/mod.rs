@@ -11,12 +11,13 @@ mod source;
 
 use ::source::{Diagnostic, Error, Result};
 use backend::{Job, Output};
+use rayon::iter::Either;
 use rayon::prelude::*;
 use target::patterns::{Pattern, Patterns};
 
 use crate::table::{Features, Llt, Rule, Table};
 use context::Context;
-use import::{Importer, Rejection};
+use import::{Importer, Rejection, Skip};
 
 /// A pattern that is to become a rule.
 struct Candidate<'a, 'r> {
@@ -32,7 +33,7 @@ type Imported<'a, 'r> = std::result::Result<Rule<'a, 'r>, Rejection>;
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let context = Context::new(job)?;
     let mut features = Features::default();
-    let candidates = candidates(context.patterns, &mut features)?;
+    let (candidates, with_bfloat) = candidates(context.patterns, &mut features)?;
     let (imported, types) = import_all(&context, &candidates);
 
     let mut report = report::Report::new(job, &mut out.diagnostics)?;
@@ -47,38 +48,42 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
             Err(Rejection::Faulty(error)) => errors.extend(error.into_diagnostics()),
         }
     }
+    for pattern in &with_bfloat {
+        report.skipped(
+            pattern.record,
+            Skip { reason: "it matches `bf16`, which low-level types cannot tell from `f16`", subject: None },
+        );
+    }
     errors.dedup();
     Error::if_any(errors)?;
-    report.finish(candidates.len());
+    report.finish(candidates.len() + with_bfloat.len());
 
     let table = Table::new(rules, types, context.instructions, job.options.optimize_match_table);
     print::file(job, &context, &features, table, &mut out.main)
 }
 
+/// The patterns to import, and those that are left out because they match `bf16`. These take no rule number.
 fn candidates<'a, 'r>(
     patterns: &'a Patterns<'r>,
     features: &mut Features<'r>,
-) -> Result<Vec<Candidate<'a, 'r>>> {
+) -> Result<(Vec<Candidate<'a, 'r>>, Vec<&'a Pattern<'r>>)> {
     let vocabulary = patterns.vocabulary();
     let examine = |pattern: &'a Pattern<'r>| {
         let (mut has_bfloat, mut is_order_dependent) = (false, false);
         patterns.source(pattern).walk(|node| {
-            // Low-level types cannot tell bf16 from f16.
             has_bfloat |= node.types().any(|ty| {
                 vocabulary.value_type(vocabulary.value_type(ty).element.unwrap_or(ty)).name == "bf16"
             });
             is_order_dependent |= node.predicate_arguments().next().is_some()
                 || node.predicates().any(|call| call.scope.is_some());
         });
-        (!pattern.is_ignored_by_gisel && !has_bfloat).then_some(Candidate {
-            pattern,
-            number: 0,
-            features: None,
-            is_order_dependent,
-        })
+        match has_bfloat {
+            true => Either::Right(pattern),
+            false => Either::Left(Candidate { pattern, number: 0, features: None, is_order_dependent }),
+        }
     };
-    let mut candidates: Vec<Candidate> =
-        patterns.all().par_iter().with_min_len(1024).filter_map(examine).collect();
+    let wanted = patterns.all().par_iter().with_min_len(1024).filter(|pattern| !pattern.is_ignored_by_gisel);
+    let (mut candidates, with_bfloat): (Vec<Candidate>, Vec<_>) = wanted.partition_map(examine);
     let mut sets = vec![None; patterns.conditions().len()];
     for (candidate, number) in candidates.iter_mut().zip(0..) {
         let (known, condition) =
@@ -89,7 +94,7 @@ fn candidates<'a, 'r>(
             None => *known.insert(features.declare(&condition.predicates, &condition.mode_code)?),
         };
     }
-    Ok(candidates)
+    Ok((candidates, with_bfloat))
 }
 
 /// The outcome for each candidate, and the types that any of them mentions.

@@ -2,6 +2,7 @@
 
 use records::Record;
 use source::Result;
+use target::instructions::variant_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -53,7 +54,7 @@ impl<'r> Syntax<'r> {
             def.string(field)?.bytes().filter(u8::is_ascii).for_each(|byte| roles[usize::from(byte)] = role);
         }
         Ok(Syntax {
-            number: def.int("Variant")? as usize,
+            number: variant_of(def)?,
             name: def.string("Name")?,
             register_prefix: def.string("RegisterPrefix")?,
             comment_start: def.string("CommentDelimiter")?,

@@ -8,6 +8,7 @@ mod register_names;
 
 use backend::{Job, Output};
 use source::Result;
+use target::instructions::variant_of;
 
 /// The selected `AsmWriter`.
 struct Writer {
@@ -32,7 +33,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let def = target.asm_writer(job.options.asm_writer_number)?;
     let writer = Writer {
         class: [target.name, def.string("AsmWriterClassName")?].concat(),
-        variant: def.int("Variant")? as usize,
+        variant: variant_of(def)?,
         passes_subtarget: def.int("PassSubtarget")? != 0,
     };
     let out = &mut out.main;

@@ -3,7 +3,7 @@
 use backend::Job;
 use records::{Field, Record, Records};
 use source::{Result, collect_all};
-use target::instructions::{Flag, Instruction, select_variant};
+use target::instructions::{Flag, Instruction, select_variant, variant_of};
 
 /// The values of `FormBits`.
 pub mod form {
@@ -167,7 +167,7 @@ impl X86Instruction<'_, '_> {
 
 /// The syntax of the selected assembly writer.
 pub fn syntax_variant(job: &Job) -> Result<usize> {
-    Ok(job.models.target()?.asm_writer(job.options.asm_writer_number)?.int("Variant")? as usize)
+    variant_of(job.models.target()?.asm_writer(job.options.asm_writer_number)?)
 }
 
 /// The defs of `X86Inst`, in opcode order.
