@@ -27,10 +27,13 @@ pub fn mistakes(action: &str, additions: &[&str]) -> String {
         .join("\n")
 }
 
-/// From the line that holds `start` to the next that holds `end`.
+/// From the line that holds `start` to the next that holds `end`, without the indent that all share, as in a snapshot.
 #[track_caller]
 pub fn excerpt(output: &str, start: &str, end: &str) -> String {
     let from = output.find(start).unwrap_or_else(|| panic!("no `{start}` in:\n{output}"));
     let to = from + output[from..].find(end).unwrap() + end.len();
-    format!("{}\n", &output[output[..from].rfind('\n').map_or(0, |at| at + 1)..to])
+    let lines = output[output[..from].rfind('\n').map_or(0, |at| at + 1)..to].split('\n');
+    let indents = lines.clone().filter_map(|line| line.find(|c| c != ' '));
+    let indent = indents.min().unwrap_or(0);
+    lines.map(|line| format!("{}\n", line.get(indent..).unwrap_or(""))).collect()
 }
