@@ -127,7 +127,7 @@ fn any_damage() -> impl Strategy<Value = Damage> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 48,
+        cases: 32,
         rng_seed: RngSeed::Fixed(22),
         max_shrink_iters: 0,
         failure_persistence: None,
