@@ -55,25 +55,27 @@ readers=$(printf '%s\n' "${generated[@]}" | sed -n 's|^lib/Target/Lanai/\(.*\)|B
 [ "$ran" = "$readers" ] || fail "after an edit to $edited, these ran: $ran"
 echo "ok: an edit reruns the $(wc -l <<<"$ran") calls that read it, and recompiles no C++"
 
-# LLVM's own CMake files cannot live at such a path, so this is a small project with the same kind of rule.
+# CMake rewrites each depfile, and 3.25 drops the escapes of # and $ as it does, so this uses Ninja alone.
 odd=$work/odd
 part="$odd/a b#c\$d/part.td"
 rm -rf "$odd"
 mkdir -p "$(dirname "$part")"
 echo "def Part;" >"$part"
 printf 'include "%s"\n' "$part" >"$odd/main.td"
-cat >"$odd/CMakeLists.txt" <<END
-cmake_minimum_required(VERSION 3.20)
-project(odd NONE)
-add_custom_command(OUTPUT out.inc DEPFILE out.d COMMAND "$tdforge" "$odd/main.td" --write-if-changed -o out.inc -d out.d)
-add_custom_target(tables ALL DEPENDS out.inc)
+cat >"$odd/build.ninja" <<END
+rule tablegen
+  command = "$tdforge" main.td --write-if-changed -o out.inc -d out.d
+  depfile = out.d
+  deps = gcc
+  restat = 1
+build out.inc: tablegen
 END
-cmake -G Ninja -S "$odd" -B "$odd/build" >>"$work/cmake.log"
-steps "$odd/build" >/dev/null
-[ -z "$(steps "$odd/build")" ] || fail "a path with a blank, # and \$ is misread: a second ninja has work to do"
+steps "$odd" >/dev/null
+[ -z "$(steps "$odd")" ] || fail "a path with a blank, # and \$ is misread: a second ninja has work to do"
+sleep 1
 echo "def Changed;" >"$part"
-steps "$odd/build" >/dev/null
-grep -q Changed "$odd/build/out.inc" || fail "an edit under a path with a blank, # and \$ goes unnoticed"
+steps "$odd" >/dev/null
+grep -q Changed "$odd/out.inc" || fail "an edit under a path with a blank, # and \$ goes unnoticed"
 echo "ok: a path with a blank, # and \$ survives the depfile"
 
 if [ $# -ge 3 ]; then

@@ -1,8 +1,10 @@
 //! Finding the llvm-tblgen calls of a build that CMake configured for Ninja.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use source::Result;
+use source::{Result, text};
 
 use crate::command_line::{read_listing, split_words, usage_error};
 use crate::files::{from_os, to_path};
@@ -46,9 +48,22 @@ fn calls_in(command: &str, build: &Path, is_tablegen: &impl Fn(&str) -> bool) ->
     calls
 }
 
+/// The file's lines, with those that end in `$` joined to the next. They are read one at a time, since this
+/// process's peak memory would count towards that of each call.
+fn logical_lines(path: &Path) -> io::Result<impl Iterator<Item = String>> {
+    let mut physical = BufReader::new(File::open(path)?).split(b'\n').map_while(io::Result::ok);
+    Ok(std::iter::from_fn(move || {
+        let mut line = text::from_bytes(physical.next()?.trim_ascii_end()).into_owned();
+        while line.bytes().rev().take_while(|byte| *byte == b'$').count() % 2 == 1 {
+            line.pop();
+            line += &text::from_bytes(physical.next().unwrap_or_default().trim_ascii());
+        }
+        Some(line)
+    }))
+}
+
 pub fn calls(build: &Path) -> Result<Vec<BuildCall>> {
-    let read = |name: &str| read_listing(&from_os(build.join(to_path(name)).as_os_str()));
-    let cache = read("CMakeCache.txt").unwrap_or_default();
+    let cache = read_listing(&from_os(build.join("CMakeCache.txt").as_os_str())).unwrap_or_default();
     let configured =
         cache.lines().find_map(|line| Some(line.strip_prefix("LLVM_TABLEGEN:")?.split_once('=')?.1));
     let is_tablegen = |program: &str| {
@@ -58,13 +73,13 @@ pub fn calls(build: &Path) -> Result<Vec<BuildCall>> {
     let (mut files, mut next, mut calls) = (vec!["build.ninja".to_owned()], 0, Vec::new());
     while let Some(name) = files.get(next).cloned() {
         next += 1;
-        let text = read(&name).map_err(|error| {
+        let lines = logical_lines(&build.join(to_path(&name))).map_err(|error| {
             usage_error(format!(
                 "cannot read `{name}` in `{}`: {error}; configure it with `-G Ninja`",
                 build.display()
             ))
         })?;
-        for line in text.replace("$\n", "").lines() {
+        for line in lines {
             if let Some(command) = line.trim_start().strip_prefix("COMMAND = ") {
                 calls.extend(calls_in(&unescape(command), build, &is_tablegen));
             }

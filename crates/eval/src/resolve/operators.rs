@@ -1,0 +1,236 @@
+//! How a pass goes through each kind of node. The order of the operands decides anonymous records' numbers.
+
+use records::store::{Op, Run, RunBuilder, TypeId, ValueId, runs_of};
+use smallvec::SmallVec;
+use source::Symbol;
+
+use super::{Pass, Source};
+use crate::Evaluator;
+use crate::build::{bound_names, is_conditional, settles};
+use crate::free::is_free_in_body;
+
+impl Evaluator {
+    #[inline(always)]
+    pub(super) fn resolve_operator(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let node = self.store.nodes.node(value);
+        let (op, ty) = (node.op, node.ty);
+        match (op, node.words) {
+            (Op::Bits, _) => self.resolve_bits(value, pass),
+            (Op::Instance, _) => self.resolve_instance(value, pass),
+            (Op::AnonymousName, _) => self.resolve_anonymous_name(value, pass),
+            (Op::Foreach | Op::Filter | Op::Foldl, _) => self.resolve_binder(value, pass),
+            (Op::If, &[condition, then, otherwise]) => {
+                let known = self.resolve(condition, pass);
+                if let Some(truth) = self.store.nodes.to_int(known) {
+                    return self.resolve(if truth != 0 { then } else { otherwise }, pass);
+                }
+                let new =
+                    [known, self.resolve_conditional(then, pass), self.resolve_conditional(otherwise, pass)];
+                if new == [condition, then, otherwise] { value } else { self.node(op, ty, &new) }
+            }
+            (Op::And | Op::Or, &[left, right]) => {
+                let new_left = self.resolve(left, pass);
+                let new_right = match self.store.nodes.to_int(new_left) {
+                    Some(number) if settles(op, number) => return self.int(number),
+                    Some(_) => self.resolve(right, pass),
+                    None => self.resolve_conditional(right, pass),
+                };
+                if [new_left, new_right] == [left, right] {
+                    value
+                } else {
+                    self.apply(op, ty, &[new_left, new_right], pass.site)
+                }
+            }
+            (Op::Field, &[record, name]) => match self.resolve(record, pass) {
+                new if new == record => value,
+                new => self
+                    .fold_field(ty, new, Symbol(name.payload()), pass.site)
+                    .unwrap_or_else(|| self.node(op, ty, &[new, name])),
+            },
+            (Op::StrConcat, _) => self.resolve_paste(value, pass),
+            (Op::Not | Op::Size | Op::Empty | Op::Head, &[operand]) => match self.resolve(operand, pass) {
+                new if new == operand => value,
+                new => self.apply(op, ty, &[new], pass.site),
+            },
+            (
+                Op::Eq
+                | Op::Ne
+                | Op::Add
+                | Op::Con
+                | Op::ListConcat
+                | Op::Element
+                | Op::IsA
+                | Op::Lt
+                | Op::Gt,
+                &[left, right],
+            ) => {
+                let new = [self.resolve(left, pass), self.resolve(right, pass)];
+                if new == [left, right] { value } else { self.apply(op, ty, &new, pass.site) }
+            }
+            _ => self.resolve_operands(value, pass),
+        }
+    }
+
+    #[inline]
+    fn resolve_conditional(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        self.resolver.conditional_depth += 1;
+        let result = self.resolve(value, pass);
+        self.resolver.conditional_depth -= 1;
+        result
+    }
+
+    /// Joins a chain `a # b # c` at once, without interning its tails.
+    #[inline(never)]
+    fn resolve_paste(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        const LONGEST: usize = 16;
+        let (mut parts, mut count) = ([ValueId::UNSET; LONGEST], 0);
+        let (mut rest, mut changed) = (value, false);
+        while let Some(&[left, right]) = self.store.nodes.words_if(rest, Op::StrConcat)
+            && self.store.nodes.uses(rest) & pass.mask != 0
+            && count < LONGEST - 1
+        {
+            parts[count] = self.resolve(left, pass);
+            changed |= parts[count] != left;
+            (count, rest) = (count + 1, right);
+        }
+        parts[count] = self.resolve(rest, pass);
+        if !changed && parts[count] == rest {
+            return value;
+        }
+        let parts = &parts[..=count];
+        let known =
+            parts.iter().rposition(|part| part.as_symbol().is_none()).map_or(0, |last| last + 1).min(count);
+        let tail = self.concatenate(&parts[known..]).unwrap_or(parts[count]);
+        parts[..known]
+            .iter()
+            .rfold(tail, |tail, &part| self.node(Op::StrConcat, TypeId::STRING, &[part, tail]))
+    }
+
+    #[inline(never)]
+    fn resolve_operands(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let node = self.store.nodes.node(value);
+        let (op, ty, mut words) = (node.op, node.ty, SmallVec::<[ValueId; 16]>::from_slice(node.words));
+        let mut changed = pass.site.is_final && matches!(op, Op::Cast | Op::Exists | Op::Instances);
+        self.spend(words.len() / 4);
+        for (index, word) in words.iter_mut().enumerate() {
+            let new = match op {
+                Op::Cond if is_conditional(op, index) => self.resolve_conditional(*word, pass),
+                _ => self.resolve(*word, pass),
+            };
+            changed |= std::mem::replace(word, new) != new;
+        }
+        if changed { self.apply(op, ty, &words, pass.site) } else { value }
+    }
+
+    #[inline(never)]
+    fn resolve_bits(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let mut builder = RunBuilder::default();
+        let count = self.store.nodes.node(value).words.len() / 3;
+        self.spend(count / 4);
+        for index in 0..count {
+            let run = runs_of(self.store.nodes.node(value).words)[index];
+            if run.source.is_concrete() {
+                builder.push(run);
+                continue;
+            }
+            let source = self.resolve(run.source, pass);
+            let start = if run.data == Run::WHOLE { 0 } else { run.data };
+            if let Some(bit) = source.as_bit().filter(|_| run.len == 1) {
+                builder.push_known(bit.into(), 1);
+            } else if source == run.source && run.data != Run::WHOLE {
+                builder.push(run);
+            } else if pass.keeps_references {
+                let (mut resolved, mut at) = (RunBuilder::default(), 0);
+                self.push_slice(&mut resolved, source, start, run.len);
+                for &part in runs_of(resolved.words()) {
+                    builder.push(if part.source == ValueId::UNSET { run.part(at, part.len) } else { part });
+                    at += part.len;
+                }
+            } else {
+                self.push_slice(&mut builder, source, start, run.len);
+            }
+        }
+        if builder.words() == self.store.nodes.node(value).words { value } else { self.bits(&builder) }
+    }
+
+    #[inline(never)]
+    fn resolve_instance(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let node = self.store.nodes.node(value);
+        let (ty, mut words) = (node.ty, SmallVec::<[ValueId; 32]>::from_slice(node.words));
+        let inner = Pass { keeps_references: false, ..*pass }.finality(false);
+        let mut changed = false;
+        for word in &mut words {
+            let new = self.resolve(*word, &inner);
+            changed |= std::mem::replace(word, new) != new;
+        }
+        if !changed {
+            return value;
+        }
+        let new = self.node(Op::Instance, ty, &words);
+        let made = match self.instances.get(&new) {
+            Some(&(_, made)) => made,
+            None => self.instances.insert(new, (self.instances[&value].0, None)).and(None),
+        };
+        if self.resolver.met_free {
+            new
+        } else {
+            made.unwrap_or_else(|| self.untracked(|this| this.instantiate(new)))
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_anonymous_name(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        self.resolver.met_free = true;
+        let name = match pass.source {
+            Source::Fields { rename: Some((old, number)), .. } if old == value && pass.site.is_final => {
+                self.numbered_symbol(number as usize)
+            }
+            _ if pass.site.is_final => self.anonymous_symbol(value),
+            _ => return value,
+        };
+        ValueId::string(name)
+    }
+
+    #[inline(never)]
+    fn resolve_binder(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let node = self.store.nodes.node(value);
+        let (op, ty, body) = (node.op, node.ty, node.words.len() - 1);
+        let old: [ValueId; 5] = std::array::from_fn(|index| node.words[index.min(body)]);
+        let mut words = old;
+        for word in &mut words[..body] {
+            *word = self.resolve(*word, pass);
+        }
+        let hidden = self.resolver.hidden.len();
+        let inner = self.hiding(bound_names(op, &old), pass);
+        words[body] = self.untracked(|this| this.resolve_conditional(old[body], &inner));
+        self.resolver.hidden.truncate(hidden);
+        self.resolver.met_free =
+            self.resolver.met_free || is_free_in_body(&self.store.nodes, op, &words[..=body]);
+        if words == old { value } else { self.apply(op, ty, &words[..=body], pass.site) }
+    }
+
+    /// The pass for the body of an operator that binds `names`.
+    fn hiding(&mut self, names: &[ValueId], pass: &Pass) -> Pass {
+        let mut inner = Pass { keeps_references: false, ..*pass };
+        for name in names.iter().filter_map(|name| name.as_symbol()) {
+            let key = self.variables.key(name);
+            let clashes = match (pass.source, pass.site.record) {
+                (Source::Bindings { mark, .. }, _) => {
+                    self.resolver.slots.get(key as usize).is_some_and(|slot| slot.mark == mark)
+                }
+                (Source::Fields { .. }, record) => {
+                    record.is_some_and(|record| self.store.field(record, name).is_some())
+                }
+            };
+            if clashes {
+                let (hidden, start) = (&mut self.resolver.hidden, inner.hidden.0 as usize);
+                let first = hidden.len() as u32;
+                hidden.extend_from_within(start..inner.hidden.1 as usize);
+                hidden.push(key);
+                inner.hidden = (first, hidden.len() as u32);
+                inner.stamp = self.new_stamp();
+            }
+        }
+        inner
+    }
+}
