@@ -50,7 +50,7 @@ fn calls_in(command: &str, build: &Path, is_tablegen: &impl Fn(&str) -> bool) ->
 
 /// The file's lines, with those that end in `$` joined to the next. They are read one at a time, since this
 /// process's peak memory would count towards that of each call.
-fn logical_lines(path: &Path) -> io::Result<impl Iterator<Item = String>> {
+fn logical_lines(path: &Path) -> io::Result<impl Iterator<Item = String> + use<>> {
     let mut physical = BufReader::new(File::open(path)?).split(b'\n').map_while(io::Result::ok);
     Ok(std::iter::from_fn(move || {
         let mut line = text::from_bytes(physical.next()?.trim_ascii_end()).into_owned();
