@@ -1,6 +1,6 @@
 //! Making values.
 
-use records::store::{Node, Nodes, Op, Run, RunBuilder, TypeId, ValueId, runs_of, uses};
+use records::store::{Node, Nodes, Op, Run, RunBuilder, TypeId, Vacancy, ValueId, runs_of, uses};
 use source::{Diagnostic, Error, Result, Span, Symbol};
 
 use crate::Evaluator;
@@ -37,11 +37,9 @@ fn is_indexed_as_bit(nodes: &Nodes, value: ValueId) -> bool {
     value.is_node() && matches!(nodes.node(value).op, Op::Cond | Op::Foldl | Op::IsA | Op::Exists)
 }
 
-/// The [`uses`] of a new open node.
-fn summarise(nodes: &Nodes, node: Node, casts_by_name: bool) -> u32 {
+/// The [`uses`] of a new open node, given those of its parts.
+fn summarise(nodes: &Nodes, node: Node, mut summary: u32, casts_by_name: bool) -> u32 {
     let Node { op, words, .. } = node;
-    let mut summary = 0;
-    node.for_each_child(|child| summary |= nodes.uses(child));
     if summary & uses::FAULT != 0 && op != Op::Bits {
         let needed = |(index, word): (usize, &ValueId)| {
             !is_conditional(op, index) && nodes.uses(*word) & uses::FAULT != 0
@@ -77,18 +75,21 @@ fn summarise(nodes: &Nodes, node: Node, casts_by_name: bool) -> u32 {
 impl Evaluator {
     /// The node as it is, without folding.
     pub(crate) fn node(&mut self, op: Op, ty: TypeId, words: &[ValueId]) -> ValueId {
-        let casts_by_name = op == Op::Cast && self.store.types.classes(ty).is_some();
+        let node = Node { op, ty, words };
+        self.store.nodes.find(node).unwrap_or_else(|vacancy| self.add_node(node, vacancy))
+    }
+
+    #[inline(never)]
+    fn add_node(&mut self, node: Node, vacancy: Vacancy) -> ValueId {
+        let casts_by_name = node.op == Op::Cast && self.store.types.classes(node.ty).is_some();
         let nodes = &mut self.store.nodes;
-        let (value, is_new) =
-            nodes.intern(op, ty, words, |nodes| summarise(nodes, Node { op, ty, words }, casts_by_name));
-        if is_new {
-            if nodes.depth(value) > MAX_VALUE_DEPTH {
-                self.exceed(MAX_VALUE_DEPTH, "levels in one value");
-            } else if nodes.weight(value) > MAX_VALUE_WEIGHT {
-                self.exceed(MAX_VALUE_WEIGHT, "elements in one value");
-            } else if nodes.size() > MAX_VALUE_WORDS {
-                self.exceed(MAX_VALUE_WORDS * 4, "bytes of values");
-            }
+        let value = nodes.add(node, vacancy, |nodes, parts| summarise(nodes, node, parts, casts_by_name));
+        if nodes.depth(value) > MAX_VALUE_DEPTH {
+            self.exceed(MAX_VALUE_DEPTH, "levels in one value");
+        } else if nodes.weight(value) > MAX_VALUE_WEIGHT {
+            self.exceed(MAX_VALUE_WEIGHT, "elements in one value");
+        } else if nodes.size() > MAX_VALUE_WORDS {
+            self.exceed(MAX_VALUE_WORDS * 4, "bytes of values");
         }
         value
     }

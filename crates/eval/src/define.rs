@@ -64,7 +64,7 @@ impl Evaluator {
     fn declare_parameters(&mut self, template: Template, declarations: &[Declaration]) -> Result<()> {
         let name_variable = *self.store.nodes.var(self.name_variable(template));
         let prefix = self.name(name_variable.name).trim_end_matches("NAME").to_owned();
-        let bit = self.variables.uses[name_variable.key as usize];
+        let bit = self.variables.slots[name_variable.key as usize].0;
         for declaration in declarations {
             let (Name { symbol: name, span }, ty) = (declaration.name, self.declared_type(declaration)?);
             if let Some(earlier) = self.parameters(template).iter().find(|earlier| earlier.name == name) {

@@ -157,11 +157,11 @@ impl Evaluator {
 
     pub(crate) fn resolve_draft(&mut self, draft: &mut Draft, pass: &Pass) -> Result<()> {
         draft.name = self.resolve(draft.name, pass);
-        for (slot, value) in draft.values.iter_mut().enumerate() {
-            if !value.is_concrete() {
-                *value =
-                    self.resolve_slot(*value, pass, (draft.layout, slot), (draft.name, draft.history))?;
-            }
+        let mut next = 0;
+        while let Some(slot) = ValueId::next_unfinished(&draft.values, next) {
+            let owner = (draft.name, draft.history);
+            draft.values[slot] = self.resolve_slot(draft.values[slot], pass, (draft.layout, slot), owner)?;
+            next = slot + 1;
         }
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, pass));
         if self.budget.exceeded.is_some() {

@@ -8,6 +8,12 @@ use crate::draft::{Check, Draft};
 use crate::fold::Site;
 use crate::limits::MAX_INSTANCE_DEPTH;
 
+/// The values that are not concrete, with their slots.
+fn unfinished(values: &[ValueId]) -> impl Iterator<Item = (usize, ValueId)> {
+    let after = |slot: &usize| ValueId::next_unfinished(values, slot + 1);
+    std::iter::successors(ValueId::next_unfinished(values, 0), after).map(|slot| (slot, values[slot]))
+}
+
 impl Evaluator {
     /// Stores the draft, not yet listed, and runs its last pass, which resolves its checks too.
     fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, usize)>) -> Result<RecordId> {
@@ -29,10 +35,9 @@ impl Evaluator {
         let pass = self.bind_fields(id, rename);
         draft.name = self.resolve(draft.name, &pass);
         self.store.records[id.index()].name = draft.name.as_symbol().unwrap_or(Symbol::EMPTY);
-        let mut open = draft.values.iter_mut().enumerate().filter(|(_, value)| !value.is_concrete());
-        let result = open.try_for_each(|(slot, value)| {
-            *value = self.resolve_slot(*value, &pass, (layout, slot), (draft.name, history))?;
-            self.store.rows[row + slot] = *value;
+        let result = unfinished(&draft.values).try_for_each(|(slot, value)| {
+            self.store.rows[row + slot] =
+                self.resolve_slot(value, &pass, (layout, slot), (draft.name, history))?;
             Ok::<(), Error>(())
         });
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, &pass));
@@ -59,7 +64,7 @@ impl Evaluator {
             None => None,
         };
         let id = self.settle(&mut draft, rename)?;
-        self.report_unresolved_fields(id, &draft.values);
+        self.report_unresolved_fields(id);
         if let Err(error) = self.run_checks(&draft.checks, Some(id)) {
             self.report(error);
         }
@@ -95,9 +100,11 @@ impl Evaluator {
         )
     }
 
-    fn report_unresolved_fields(&mut self, id: RecordId, values: &[ValueId]) {
-        let record = *self.store.record(id);
-        for (slot, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_concrete()) {
+    fn report_unresolved_fields(&mut self, id: RecordId) {
+        let (record, mut next) = (*self.store.record(id), 0);
+        while let Some(slot) = ValueId::next_unfinished(self.store.row(id), next) {
+            next = slot + 1;
+            let value = self.store.rows[record.row as usize + slot];
             let field = self.store.layouts.fields(record.layout)[slot];
             // An encoding may refer to the bits of fields that have no value: those are its operands.
             let is_operand = |run: &&Run| {

@@ -63,15 +63,11 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
 
 /// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
 pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
-    let (arena, mut sources) = (syntax::Arena::new(), SourceMap::default());
-    let mut evaluator = Evaluator { settings, ..Evaluator::default() };
-    let parsed = syntax::parse(input, &arena, &mut sources, &mut evaluator.store.symbols);
-    evaluator.store.reserve_for(sources.next_start() as usize);
-    evaluator.diagnostics = parsed.warnings;
-    evaluator.provenance = settings.record_provenance.then(Provenance::default);
-    // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
-    if evaluator.run(&parsed.statements) {
-        evaluator.diagnostics.extend(parsed.error.into_iter().flat_map(Error::into_diagnostics));
+    let provenance = settings.record_provenance.then(Provenance::default);
+    let mut evaluator = Evaluator { settings, provenance, ..Evaluator::default() };
+    let mut sources = SourceMap::default();
+    if let Err(error) = syntax::parse(input, &mut sources, &mut evaluator) {
+        evaluator.diagnostics.extend(error.into_diagnostics());
     }
     evaluator.replay(wanted);
     let Evaluator { store, diagnostics, provenance, .. } = evaluator;

@@ -7,22 +7,30 @@ use syntax::tree::Name;
 
 use crate::Evaluator;
 use crate::provenance::{DefinitionKind, Role, Target};
+use crate::resolve::Slot;
 
 #[derive(Default)]
 pub(crate) struct Variables {
-    keys: FxHashMap<Symbol, u32>,
-    /// By key: the [`uses`] bits of all variables with that name.
-    pub uses: Vec<u32>,
+    /// By symbol: the key plus one, or zero.
+    keys: Vec<u32>,
+    /// By key: the [`uses`] bits of all variables with that name, and its binding.
+    pub slots: Vec<(u32, Slot)>,
     interned: FxHashMap<(Symbol, TypeId, u32), VarId>,
     templates: u32,
 }
 
 impl Variables {
+    #[inline]
     pub fn key(&mut self, name: Symbol) -> u32 {
-        *self.keys.entry(name).or_insert_with(|| {
-            self.uses.push(0);
-            self.uses.len() as u32 - 1
-        })
+        self.keys.get(name.index()).and_then(|key| key.checked_sub(1)).unwrap_or_else(|| self.new_key(name))
+    }
+
+    #[cold]
+    fn new_key(&mut self, name: Symbol) -> u32 {
+        self.keys.resize(self.keys.len().max(name.index() + 1), 0);
+        self.slots.push((0, Slot::UNBOUND));
+        self.keys[name.index()] = self.slots.len() as u32;
+        self.slots.len() as u32 - 1
     }
 
     /// The [`uses`] bit for the arguments of another class or multiclass.
@@ -65,7 +73,7 @@ impl Evaluator {
             return known;
         }
         let key = self.variables.key(name);
-        self.variables.uses[key as usize] |= kind;
+        self.variables.slots[key as usize].0 |= kind;
         let var = self.store.nodes.add_var(Var { name, ty, key, uses: kind | uses::FREE });
         self.variables.interned.insert((name, ty, kind), var);
         var

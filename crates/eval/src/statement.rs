@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use records::store::{ClassId, Op, TypeId, ValueId, VarId};
 use rustc_hash::FxHashSet;
-use source::{Result, Span, Symbol, bail};
+use source::{Diagnostic, Result, SourceMap, Span, Symbol, Symbols, bail};
 use syntax::tree::{self, Block, Name, Statement, StatementKind};
 
 use crate::Evaluator;
@@ -32,9 +32,17 @@ pub(crate) struct Context {
     pub used_arguments: FxHashSet<VarId>,
 }
 
-impl Evaluator {
-    /// Runs a description, and tells whether it got to the end.
-    pub(crate) fn run(&mut self, statements: &[Statement]) -> bool {
+impl syntax::Consumer for Evaluator {
+    fn symbols(&mut self) -> &mut Symbols {
+        &mut self.store.symbols
+    }
+
+    fn warn(&mut self, warning: Diagnostic) {
+        self.diagnostics.push(warning);
+    }
+
+    fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
+        self.store.reserve_for(sources.next_start() as usize);
         for statement in statements {
             if let Err(error) = self.statement(statement) {
                 self.diagnostics.extend(error.into_diagnostics());
@@ -46,7 +54,9 @@ impl Evaluator {
         }
         true
     }
+}
 
+impl Evaluator {
     pub(crate) fn statements(&mut self, statements: &[Statement]) -> Result<()> {
         statements.iter().try_for_each(|statement| self.statement(statement))
     }

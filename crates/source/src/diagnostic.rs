@@ -48,6 +48,7 @@ impl Diagnostic {
         }
     }
 
+    #[cold]
     pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, span, message)
     }
@@ -62,6 +63,7 @@ impl Diagnostic {
     }
 
     /// Adds a note; pass `None` for one without a place.
+    #[cold]
     pub fn note(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         self.notes.push(Note { span: span.into(), message: message.into() });
         self
@@ -102,6 +104,7 @@ impl Error {
     }
 
     /// Adds a note to each diagnostic.
+    #[cold]
     pub fn note(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         let note = Note { span: span.into(), message: message.into() };
         self.0.iter_mut().for_each(|diagnostic| diagnostic.notes.push(note.clone()));
@@ -140,6 +143,7 @@ macro_rules! bail {
 }
 
 impl Span {
+    #[cold]
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self, message)
     }

@@ -1,6 +1,6 @@
 //! The files of one description, and places in them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 /// A range of bytes. All files of a description share one range of offsets.
@@ -33,7 +33,7 @@ pub trait FileSystem: Sync {
 /// One inclusion of a file.
 pub struct File {
     pub path: String,
-    pub text: String,
+    pub text: Arc<String>,
     /// The offset of the first byte.
     pub start: u32,
     /// The `include` that brought it in.
@@ -97,7 +97,13 @@ impl SourceMap {
 
     pub fn add(&mut self, path: String, text: String, included_at: Option<Span>) -> &File {
         let start = self.next_start();
-        self.files.push(File { path, text, start, included_at, line_starts: OnceLock::new() });
+        self.files.push(File {
+            path,
+            text: Arc::new(text),
+            start,
+            included_at,
+            line_starts: OnceLock::new(),
+        });
         &self.files[self.files.len() - 1]
     }
 

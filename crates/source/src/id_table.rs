@@ -14,14 +14,11 @@ pub struct IdTable {
 
 impl Default for IdTable {
     fn default() -> Self {
-        IdTable::with_capacity(0)
+        IdTable { entries: vec![0; 1024], len: 0 }
     }
 }
 
 impl IdTable {
-    pub fn with_capacity(ids: usize) -> Self {
-        IdTable { entries: vec![0; ids.max(512).next_power_of_two() * 2], len: 0 }
-    }
     /// The high bits choose the place, so entries keep their order when the table doubles.
     #[inline]
     fn home(&self, hash: u32) -> usize {
@@ -48,7 +45,7 @@ impl IdTable {
     pub fn insert(&mut self, vacancy: usize, hash: u32, id: u32) {
         self.entries[vacancy] = u64::from(hash) << 32 | u64::from(id + 1);
         self.len += 1;
-        if self.len * 4 > self.entries.len() * 3 {
+        if self.len * 8 > self.entries.len() * 5 {
             self.grow();
         }
     }
@@ -56,10 +53,15 @@ impl IdTable {
     #[cold]
     fn grow(&mut self) {
         let doubled = vec![0; self.entries.len() * 2];
-        for entry in std::mem::replace(&mut self.entries, doubled) {
-            if entry != 0
-                && let Err(vacancy) = self.find((entry >> 32) as u32, |_| false)
-            {
+        let mut old = std::mem::replace(&mut self.entries, doubled);
+        // Packing first spares a branch on each entry that no processor could predict.
+        let mut count = 0;
+        for at in 0..old.len() {
+            old[count] = old[at];
+            count += usize::from(old[at] != 0);
+        }
+        for &entry in &old[..count] {
+            if let Err(vacancy) = self.find((entry >> 32) as u32, |_| false) {
                 self.entries[vacancy] = entry;
             }
         }

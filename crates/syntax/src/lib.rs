@@ -5,8 +5,7 @@ mod lexer;
 mod parser;
 pub mod tree;
 
-pub use bumpalo::Bump as Arena;
-use source::{Diagnostic, FileSystem, Found, SourceMap, Symbols};
+use source::{Diagnostic, FileSystem, Found, Result, SourceMap, Symbols};
 
 /// How deep expressions, types and statements may nest.
 pub const MAX_NESTING: usize = 1000;
@@ -23,23 +22,32 @@ pub struct Input<'a> {
     pub files: &'a dyn FileSystem,
 }
 
-pub struct Parsed<'t> {
-    /// If there is an error, the top-level statements before it.
-    pub statements: Vec<tree::Statement<'t>>,
-    pub warnings: Vec<Diagnostic>,
-    pub error: Option<source::Error>,
+/// Takes a description's top-level statements as they are parsed.
+pub trait Consumer {
+    /// Where names and strings are interned.
+    fn symbols(&mut self) -> &mut Symbols;
+    fn warn(&mut self, warning: Diagnostic);
+    /// The next few statements, whose tree is gone afterwards. Returns whether to go on.
+    fn consume(&mut self, statements: &[tree::Statement], sources: &SourceMap) -> bool;
 }
 
-pub fn parse<'t>(
-    input: Input,
-    arena: &'t Arena,
-    sources: &mut SourceMap,
-    symbols: &mut Symbols,
-) -> Parsed<'t> {
-    let mut lexer = lexer::Lexer::new(input.files, arena, sources, symbols);
-    let mut statements = Vec::new();
-    let result = lexer
-        .start(input.main, input.defines)
-        .and_then(|()| parser::file(&mut lexer, arena, &mut statements));
-    Parsed { statements, warnings: lexer.warnings, error: result.err() }
+/// Keeps nothing of the tree.
+impl Consumer for Symbols {
+    fn symbols(&mut self) -> &mut Symbols {
+        self
+    }
+
+    fn warn(&mut self, _: Diagnostic) {}
+
+    fn consume(&mut self, _: &[tree::Statement], _: &SourceMap) -> bool {
+        true
+    }
+}
+
+/// Gives `consumer` every top-level statement before the first syntax error. If it stops, no error is returned.
+pub fn parse(input: Input, sources: &mut SourceMap, consumer: &mut dyn Consumer) -> Result<()> {
+    let texts = typed_arena::Arena::new();
+    let mut lexer = lexer::Lexer::new(input.files, &texts, sources, consumer);
+    lexer.start(input.main, input.defines)?;
+    parser::file(&mut lexer)
 }

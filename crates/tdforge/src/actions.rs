@@ -7,26 +7,32 @@ pub struct Action {
     /// What it writes.
     pub help: &'static str,
     pub generate: Generate,
+    /// If not, `verify` compares bytes.
+    pub writes_cpp: bool,
 }
 
 const fn action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
-    Action { flag, help, generate }
+    Action { flag, help, generate, writes_cpp: true }
+}
+
+const fn text_action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
+    Action { flag, help, generate, writes_cpp: false }
 }
 
 /// The first is the default.
 #[rustfmt::skip]
 pub const ACTIONS: &[Action] = &[
-    action("print-records", "Every class and def (the default)",
+    text_action("print-records", "Every class and def (the default)",
         gen_dump::plain::records),
-    action("print-detailed-records", "Every class and def, with the places that set their fields",
+    text_action("print-detailed-records", "Every class and def, with the places that set their fields",
         gen_dump::detailed::generate),
-    action("dump-json", "Every def, as JSON",
+    text_action("dump-json", "Every def, as JSON",
         gen_dump::json::generate),
-    action("print-enums", "The names of the defs of `-class`",
+    text_action("print-enums", "The names of the defs of `-class`",
         gen_dump::plain::enums),
-    action("print-sets", "The members of each def of class `Set`",
+    text_action("print-sets", "The members of each def of class `Set`",
         gen_dump::plain::sets),
-    action("null-backend", "Nothing: only evaluate and check",
+    text_action("null-backend", "Nothing: only evaluate and check",
         gen_dump::plain::nothing),
     action("gen-register-info", "Registers, register classes and sub-register indices",
         gen_core::register_info::generate),
@@ -56,7 +62,7 @@ pub const ACTIONS: &[Action] = &[
         gen_isel::fast_isel::generate),
     action("gen-instr-info", "Instruction numbers, descriptions and mappings",
         gen_dag::instr_info::generate),
-    action("gen-instr-docs", "A reStructuredText page of instructions",
+    text_action("gen-instr-docs", "A reStructuredText page of instructions",
         gen_dag::instr_docs::generate),
     action("gen-subtarget", "Features, processors and scheduling models",
         gen_dag::subtarget::generate),
@@ -102,10 +108,10 @@ pub const ACTIONS: &[Action] = &[
         gen_rest::dxil::generate),
     action("gen-opt-parser-defs", "A command-line option table",
         gen_rest::options::table::generate),
-    action("gen-opt-rst", "A reStructuredText page of command-line options",
+    text_action("gen-opt-rst", "A reStructuredText page of command-line options",
         gen_rest::options::rst::generate),
     action("gen-automata", "Generic automata",
         gen_dag::automata::generic::generate),
-    action("gen-ctags", "A tags file for editors",
+    text_action("gen-ctags", "A tags file for editors",
         gen_rest::ctags::generate),
 ];

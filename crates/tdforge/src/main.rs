@@ -1,5 +1,7 @@
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator::new();
 
 fn main() -> std::process::ExitCode {
     tdforge::main(std::env::args_os())

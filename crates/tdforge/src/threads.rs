@@ -1,7 +1,7 @@
 //! How many threads to use, and their stacks.
 
 use std::num::NonZero;
-use std::thread;
+use std::{io, thread};
 
 /// Backends recurse over values, whose depth evaluation limits.
 pub const BACKEND_STACK_BYTES: usize = 64 << 20;
@@ -64,15 +64,21 @@ fn pool_of(allowance: &Allowance) -> rayon::ThreadPoolBuilder {
 
 /// Runs `work` with enough stack for evaluation. `None` if it panics or cannot start.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    thread::scope(|scope| {
-        match thread::Builder::new().stack_size(eval::STACK_BYTES).spawn_scoped(scope, work) {
-            Ok(thread) => thread.join().ok(),
-            Err(error) => {
-                crate::report::to_standard_error(&format!(
-                    "tdforge: error: cannot start a thread: {error}\n"
-                ));
-                None
-            }
-        }
+    on_deep_stack(work).unwrap_or_else(|error| {
+        crate::report::to_standard_error(&format!("tdforge: error: cannot reserve a stack: {error}\n"));
+        None
     })
+}
+
+/// Switching stacks spares a small call the sixth of its time that a thread would take.
+#[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<Option<T>> {
+    let stack = corosensei::stack::DefaultStack::new(eval::STACK_BYTES)?;
+    Ok(corosensei::on_stack(stack, || std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()))
+}
+
+#[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<Option<T>> {
+    let builder = thread::Builder::new().stack_size(eval::STACK_BYTES);
+    thread::scope(|scope| Ok(builder.spawn_scoped(scope, work)?.join().ok()))
 }

@@ -23,6 +23,13 @@ impl Evaluator {
         self.store.nodes.to_int(value).map(Comparable::Number).or_else(|| other().map(Comparable::Other))
     }
 
+    /// `list[index]`, if the list is finished and has it.
+    #[inline]
+    pub(crate) fn finished_element(&self, list: ValueId, index: ValueId) -> Option<ValueId> {
+        let items = self.elements(list).filter(|_| list.is_concrete())?;
+        items.get(usize::try_from(self.store.nodes.as_int(index)?).ok()?).copied()
+    }
+
     /// A fault, if a list of `count` elements would be too long.
     pub(super) fn refuse_length(&mut self, op: Op, ty: TypeId, count: i128) -> Option<ValueId> {
         if count > MAX_LIST as i128 {
@@ -65,12 +72,14 @@ impl Evaluator {
             }
             Op::ListConcat => match self.elements(words[1])? {
                 [] => return Some(words[0]),
+                _ if list.is_empty() && nodes.node(words[1]).ty == list_type => return Some(words[1]),
                 more => {
                     let mut items = Items::from_slice(list);
                     items.extend_from_slice(more);
                     items
                 }
             },
+            Op::ListRemove if self.elements(words[1])?.is_empty() => return Some(words[0]),
             Op::ListRemove => {
                 let unwanted: FxHashSet<Comparable> =
                     self.elements(words[1])?.iter().filter_map(|&item| self.comparable(item)).collect();

@@ -2,7 +2,7 @@
 
 mod operators;
 
-use records::store::{RecordData, RecordId, Tag, ValueId, VarId, uses};
+use records::store::{LayoutId, RecordData, RecordId, Tag, ValueId, VarId, uses};
 
 use crate::Evaluator;
 use crate::fold::Site;
@@ -20,10 +20,21 @@ pub(crate) struct Pass {
     stamp: u32,
     source: Source,
     pub site: Site,
-    /// Whether a bit that would become `?` keeps its reference, as an operand's bit in an encoding must.
-    keeps_references: bool,
+    mode: Mode,
     /// The pass's part of [`Resolver::hidden`].
     hidden: (u32, u32),
+}
+
+/// What else a result depends on. The numbers go into the low bits of a stamp.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+enum Mode {
+    Early = 0,
+    /// In the arguments of a class used as a value. Only here is [`Resolver::met_free`] exact.
+    Argument = 2,
+    Final = 4,
+    /// Final, and a bit that would become `?` keeps its reference, as an operand's bit in an encoding must.
+    KeepsReferences = 6,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +42,7 @@ enum Source {
     /// The bindings with this mark. `undo` is where the log stood before they were made.
     Bindings { mark: u32, undo: u32 },
     /// The fields of `site.record`, whose states start at `first` in [`Resolver::fields`].
-    Fields { first: u32, stamp: u32, rename: Option<(ValueId, u32)> },
+    Fields { layout: LayoutId, row: u32, first: u32, stamp: u32, rename: Option<(ValueId, u32)> },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,17 +53,21 @@ enum State {
     Done,
 }
 
+/// The newest binding of a variable.
 #[derive(Clone, Copy)]
-struct Slot {
+pub(crate) struct Slot {
     mark: u32,
     state: State,
     value: ValueId,
 }
 
+impl Slot {
+    pub const UNBOUND: Slot = Slot { mark: 0, state: State::Raw, value: ValueId::UNSET };
+}
+
 #[derive(Default)]
 pub(crate) struct Resolver {
-    /// By key. An inner pass overwrites an outer one's slots, and puts them back from `undo`.
-    slots: Vec<Slot>,
+    /// An inner pass overwrites an outer one's slots, and puts them back from here.
     undo: Vec<(u32, Slot)>,
     fields: Vec<(State, ValueId)>,
     /// The keys that an enclosing `!foreach` or the like binds anew.
@@ -71,12 +86,20 @@ impl Pass {
     /// Where results are remembered: they depend on the pass's mode too.
     #[inline]
     fn memo_stamp(&self) -> u32 {
-        self.stamp | u32::from(self.site.is_final) << 2 | u32::from(self.keeps_references) << 1
+        self.stamp | self.mode as u32
     }
 
-    fn finality(self, is_final: bool) -> Pass {
+    #[inline]
+    fn in_mode(self, mode: Mode) -> Pass {
+        let is_final = matches!(mode, Mode::Final | Mode::KeepsReferences);
         let mask = if is_final { self.mask | uses::LOOKUP } else { self.mask & !uses::LOOKUP };
-        Pass { mask, site: Site { is_final, ..self.site }, ..self }
+        Pass { mask, mode, site: Site { is_final, ..self.site }, ..self }
+    }
+
+    /// The pass for a value that is neither a field's nor an argument's own.
+    #[inline]
+    fn plain(self) -> Pass {
+        self.in_mode(if self.site.is_final { Mode::Final } else { Mode::Early })
     }
 }
 
@@ -90,25 +113,23 @@ impl Evaluator {
 
     /// Starts a pass that replaces these variables; of two with one key, the later counts.
     pub(crate) fn bind(&mut self, substitutions: &[Substitution], site: Site) -> Pass {
+        self.bind_inline(substitutions, site)
+    }
+
+    #[inline(always)]
+    fn bind_inline(&mut self, substitutions: &[Substitution], site: Site) -> Pass {
         let stamp = self.new_stamp();
-        let resolver = &mut self.resolver;
-        if resolver.slots.len() < self.variables.uses.len() {
-            resolver.slots.resize(
-                self.variables.uses.len(),
-                Slot { mark: 0, state: State::Raw, value: ValueId::UNSET },
-            );
-        }
+        let (resolver, slots) = (&mut self.resolver, &mut self.variables.slots[..]);
         let (undo, mut mask) = (resolver.undo.len() as u32, uses::RESTLESS);
         for &(key, value) in substitutions {
             let state =
                 if substitutions.len() == 1 || value.is_concrete() { State::Done } else { State::Raw };
-            let before =
-                std::mem::replace(&mut resolver.slots[key as usize], Slot { mark: stamp, state, value });
-            resolver.undo.push((key, before));
-            mask |= self.variables.uses[key as usize];
+            let (uses, slot) = &mut slots[key as usize];
+            mask |= *uses;
+            resolver.undo.push((key, std::mem::replace(slot, Slot { mark: stamp, state, value })));
         }
         let source = Source::Bindings { mark: stamp, undo };
-        Pass { mask, stamp, source, site, keeps_references: false, hidden: (0, 0) }.finality(site.is_final)
+        Pass { mask, stamp, source, site, mode: Mode::Early, hidden: (0, 0) }.plain()
     }
 
     /// Starts the last pass over a record, which replaces references to its own fields.
@@ -117,13 +138,14 @@ impl Evaluator {
         let rename = rename.map(|(name, number)| (name, number as u32));
         let (stamp, first) = (self.new_stamp(), self.resolver.fields.len());
         self.resolver.fields.resize(first + self.store.row(record).len(), (State::Raw, ValueId::UNSET));
-        Self::field_pass(record, Source::Fields { first: first as u32, stamp, rename }, stamp)
+        let RecordData { layout, row, .. } = *self.store.record(record);
+        Self::field_pass(record, Source::Fields { layout, row, first: first as u32, stamp, rename }, stamp)
     }
 
     fn field_pass(record: RecordId, source: Source, stamp: u32) -> Pass {
         let mask = uses::RESTLESS | uses::LOOKUP | uses::FIELD | uses::LOCALS;
         let site = Site { record: Some(record), in_record: true, is_final: true };
-        Pass { mask, stamp, source, site, keeps_references: true, hidden: (0, 0) }
+        Pass { mask, stamp, source, site, mode: Mode::KeepsReferences, hidden: (0, 0) }
     }
 
     /// Ends the newest pass.
@@ -133,9 +155,10 @@ impl Evaluator {
         match pass.source {
             Source::Fields { first, .. } => resolver.fields.truncate(first as usize),
             Source::Bindings { undo, .. } => {
-                for (key, before) in resolver.undo.drain(undo as usize..).rev() {
-                    resolver.slots[key as usize] = before;
+                for &(key, before) in resolver.undo[undo as usize..].iter().rev() {
+                    self.variables.slots[key as usize].1 = before;
                 }
+                resolver.undo.truncate(undo as usize);
             }
         }
     }
@@ -157,14 +180,17 @@ impl Evaluator {
     }
 
     /// A loop's `body` for one item.
+    #[inline]
     pub(crate) fn substitute_item(&mut self, body: ValueId, key: u32, item: ValueId, site: Site) -> ValueId {
-        // A finished result cannot change later, unless it came from looking up a name.
-        let is_stable = self.store.nodes.uses(body) & !(uses::FREE | uses::LOCALS) == 0 && item.is_concrete();
         let memo_key = [body.0, item.0];
         if let Some(known) = self.loop_results.get(memo_key).filter(|known| known.0 == key) {
             return ValueId(known.1);
         }
-        let result = self.substitute(body, &[(key, item)], site);
+        let pass = self.bind_inline(&[(key, item)], site);
+        let result = self.untracked(|this| this.resolve(body, &pass));
+        self.unbind(pass);
+        // A finished result cannot change later, unless it came from looking up a name.
+        let is_stable = self.store.nodes.uses(body) & !(uses::FREE | uses::LOCALS) == 0 && item.is_concrete();
         if is_stable && result.is_concrete() {
             self.loop_results.set(memo_key, (key, result.0));
         }
@@ -182,7 +208,10 @@ impl Evaluator {
 
     /// Whether all of these are known well enough for a class to be applied to them.
     pub(crate) fn are_settled(&mut self, arguments: &[ValueId]) -> bool {
-        let pass = self.bind(&[], Site::OUTSIDE);
+        if arguments.iter().all(|argument| argument.is_concrete()) {
+            return true;
+        }
+        let pass = self.bind(&[], Site::OUTSIDE).in_mode(Mode::Argument);
         self.resolver.met_free = false;
         arguments.iter().for_each(|&argument| _ = self.resolve(argument, &pass));
         !self.resolver.met_free
@@ -190,24 +219,44 @@ impl Evaluator {
 
     #[inline(always)]
     pub(crate) fn resolve(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        match value.tag() {
-            Tag::Var => self.resolve_variable(value, pass),
-            Tag::Open => self.resolve_node(value, pass),
-            _ => value,
+        if value.is_concrete() {
+            value
+        } else if value.tag() == Tag::Open {
+            self.resolve_node(value, pass)
+        } else {
+            self.resolve_variable(value, pass)
         }
     }
 
-    /// The common case, small enough to need no stack frame.
+    /// The common cases, small enough to need no stack frame.
+    #[inline(never)]
     fn resolve_variable(&mut self, variable: ValueId, pass: &Pass) -> ValueId {
         let var = self.store.nodes.var(VarId(variable.payload()));
         if var.uses & pass.mask == 0 {
             self.resolver.met_free = true;
             return variable;
         }
-        match self.resolver.slots.get(var.key as usize) {
-            Some(slot) if slot.mark == pass.stamp && slot.value.is_concrete() => slot.value,
-            _ => self.look_up(variable, pass),
-        }
+        // A pass that hides a name has a stamp of its own.
+        let quick = match pass.source {
+            Source::Bindings { .. } => (self.variables.slots.get(var.key as usize))
+                .and_then(|(_, slot)| (slot.mark == pass.stamp).then_some(slot.value)),
+            Source::Fields { layout, row, first, stamp, .. } if stamp == pass.stamp => {
+                self.slots.get([layout.0, var.name.0]).flatten().and_then(|slot| {
+                    match *self.resolver.fields.get((first + slot) as usize)? {
+                        (State::Raw, _) => self
+                            .store
+                            .rows
+                            .get((row + slot) as usize)
+                            .copied()
+                            .filter(|value| *value != ValueId::UNSET),
+                        (State::Done, known) => Some(known),
+                        (State::Busy, _) => None,
+                    }
+                })
+            }
+            Source::Fields { .. } => None,
+        };
+        quick.filter(|value| value.is_concrete()).unwrap_or_else(|| self.look_up(variable, pass))
     }
 
     #[inline(never)]
@@ -217,13 +266,12 @@ impl Evaluator {
             self.resolver.hidden[pass.hidden.0 as usize..pass.hidden.1 as usize].contains(&var.key);
         let found = match pass.source {
             _ if is_hidden => None,
-            Source::Bindings { mark, .. } => match self.resolver.slots.get(var.key as usize) {
-                Some(slot) if slot.mark == mark && slot.state == State::Done => Some(slot.value),
-                Some(slot) if slot.mark == mark => self.resolve_binding(var.key as usize, pass),
-                _ => None,
+            Source::Bindings { mark, .. } => match self.variables.slots[var.key as usize].1 {
+                slot if slot.mark != mark => None,
+                slot if slot.state == State::Done => Some(slot.value),
+                _ => self.resolve_binding(var.key as usize, pass),
             },
-            Source::Fields { first, stamp, .. } => pass.site.record.and_then(|record| {
-                let RecordData { layout, row, .. } = *self.store.record(record);
+            Source::Fields { layout, row, first, stamp, .. } => pass.site.record.and_then(|record| {
                 let slot = self.slots.find(&self.store.layouts, layout, var.name)?;
                 let value = self.store.rows[row as usize + slot];
                 self.resolve_field(value, first as usize + slot, || {
@@ -238,15 +286,15 @@ impl Evaluator {
 
     #[inline(never)]
     fn resolve_binding(&mut self, key: usize, pass: &Pass) -> Option<ValueId> {
-        let Slot { mark, state, value } = self.resolver.slots[key];
+        let Slot { mark, state, value } = self.variables.slots[key].1;
         if state == State::Busy {
             self.resolver.cycles += 1;
             return None;
         }
-        self.resolver.slots[key].state = State::Busy;
+        self.variables.slots[key].1.state = State::Busy;
         let unhidden = Pass { stamp: mark, hidden: (0, 0), ..*pass };
         let value = self.deeper(value, |this| this.untracked(|this| this.resolve(value, &unhidden)));
-        self.resolver.slots[key] = Slot { mark, state: State::Done, value };
+        self.variables.slots[key].1 = Slot { mark, state: State::Done, value };
         Some(value)
     }
 
@@ -290,6 +338,7 @@ impl Evaluator {
     }
 
     /// The cases that need no work, small enough to need no stack frame.
+    #[inline(never)]
     fn resolve_node(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let (summary, &mut [seen, result]) = self.store.nodes.uses_and_scratch(value);
         if summary & pass.mask == 0 {

@@ -1,10 +1,10 @@
 //! How a pass goes through each kind of node. The order of the operands decides anonymous records' numbers.
 
-use records::store::{Op, Run, RunBuilder, TypeId, ValueId, runs_of};
+use records::store::{Op, Run, RunBuilder, Tag, TypeId, ValueId, runs_of};
 use smallvec::SmallVec;
 use source::Symbol;
 
-use super::{Pass, Source};
+use super::{Mode, Pass, Source};
 use crate::Evaluator;
 use crate::build::{bound_names, is_conditional, settles};
 use crate::free::is_free_in_body;
@@ -32,7 +32,13 @@ impl Evaluator {
                 let new_left = self.resolve(left, pass);
                 let new_right = match self.store.nodes.to_int(new_left) {
                     Some(number) if settles(op, number) => return self.int(number),
-                    Some(_) => self.resolve(right, pass),
+                    Some(number) => {
+                        let new_right = self.resolve(right, pass);
+                        if let Some(other) = self.store.nodes.to_int(new_right) {
+                            return self.int(if op == Op::And { number & other } else { number | other });
+                        }
+                        new_right
+                    }
                     None => self.resolve_conditional(right, pass),
                 };
                 if [new_left, new_right] == [left, right] {
@@ -52,16 +58,34 @@ impl Evaluator {
                 new if new == operand => value,
                 new => self.apply(op, ty, &[new], pass.site),
             },
+            (Op::Eq | Op::Ne, &[left, right]) => {
+                let new = [self.resolve(left, pass), self.resolve(right, pass)];
+                match new.map(ValueId::tag) {
+                    [Tag::Int, Tag::Int] | [Tag::String, Tag::String] | [Tag::Def, Tag::Def] => {
+                        ValueId::bit((new[0] == new[1]) == (op == Op::Eq))
+                    }
+                    _ if new == [left, right] => value,
+                    _ => self.apply(op, ty, &new, pass.site),
+                }
+            }
+            (Op::Element, &[list, index]) => match [self.resolve(list, pass), self.resolve(index, pass)] {
+                new if new == [list, index] => value,
+                new => self
+                    .finished_element(new[0], new[1])
+                    .unwrap_or_else(|| self.apply(op, ty, &new, pass.site)),
+            },
             (
-                Op::Eq
-                | Op::Ne
-                | Op::Add
+                Op::Add
                 | Op::Con
                 | Op::ListConcat
-                | Op::Element
+                | Op::ListRemove
                 | Op::IsA
                 | Op::Lt
-                | Op::Gt,
+                | Op::Gt
+                | Op::Ge
+                | Op::Le
+                | Op::Sub
+                | Op::Shl,
                 &[left, right],
             ) => {
                 let new = [self.resolve(left, pass), self.resolve(right, pass)];
@@ -128,18 +152,18 @@ impl Evaluator {
         let count = self.store.nodes.node(value).words.len() / 3;
         self.spend(count / 4);
         for index in 0..count {
-            let run = runs_of(self.store.nodes.node(value).words)[index];
+            let run = self.store.nodes.run(value, index);
             if run.source.is_concrete() {
                 builder.push(run);
                 continue;
             }
             let source = self.resolve(run.source, pass);
             let start = if run.data == Run::WHOLE { 0 } else { run.data };
-            if let Some(bit) = source.as_bit().filter(|_| run.len == 1) {
-                builder.push_known(bit.into(), 1);
+            if let Some(bits) = self.store.nodes.known_bits(source, start, run.len) {
+                builder.push_known(bits.into(), run.len);
             } else if source == run.source && run.data != Run::WHOLE {
                 builder.push(run);
-            } else if pass.keeps_references {
+            } else if pass.mode == Mode::KeepsReferences {
                 let (mut resolved, mut at) = (RunBuilder::default(), 0);
                 self.push_slice(&mut resolved, source, start, run.len);
                 for &part in runs_of(resolved.words()) {
@@ -156,10 +180,10 @@ impl Evaluator {
     #[inline(never)]
     fn resolve_instance(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let node = self.store.nodes.node(value);
-        let (ty, mut words) = (node.ty, SmallVec::<[ValueId; 32]>::from_slice(node.words));
-        let inner = Pass { keeps_references: false, ..*pass }.finality(false);
+        let (ty, mut words) = (node.ty, SmallVec::<[ValueId; 24]>::from_slice(node.words));
+        let inner = pass.in_mode(Mode::Argument);
         let mut changed = false;
-        for word in &mut words {
+        for word in words.iter_mut().skip(2).step_by(2) {
             let new = self.resolve(*word, &inner);
             changed |= std::mem::replace(word, new) != new;
         }
@@ -204,23 +228,20 @@ impl Evaluator {
         let inner = self.hiding(bound_names(op, &old), pass);
         words[body] = self.untracked(|this| this.resolve_conditional(old[body], &inner));
         self.resolver.hidden.truncate(hidden);
-        self.resolver.met_free =
-            self.resolver.met_free || is_free_in_body(&self.store.nodes, op, &words[..=body]);
+        if pass.mode == Mode::Argument && !self.resolver.met_free {
+            self.resolver.met_free = is_free_in_body(&self.store.nodes, op, &words[..=body]);
+        }
         if words == old { value } else { self.apply(op, ty, &words[..=body], pass.site) }
     }
 
     /// The pass for the body of an operator that binds `names`.
     fn hiding(&mut self, names: &[ValueId], pass: &Pass) -> Pass {
-        let mut inner = Pass { keeps_references: false, ..*pass };
+        let mut inner = pass.plain();
         for name in names.iter().filter_map(|name| name.as_symbol()) {
             let key = self.variables.key(name);
-            let clashes = match (pass.source, pass.site.record) {
-                (Source::Bindings { mark, .. }, _) => {
-                    self.resolver.slots.get(key as usize).is_some_and(|slot| slot.mark == mark)
-                }
-                (Source::Fields { .. }, record) => {
-                    record.is_some_and(|record| self.store.field(record, name).is_some())
-                }
+            let clashes = match pass.source {
+                Source::Bindings { mark, .. } => self.variables.slots[key as usize].1.mark == mark,
+                Source::Fields { layout, .. } => self.slots.find(&self.store.layouts, layout, name).is_some(),
             };
             if clashes {
                 let (hidden, start) = (&mut self.resolver.hidden, inner.hidden.0 as usize);

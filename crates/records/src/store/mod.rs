@@ -13,7 +13,7 @@ use source::{Span, Symbol, Symbols, stored_id_type};
 
 pub use history::{Event, History, Step, StepId};
 pub use layout::{FieldDecl, LayoutId, Layouts};
-pub use nodes::{Node, Nodes, Op, Tag, ValueId, Var, VarId, uses};
+pub use nodes::{Node, Nodes, Op, Tag, Vacancy, ValueId, Var, VarId, uses};
 pub use print::Printer;
 pub use runs::{Run, RunBuilder, runs_of};
 pub use types::{AncestryId, TypeId, TypeKind, Types};
@@ -90,14 +90,17 @@ pub struct Store {
 }
 
 impl Store {
-    /// Before anything is evaluated: sets aside address space for a description with this much text, so
-    /// that the large arrays seldom move. Pages cost nothing until they are used.
+    /// Once a description has much text, sets aside address space so that the large arrays seldom move.
+    /// Pages cost nothing until they are used.
     pub fn reserve_for(&mut self, source_bytes: usize) {
-        let scale = source_bytes.min(8 << 20);
-        self.nodes.reserve(scale * 2);
-        self.rows.reserve(scale * 4);
-        self.records.reserve(scale / 16);
-        self.history.reserve(scale / 8);
+        const MUCH_TEXT: usize = 256 << 10;
+        const VALUES: usize = 32 << 20;
+        if source_bytes > MUCH_TEXT && self.rows.capacity() < VALUES {
+            self.rows.reserve(VALUES);
+            self.nodes.reserve(VALUES / 2);
+            self.history.reserve(VALUES / 32);
+            self.records.reserve(VALUES / 64);
+        }
     }
     #[inline]
     pub fn def(&self, name: Symbol) -> Option<RecordId> {

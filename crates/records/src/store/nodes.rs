@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 use source::{IdTable, Symbol, stored_id_type};
 
-use super::{RecordId, TypeId, runs_of};
+use super::{RecordId, Run, TypeId, runs_of};
 
 /// A value. Equal values have equal ids. The top three bits are the [`Tag`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
@@ -62,6 +62,18 @@ impl ValueId {
     #[inline]
     pub const fn is_concrete(self) -> bool {
         self.0 < Self::new(Tag::Var, 0).0
+    }
+
+    /// The position of the first value from `start` on that is not concrete. Most of a record's are.
+    #[inline]
+    pub fn next_unfinished(values: &[ValueId], mut start: usize) -> Option<usize> {
+        // Both top bits are set in an unfinished value. Without a branch, this is vector code.
+        let any =
+            |group: &[ValueId; 8]| group.iter().fold(0, |all, value| all | value.0 & value.0 << 1) >> 31 == 1;
+        while values.get(start..)?.first_chunk().is_some_and(|group| !any(group)) {
+            start += 8;
+        }
+        values[start..].iter().position(|value| !value.is_concrete()).map(|ahead| start + ahead)
     }
 
     #[inline]
@@ -261,6 +273,12 @@ pub struct Nodes {
     vars: Vec<Var>,
 }
 
+/// The place for a node that does not exist yet.
+pub struct Vacancy {
+    at: usize,
+    hash: u32,
+}
+
 #[inline]
 fn hash(head: u32, ty: TypeId, words: &[ValueId]) -> u32 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -281,7 +299,6 @@ impl Nodes {
 
     pub(super) fn reserve(&mut self, words: usize) {
         self.words.reserve(words);
-        self.table = IdTable::with_capacity(words / 128);
     }
 
     /// How many words all nodes take.
@@ -322,6 +339,22 @@ impl Nodes {
         self.words[value.payload() as usize + HEADER + index]
     }
 
+    /// One run of a bit vector.
+    #[inline]
+    pub fn run(&self, bits: ValueId, index: usize) -> Run {
+        runs_of(&self.words[bits.payload() as usize + HEADER + index * 3..][..3])[0]
+    }
+
+    /// `len` bits of `value` from `start` on, if it is a bit or a vector that begins with them as constants.
+    #[inline]
+    pub fn known_bits(&self, value: ValueId, start: u32, len: u32) -> Option<u32> {
+        if let Some(bit) = value.as_bit() {
+            return (len == 1).then_some(bit.into());
+        }
+        let first = runs_of(self.words_if(value, Op::Bits)?.get(..3)?)[0];
+        first.known().filter(|_| start + len <= first.len).and_then(|_| first.part(start, len).known())
+    }
+
     /// The words of `value`, if it is a node of this kind.
     #[inline]
     pub fn words_if(&self, value: ValueId, op: Op) -> Option<&[ValueId]> {
@@ -355,47 +388,59 @@ impl Nodes {
     pub fn uses_and_scratch(&mut self, value: ValueId) -> (u32, &mut [ValueId; 2]) {
         let words = &mut self.words[value.payload() as usize - 2..][..2 + HEADER];
         let summary = words[2 + USES_OR_WEIGHT].0;
-        (summary, words.first_chunk_mut().expect("the slice has five words"))
+        (summary, words.first_chunk_mut().expect("the slice is longer"))
     }
 
-    /// The node, and whether it is new. `summarise` is asked for the [`uses`] of a new open node.
-    #[inline]
-    pub fn intern(
-        &mut self,
-        op: Op,
-        ty: TypeId,
-        words: &[ValueId],
-        summarise: impl FnOnce(&Nodes) -> u32,
-    ) -> (ValueId, bool) {
+    /// The node if it exists, or where to [`add`](Self::add) it.
+    #[inline(always)]
+    pub fn find(&self, Node { op, ty, words }: Node) -> Result<ValueId, Vacancy> {
         let head = (words.len() as u32) << OP_BITS | op as u32;
         let hash = hash(head, ty, words);
         let same = |id: u32| {
             let (header, rest) = self.words[ValueId(id).payload() as usize..].split_at(HEADER);
             header[OP_AND_LENGTH].0 == head
                 && header[TYPE_AND_DEPTH].0 >> DEPTH_BITS == ty.0
-                && rest.iter().zip(words).all(|(a, b)| a == b)
+                && bytemuck::cast_slice::<_, u32>(&rest[..words.len()])
+                    == bytemuck::cast_slice::<_, u32>(words)
         };
-        let vacancy = match self.table.find(hash, same) {
-            Ok(id) => return (ValueId(id), false),
-            Err(vacancy) => vacancy,
-        };
-        let (mut depth, mut weight) = (0, 1u32);
+        self.table.find(hash, same).map(ValueId).map_err(|at| Vacancy { at, hash })
+    }
+
+    /// If the node is open, `summarise` makes its [`uses`] from those of all its parts.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        node: Node,
+        vacancy: Vacancy,
+        summarise: impl FnOnce(&Nodes, u32) -> u32,
+    ) -> ValueId {
+        let Node { op, ty, words } = node;
+        let (mut depth, mut weight, mut uses) = (0, 1u64, 0);
         let mut open = !matches!(op, Op::BigInt | Op::Bits | Op::List | Op::Dag);
-        for_each_child(op, words, |child| {
-            open |= !child.is_concrete();
-            depth = depth.max(self.depth(child));
-            weight = weight.saturating_add(self.weight(child));
+        node.for_each_child(|child| {
+            if child.0 < ValueId::new(Tag::Closed, 0).0 {
+                weight += 1;
+            } else if child.tag() == Tag::Var {
+                (open, uses) = (true, uses | self.vars[child.payload() as usize].uses);
+            } else {
+                let header = &self.words[child.payload() as usize..][..HEADER];
+                depth = depth.max(header[TYPE_AND_DEPTH].0 & Self::MAX_DEPTH);
+                match child.is_concrete() {
+                    true => weight += u64::from(header[USES_OR_WEIGHT].0),
+                    false => (open, uses) = (true, uses | header[USES_OR_WEIGHT].0),
+                }
+            }
         });
-        let summary = if open { summarise(self) } else { weight };
+        let summary = if open { summarise(self, uses) } else { weight.try_into().unwrap_or(u32::MAX) };
         if open {
-            self.words.extend([ValueId(0); 2]);
+            self.words.extend_from_slice(&[ValueId(0); 2]);
         }
         let id = ValueId::new(if open { Tag::Open } else { Tag::Closed }, self.words.len() as u32);
-        let depth = (depth + 1).min(Self::MAX_DEPTH);
-        self.words.extend([head, ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
+        let (head, depth) = ((words.len() as u32) << OP_BITS | op as u32, (depth + 1).min(Self::MAX_DEPTH));
+        self.words.extend_from_slice(&[head, ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
         self.words.extend_from_slice(words);
-        self.table.insert(vacancy, hash, id.0);
-        (id, true)
+        self.table.insert(vacancy.at, vacancy.hash, id.0);
+        id
     }
 
     #[inline]
@@ -404,7 +449,17 @@ impl Nodes {
         if (-half..half).contains(&value) {
             return ValueId::new(Tag::Int, value as u32 & ((1 << PAYLOAD_BITS) - 1));
         }
-        self.intern(Op::BigInt, TypeId::INT, &[ValueId(value as u32), ValueId((value >> 32) as u32)], |_| 0).0
+        self.big_int(value)
+    }
+
+    #[inline(never)]
+    fn big_int(&mut self, value: i64) -> ValueId {
+        let node = Node {
+            op: Op::BigInt,
+            ty: TypeId::INT,
+            words: &[ValueId(value as u32), ValueId((value >> 32) as u32)],
+        };
+        self.find(node).unwrap_or_else(|vacancy| self.add(node, vacancy, |_, _| 0))
     }
 
     /// The value of an integer; bits do not count.
@@ -447,19 +502,19 @@ impl Nodes {
     }
 }
 
-#[inline]
-fn for_each_child(op: Op, words: &[ValueId], visit: impl FnMut(ValueId)) {
-    match op {
-        Op::BigInt => {}
-        Op::Bits => runs_of(words).iter().map(|run| run.source).for_each(visit),
-        _ => words.iter().copied().for_each(visit),
-    }
-}
-
 impl Node<'_> {
     /// Visits the words that are values.
-    #[inline]
-    pub fn for_each_child(&self, visit: impl FnMut(ValueId)) {
-        for_each_child(self.op, self.words, visit);
+    #[inline(always)]
+    pub fn for_each_child(&self, mut visit: impl FnMut(ValueId)) {
+        // The first word of a run is its source.
+        let (mut at, stride) = match self.op {
+            Op::BigInt => return,
+            Op::Bits => (0, 3),
+            _ => (0, 1),
+        };
+        while let Some(&child) = self.words.get(at) {
+            visit(child);
+            at += stride;
+        }
     }
 }

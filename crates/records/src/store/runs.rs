@@ -72,8 +72,18 @@ impl RunBuilder {
 
     /// The low `len` bits of `bits`, and zeros past the 64th.
     #[inline]
-    pub fn push_known(&mut self, mut bits: u64, mut len: u32) {
+    pub fn push_known(&mut self, bits: u64, len: u32) {
         self.width += len;
+        match self.runs.last_mut() {
+            Some(last) if last.source == Run::KNOWN && last.len + len < 32 => {
+                last.data |= low_bits(bits, len) << last.len;
+                last.len += len;
+            }
+            _ => self.push_known_runs(bits, len),
+        }
+    }
+
+    fn push_known_runs(&mut self, mut bits: u64, mut len: u32) {
         while len > 0 {
             if !matches!(self.runs.last(), Some(last) if last.source == Run::KNOWN && last.len < 32) {
                 self.runs.push(Run { source: Run::KNOWN, data: 0, len: 0 });

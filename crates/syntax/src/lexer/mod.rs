@@ -3,32 +3,35 @@
 mod preprocess;
 mod token;
 
-use bumpalo::Bump;
-use rustc_hash::FxHashSet;
-use source::{Diagnostic, Error, FileSystem, Result, SourceMap, Span, Symbols, bail};
+use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+use source::{Error, FileSystem, Result, SourceMap, Span, bail};
+use typed_arena::Arena;
+
+use crate::Consumer;
 use preprocess::Conditional;
 pub use token::{KEYWORDS, Kind, Token};
 
 /// A place in one file.
 #[derive(Default)]
-struct Cursor<'t> {
-    text: &'t str,
+struct Cursor<'a> {
+    text: &'a str,
     at: usize,
     /// The file's offset in the source map.
     base: u32,
     conditionals: Vec<Conditional>,
 }
 
-pub struct Lexer<'a, 't> {
+pub struct Lexer<'a> {
     files: &'a dyn FileSystem,
-    arena: &'t Bump,
+    /// Lends the text of each file, since the source map grows meanwhile.
+    texts: &'a Arena<Arc<String>>,
     pub sources: &'a mut SourceMap,
-    pub symbols: &'a mut Symbols,
-    pub warnings: Vec<Diagnostic>,
-    cursor: Cursor<'t>,
-    includers: Vec<Cursor<'t>>,
-    macros: FxHashSet<&'t str>,
+    pub consumer: &'a mut dyn Consumer,
+    cursor: Cursor<'a>,
+    includers: Vec<Cursor<'a>>,
+    macros: FxHashSet<&'a str>,
 }
 
 fn starts_name(byte: u8) -> bool {
@@ -47,15 +50,15 @@ fn continues_name(byte: u8) -> bool {
     TABLE[usize::from(byte)]
 }
 
-impl<'a, 't> Lexer<'a, 't> {
+impl<'a> Lexer<'a> {
     pub fn new(
         files: &'a dyn FileSystem,
-        arena: &'t Bump,
+        texts: &'a Arena<Arc<String>>,
         sources: &'a mut SourceMap,
-        symbols: &'a mut Symbols,
+        consumer: &'a mut dyn Consumer,
     ) -> Self {
-        let (warnings, cursor, includers, macros) = Default::default();
-        Lexer { files, arena, sources, symbols, warnings, cursor, includers, macros }
+        let (cursor, includers, macros) = Default::default();
+        Lexer { files, texts, sources, consumer, cursor, includers, macros }
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
@@ -65,12 +68,12 @@ impl<'a, 't> Lexer<'a, 't> {
     }
 
     #[inline]
-    fn rest(&self) -> &'t [u8] {
+    fn rest(&self) -> &'a [u8] {
         &self.cursor.text.as_bytes()[self.cursor.at..]
     }
 
     #[inline]
-    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
         let start = self.cursor.at;
         self.cursor.at += self.rest().iter().take_while(|byte| wanted(**byte)).count();
         &self.cursor.text[start..self.cursor.at]
@@ -89,7 +92,7 @@ impl<'a, 't> Lexer<'a, 't> {
     }
 
     fn text_token(&mut self, kind: Kind, start: usize, text: &str) -> Result<Token> {
-        let symbol = self.symbols.intern(text);
+        let symbol = self.consumer.symbols().intern(text);
         self.token(kind, start, symbol.0.into())
     }
 

@@ -14,8 +14,8 @@ pub struct Conditional {
     outer_live: bool,
 }
 
-impl<'t> Lexer<'_, 't> {
-    pub fn start(&mut self, main: Found, defines: &[String]) -> Result<()> {
+impl<'a> Lexer<'a> {
+    pub fn start(&mut self, main: Found, defines: &'a [String]) -> Result<()> {
         self.cursor = self.open(main, None)?;
         for name in defines {
             if !name.bytes().next().is_some_and(starts_name) || !name.bytes().all(continues_name) {
@@ -25,12 +25,12 @@ impl<'t> Lexer<'_, 't> {
                     Diagnostic::error(None, format!("`-D{name}` does not name a macro: {why}")).into()
                 );
             }
-            self.macros.insert(self.arena.alloc_str(name));
+            self.macros.insert(name);
         }
         Ok(())
     }
 
-    fn open(&mut self, Found { path, bytes }: Found, included_at: Option<Span>) -> Result<Cursor<'t>> {
+    fn open(&mut self, Found { path, bytes }: Found, included_at: Option<Span>) -> Result<Cursor<'a>> {
         if self.sources.next_start() as usize + bytes.len() > MAX_SOURCE_BYTES {
             let message =
                 format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
@@ -44,8 +44,7 @@ impl<'t> Lexer<'_, 't> {
             bail!(Span { start, end: start }, "this file is saved as UTF-16; save it as UTF-8");
         }
         let file = self.sources.add(path, text::of_file(bytes), included_at);
-        // The source map grows while the file is read, so the cursor needs a copy.
-        let (text, base) = (self.arena.alloc_str(&file.text), file.start);
+        let (text, base) = (self.texts.alloc(file.text.clone()), file.start);
         Ok(Cursor { text, at: 0, base, conditionals: Vec::new() })
     }
 
@@ -63,7 +62,7 @@ impl<'t> Lexer<'_, 't> {
         else {
             bail!(keyword, "`include` must be followed by a file name in double quotes");
         };
-        let (span, name) = (keyword.to(token.span), self.symbols.get(token.symbol()));
+        let (span, name) = (keyword.to(token.span), self.consumer.symbols().get(token.symbol()));
         let found = match self.files.find(name) {
             Ok(Some(found)) => found,
             Ok(None) => {
@@ -174,7 +173,7 @@ impl<'t> Lexer<'_, 't> {
             let outer_live = self.is_live();
             self.cursor.conditionals.push(Conditional { span, taken, seen_else: false, outer_live });
         } else if !self.macros.insert(name) {
-            self.warnings.push(Diagnostic::warning(span, format!("the macro `{name}` is already defined")));
+            self.consumer.warn(Diagnostic::warning(span, format!("the macro `{name}` is already defined")));
         }
         Ok(())
     }

@@ -167,12 +167,12 @@ impl<'t> Parser<'_, '_, 't> {
         if !self.at(Kind::Text) {
             return Ok(ExprKind::String(first));
         }
-        let mut text = self.lexer.symbols.get(first).to_owned();
+        let mut text = self.lexer.consumer.symbols().get(first).to_owned();
         while self.at(Kind::Text) {
             let next = self.advance()?.symbol();
-            text += self.lexer.symbols.get(next);
+            text += self.lexer.consumer.symbols().get(next);
         }
-        Ok(ExprKind::String(self.lexer.symbols.intern(&text)))
+        Ok(ExprKind::String(self.lexer.consumer.symbols().intern(&text)))
     }
 
     /// After a class's or multiclass's name: its arguments, if it has any.
@@ -227,7 +227,7 @@ impl<'t> Parser<'_, '_, 't> {
         if !self.at(Kind::OpenParen) {
             return Err(self.unexpected("`(` and the operator's operands"));
         }
-        let operands = if self.lexer.symbols.get(name.symbol) == "cond" {
+        let operands = if self.lexer.consumer.symbols().get(name.symbol) == "cond" {
             let opener = self.advance()?.span;
             let arms = self.separated(Some(Kind::CloseParen), |parser| {
                 let condition = parser.value()?;

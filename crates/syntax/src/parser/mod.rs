@@ -12,7 +12,7 @@ use crate::lexer::{Kind, Lexer, Token};
 use crate::tree::{Name, Statement};
 
 struct Parser<'p, 'a, 't> {
-    lexer: &'p mut Lexer<'a, 't>,
+    lexer: &'p mut Lexer<'a>,
     arena: &'t Bump,
     token: Token,
     /// The span of the token before.
@@ -20,16 +20,28 @@ struct Parser<'p, 'a, 't> {
     depth: usize,
 }
 
-/// Adds each top-level statement to `statements`, up to the first error.
-pub fn file<'t>(
-    lexer: &mut Lexer<'_, 't>,
-    arena: &'t Bump,
-    statements: &mut Vec<Statement<'t>>,
-) -> Result<()> {
-    let token = lexer.next()?;
-    let mut parser = Parser { lexer, arena, token, previous: token.span, depth: 0 };
-    while !parser.at(Kind::End) {
-        statements.push(parser.statement()?);
+/// Hands the top-level statements to the lexer's consumer, up to the first error.
+pub fn file(lexer: &mut Lexer) -> Result<()> {
+    // So little of the tree exists at a time that it never leaves the processor's cache.
+    const TEXT_AT_A_TIME: u32 = 8 << 10;
+    let (mut arena, mut token) = (Bump::new(), lexer.next()?);
+    let mut previous = token.span;
+    while token.kind != Kind::End {
+        arena.reset();
+        let mut parser = Parser { lexer, arena: &arena, token, previous, depth: 0 };
+        let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
+        while result.is_ok()
+            && !parser.at(Kind::End)
+            && parser.token.span.start.abs_diff(token.span.start) < TEXT_AT_A_TIME
+        {
+            result = parser.statement().map(|statement| statements.push(statement));
+        }
+        (token, previous) = (parser.token, parser.previous);
+        // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
+        if !lexer.consumer.consume(&statements, lexer.sources) {
+            break;
+        }
+        result?;
     }
     Ok(())
 }
@@ -55,7 +67,7 @@ impl<'t> Parser<'_, '_, 't> {
     #[cold]
     fn unexpected(&self, wanted: &str) -> Error {
         let found = match self.token.kind {
-            Kind::Name => format!("`{}`", self.lexer.symbols.get(self.token.symbol())),
+            Kind::Name => format!("`{}`", self.lexer.sources.text(self.token.span)),
             kind => kind.describe().to_owned(),
         };
         self.token.span.error(format!("expected {wanted}, found {found}")).into()

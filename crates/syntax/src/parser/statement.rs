@@ -72,7 +72,7 @@ impl<'t> Parser<'_, '_, 't> {
         }
         let mut error = self.unexpected("a statement such as `def`, `class` or `let`");
         if let (Kind::Name, [diagnostic]) = (self.token.kind, error.diagnostics_mut()) {
-            let word = self.lexer.symbols.get(self.token.symbol());
+            let word = self.lexer.sources.text(self.token.span);
             *diagnostic = diagnostic.clone().suggest(word, KEYWORDS.iter().map(|(_, word)| *word));
         }
         error

@@ -26,7 +26,7 @@ fn includes(description: &Description, wanted: &std::path::Path) -> bool {
     let input =
         syntax::Input { main, defines: &description.defines, files: &IncludePath(&description.include_path) };
     let mut sources = SourceMap::default();
-    syntax::parse(input, &syntax::Arena::new(), &mut sources, &mut Symbols::default());
+    let _ = syntax::parse(input, &mut sources, &mut Symbols::default());
     sources.files().iter().any(|file| real_path(&file.path).is_some_and(|path| path == wanted))
 }
 

@@ -97,13 +97,10 @@ fn compare(call: &BuildCall, runs: &[Run; 2]) -> io::Result<String> {
     if !report.is_empty() {
         return Ok(report);
     }
-    let writes_text = |flag: &str| {
-        !flag.starts_with("gen-") || ["gen-instr-docs", "gen-opt-rst", "gen-ctags"].contains(&flag)
-    };
     let action = crate::actions::ACTIONS
         .iter()
         .find(|action| call.arguments.iter().any(|word| word.trim_start_matches('-') == action.flag));
-    let is_cpp = action.is_some_and(|action| !writes_text(action.flag));
+    let is_cpp = action.is_some_and(|action| action.writes_cpp);
     let mut names = BTreeSet::new();
     for run in runs {
         names.extend(fs::read_dir(&run.folder)?.flatten().map(|entry| entry.file_name()));

@@ -15,7 +15,7 @@ fn add(path: &Path, hash: &mut Xxh3) -> io::Result<()> {
     children.iter().try_for_each(|child| add(child, hash))
 }
 
-fn main() -> io::Result<()> {
+pub fn export() -> io::Result<()> {
     let mut hash = Xxh3::new();
     // Whatever decides what an entry holds or how it is laid out.
     for path in
