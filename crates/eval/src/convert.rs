@@ -1,6 +1,6 @@
 //! Implicit conversions between types.
 
-use records::store::{Op, RunBuilder, Tag, TypeId, TypeKind, ValueId};
+use records::store::{Op, RunBuilder, TypeId, TypeKind, ValueId};
 use smallvec::SmallVec;
 
 use crate::Evaluator;
@@ -35,11 +35,14 @@ impl Evaluator {
                 builder.push_known(self.store.nodes.as_int(value).filter(|n| fits(*n, width))? as u64, width);
             }
             (TypeKind::List(_), &TypeKind::List(element)) if self.elements(value).is_some() => {
-                let before = SmallVec::<[ValueId; 16]>::from_slice(self.elements(value)?);
-                self.spend(before.len());
-                let after: SmallVec<[ValueId; 16]> =
-                    before.iter().map(|&item| self.convert(item, element)).collect::<Option<_>>()?;
-                return Some(if after == before { value } else { self.node(Op::List, wanted, &after) });
+                let mut items = SmallVec::<[ValueId; 16]>::from_slice(self.elements(value)?);
+                self.spend(items.len());
+                let mut changed = false;
+                for item in &mut items {
+                    let new = self.convert(*item, element)?;
+                    changed |= std::mem::replace(item, new) != new;
+                }
+                return Some(if changed { self.node(Op::List, wanted, &items) } else { value });
             }
             _ => return self.store.is_a(ty, wanted).then_some(value),
         }
@@ -59,9 +62,11 @@ impl Evaluator {
     /// `value` as a field of type `ty` holds it: a `bits` field always has its bits spelt out.
     #[inline]
     pub(crate) fn cast_for_field(&mut self, value: ValueId, ty: TypeId) -> Option<ValueId> {
-        if ty == TypeId::STRING && matches!(value.tag(), Tag::String | Tag::Code) {
-            return Some(value);
-        }
+        if self.store.has_exact_type(value, ty) { Some(value) } else { self.cast_and_spell_out(value, ty) }
+    }
+
+    #[inline(never)]
+    fn cast_and_spell_out(&mut self, value: ValueId, ty: TypeId) -> Option<ValueId> {
         let value = self.cast(value, ty)?;
         match self.store.types.width(ty) {
             Some(width) if self.store.nodes.words_if(value, Op::Bits).is_none() => {

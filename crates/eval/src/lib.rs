@@ -106,7 +106,7 @@ struct Evaluator {
     merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
     slots: recent::Slots,
     /// By a loop's body and an item: the variable's key, and the id of the result.
-    loop_results: recent::Recent<(u32, u32), 8192>,
+    loop_results: recent::Recent<(u32, u32), 4096>,
     operators: FxHashMap<Symbol, Op>,
     patterns: FxHashMap<Symbol, Pattern>,
     /// A buffer for building strings.

@@ -7,7 +7,9 @@ pub(crate) struct Recent<T, const SIZE: usize>(Box<[([u32; 2], T); SIZE]>);
 
 impl<T: Copy + Default, const SIZE: usize> Default for Recent<T, SIZE> {
     fn default() -> Self {
-        Recent(Box::new([([u32::MAX; 2], T::default()); SIZE]))
+        // `Box::new` would build it on the stack, whose pages cost more than a small call's evaluation.
+        let entries = vec![([u32::MAX; 2], T::default()); SIZE];
+        Recent(entries.try_into().ok().expect("the length is right"))
     }
 }
 

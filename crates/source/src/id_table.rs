@@ -2,68 +2,109 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Open addressing over one flat array. Each entry keeps its hash, so that growing never touches the
-/// contents and a probe reads them only on a likely match.
+const GROUP: usize = 8;
+const ONES: u64 = u64::MAX / 0xFF;
+const HIGH_BITS: u64 = ONES << 7;
+
+/// Open addressing in groups of eight. Looking for something new reads only the tags, which are few enough to
+/// stay in the processor's cache. Unlike a general hash map, it is stored and loaded as flat arrays.
 #[derive(Serialize, Deserialize)]
 pub struct IdTable {
-    /// The hash in the high half and the id plus one in the low half; zero is empty.
+    /// A byte for each place: zero if it is empty, else the high bit and seven bits of the hash.
     #[serde(with = "crate::flat")]
-    entries: Vec<u64>,
-    len: usize,
+    tags: Vec<u64>,
+    #[serde(with = "crate::flat")]
+    ids: Vec<u32>,
+    /// Each hash and id, so that growing never touches the contents. A loaded table is only read.
+    #[serde(skip)]
+    members: Vec<(u32, u32)>,
 }
 
 impl Default for IdTable {
     fn default() -> Self {
-        IdTable { entries: vec![0; 1024], len: 0 }
+        const GROUPS: usize = 128;
+        IdTable { tags: vec![0; GROUPS], ids: vec![0; GROUPS * GROUP], members: Vec::new() }
     }
 }
 
+#[inline]
+fn tag(hash: u32) -> u64 {
+    u64::from(hash >> 25 | 0x80)
+}
+
 impl IdTable {
-    /// The high bits choose the place, so entries keep their order when the table doubles.
+    /// The hash for the `position`th of a series. The series lies together in memory.
     #[inline]
-    fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash) * self.entries.len() as u64) >> 32) as usize
+    pub fn in_series(hash: u32, position: u8) -> u32 {
+        hash.wrapping_add(u32::from(position).wrapping_mul(1 << 25 | 1))
     }
 
     /// The id that `matches`, or the vacancy to pass to [`insert`](Self::insert).
     #[inline]
     pub fn find(&self, hash: u32, matches: impl Fn(u32) -> bool) -> Result<u32, usize> {
-        let mut at = self.home(hash);
+        let mut group = hash as usize & (self.tags.len() - 1);
         loop {
-            let entry = self.entries[at];
-            if entry == 0 {
-                return Err(at);
+            let tags = self.tags[group];
+            let first_of = |marks: u64| group * GROUP + marks.trailing_zeros() as usize / 8;
+            // Marks each byte that has the tag, and rarely the filled one after it too.
+            let difference = tags ^ (tag(hash) * ONES);
+            let mut candidates = difference.wrapping_sub(ONES) & !difference & HIGH_BITS;
+            while candidates != 0 {
+                let id = self.ids[first_of(candidates)];
+                if matches(id) {
+                    return Ok(id);
+                }
+                candidates &= candidates - 1;
             }
-            if (entry >> 32) as u32 == hash && matches(entry as u32 - 1) {
-                return Ok(entry as u32 - 1);
+            if !tags & HIGH_BITS != 0 {
+                return Err(first_of(!tags & HIGH_BITS));
             }
-            at = (at + 1) & (self.entries.len() - 1);
+            group = (group + 1) & (self.tags.len() - 1);
         }
     }
 
     #[inline]
+    fn fill(&mut self, vacancy: usize, hash: u32, id: u32) {
+        self.tags[vacancy / GROUP] |= tag(hash) << (vacancy % GROUP * 8);
+        self.ids[vacancy] = id;
+    }
+
+    #[inline]
     pub fn insert(&mut self, vacancy: usize, hash: u32, id: u32) {
-        self.entries[vacancy] = u64::from(hash) << 32 | u64::from(id + 1);
-        self.len += 1;
-        if self.len * 8 > self.entries.len() * 5 {
+        self.fill(vacancy, hash, id);
+        self.members.push((hash, id));
+        if self.members.len() * 4 > self.ids.len() * 3 {
             self.grow();
         }
     }
 
     #[cold]
     fn grow(&mut self) {
-        let doubled = vec![0; self.entries.len() * 2];
-        let mut old = std::mem::replace(&mut self.entries, doubled);
-        // Packing first spares a branch on each entry that no processor could predict.
-        let mut count = 0;
-        for at in 0..old.len() {
-            old[count] = old[at];
-            count += usize::from(old[at] != 0);
-        }
-        for &entry in &old[..count] {
-            if let Err(vacancy) = self.find((entry >> 32) as u32, |_| false) {
-                self.entries[vacancy] = entry;
+        let groups = self.tags.len() * 2;
+        (self.tags, self.ids) = Default::default();
+        (self.tags, self.ids) = (vec![0; groups], vec![0; groups * GROUP]);
+        for at in 0..self.members.len() {
+            let (hash, id) = self.members[at];
+            if let Err(vacancy) = self.find(hash, |_| false) {
+                self.fill(vacancy, hash, id);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_found_after_growing_even_when_hashes_clash() {
+        for hash in [|id: u32| id.wrapping_mul(0x9E37_79B9), |id| u32::MAX - id % 3] {
+            let mut table = IdTable::default();
+            for id in 0..2000 {
+                let vacancy = table.find(hash(id), |its| its == id).unwrap_err();
+                table.insert(vacancy, hash(id), id);
+            }
+            assert!((0..2000).all(|id| table.find(hash(id), |its| its == id) == Ok(id)));
         }
     }
 }

@@ -33,11 +33,16 @@ impl Symbol {
     pub const NAME: Symbol = Symbol(1);
 }
 
+/// Names are often made in a numbered series.
 #[inline]
 fn hash(text: &str) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
-    hasher.write(text.as_bytes());
-    hasher.finish() as u32
+    let (stem, offset) = match text.as_bytes() {
+        [stem @ .., tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => (stem, 1 + (tens - b'0') * 10 + (ones - b'0')),
+        whole => (whole, 0),
+    };
+    hasher.write(stem);
+    IdTable::in_series(hasher.finish() as u32, offset)
 }
 
 impl Symbols {

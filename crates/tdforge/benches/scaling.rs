@@ -9,6 +9,10 @@ use std::{fs, io};
 
 use wait4::Wait4;
 
+const TUPLE_WIDTHS: [usize; 4] = [2, 3, 4, 8];
+/// The two sizes take turns, so that a slow spell of the machine meets both.
+const ROUNDS: usize = 7;
+
 struct Dimension {
     name: &'static str,
     base: usize,
@@ -31,14 +35,22 @@ fn instructions(count: usize) -> String {
     class.to_owned() + &lines(count, |n| format!("def OP{n} : Many<{n}>;"))
 }
 
+/// LLVM's tables have room for 4,096 registers without parts, so most of these are tuples.
 fn registers(count: usize) -> String {
-    let each = lines(count, |n| format!("let Namespace = \"Wren\" in def X{n} : Register<\"x{n}\">;"));
-    let last = count - 1;
-    each + &format!(
-        "def Wide : RegisterClass<\"Wren\", [i32], 32, (sequence \"X%u\", 0, {last})>;
-         def WidePairs : RegisterTuples<[sub_even, sub_odd], [(trunc Wide, {last}), (shl Wide, 1)]>;
-         def WidePair : RegisterClass<\"Wren\", [i64], 64, (add WidePairs)>;\n"
-    )
+    let singles = count / (1 + TUPLE_WIDTHS.len());
+    let mut text = lines(singles, |n| format!("let Namespace = \"Wren\" in def X{n} : Register<\"x{n}\">;"));
+    text += &lines(8, |n| format!("def part{n} : SubRegIndex<32, {}>;", n * 32));
+    text +=
+        &format!("def Wide : RegisterClass<\"Wren\", [i32], 32, (sequence \"X%u\", 0, {})>;\n", singles - 1);
+    for width in TUPLE_WIDTHS {
+        let list = |item: &dyn Fn(usize) -> String| (0..width).map(item).collect::<Vec<_>>().join(", ");
+        let (parts, columns) = (list(&|n| format!("part{n}")), list(&|n| format!("(shl Wide, {n})")));
+        text += &format!(
+            "def Tuples{width} : RegisterTuples<[{parts}], [{columns}]>;
+             def Wide{width} : RegisterClass<\"Wren\", [v{width}i32], 32, (add Tuples{width})>;\n"
+        );
+    }
+    text
 }
 
 fn patterns(count: usize) -> String {
@@ -64,7 +76,7 @@ const DIMENSIONS: [Dimension; 3] = [
     },
     Dimension {
         name: "registers",
-        base: 400,
+        base: 2000,
         actions: &["gen-register-info", "gen-asm-matcher"],
         describe: registers,
     },
@@ -76,7 +88,7 @@ const DIMENSIONS: [Dimension; 3] = [
     },
 ];
 
-/// The least CPU time and peak memory of three runs, and the size of the output.
+/// The CPU time and peak memory of one run, and the size of the output.
 fn measure(action: &str, description: &str) -> io::Result<[f64; 3]> {
     let (scratch, examples) =
         (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples"));
@@ -91,15 +103,12 @@ fn measure(action: &str, description: &str) -> io::Result<[f64; 3]> {
         .arg(input)
         .arg("-o")
         .arg(outputs.join("Scaled.inc"));
-    let (mut seconds, mut bytes) = (f64::MAX, f64::MAX);
-    for _ in 0..3 {
-        let ended = command.env_remove("TDFORGE_CACHE").spawn()?.wait4()?;
-        if !ended.status.success() {
-            return Err(io::Error::other(format!("-{action} failed")));
-        }
-        seconds = seconds.min((ended.rusage.utime + ended.rusage.stime).as_secs_f64());
-        bytes = bytes.min(ended.rusage.maxrss as f64);
+    let ended = command.env_remove("TDFORGE_CACHE").spawn()?.wait4()?;
+    if !ended.status.success() {
+        return Err(io::Error::other(format!("-{action} failed")));
     }
+    let (seconds, bytes) =
+        ((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), ended.rusage.maxrss as f64);
     let written =
         fs::read_dir(outputs)?.map(|entry| Ok(entry?.metadata()?.len())).sum::<io::Result<u64>>()?;
     Ok([seconds, bytes, written.max(1) as f64])
@@ -114,8 +123,11 @@ fn main() -> io::Result<()> {
             .iter()
             .filter(|action| filters.is_empty() || filters.iter().any(|its| its == **action || its == name))
         {
-            let (small, large) = (measure(action, &describe(base))?, measure(action, &describe(base * 10))?);
-            let [time, memory, output] = [0, 1, 2].map(|at| large[at] / small[at]);
+            let [small, large] = [base, base * 10].map(describe);
+            let round = |_| Ok([measure(action, &small)?, measure(action, &large)?]);
+            let rounds = (0..ROUNDS).map(round).collect::<io::Result<Vec<_>>>()?;
+            let total = |size: usize, at: usize| rounds.iter().map(|round| round[size][at]).sum::<f64>();
+            let [time, memory, output] = [0, 1, 2].map(|at| total(1, at) / total(0, at));
             println!(
                 "{:31} {action:18} {time:7.1}x {memory:7.1}x {output:7.1}x",
                 format!("{name} ({base} to {})", base * 10)

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mimalloc::MiMalloc;
 
 const HUGE_PAGE: usize = 2 << 20;
-const REGION: usize = 3 * HUGE_PAGE;
+const REGION: usize = 2 * HUGE_PAGE;
 /// A larger block is likely to be a growing array, which would use up the region.
 const LARGEST: usize = HUGE_PAGE / 4;
 
@@ -43,7 +43,7 @@ impl Allocator {
 
     #[inline]
     fn take(&self, layout: Layout) -> Option<*mut u8> {
-        let may_fit = self.used.load(Ordering::Relaxed) < REGION - 2 * LARGEST;
+        let may_fit = self.used.load(Ordering::Relaxed) < REGION - LARGEST / 8;
         if may_fit { self.take_from_region(layout) } else { None }
     }
 

@@ -1,7 +1,7 @@
 //! Operators on lists.
 
 use records::store::{Op, TypeId, ValueId};
-use rustc_hash::FxHashSet;
+
 use smallvec::SmallVec;
 
 use super::Site;
@@ -11,7 +11,7 @@ use crate::limits::MAX_LIST;
 type Items = SmallVec<[ValueId; 16]>;
 
 /// What `!eq` compares.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Comparable {
     Number(i64),
     Other(ValueId),
@@ -81,11 +81,14 @@ impl Evaluator {
             },
             Op::ListRemove if self.elements(words[1])?.is_empty() => return Some(words[0]),
             Op::ListRemove => {
-                let unwanted: FxHashSet<Comparable> =
+                let mut unwanted: SmallVec<[Comparable; 8]> =
                     self.elements(words[1])?.iter().filter_map(|&item| self.comparable(item)).collect();
+                unwanted.sort_unstable();
                 list.iter()
                     .copied()
-                    .filter(|&item| self.comparable(item).is_none_or(|key| !unwanted.contains(&key)))
+                    .filter(|&item| {
+                        self.comparable(item).is_none_or(|key| unwanted.binary_search(&key).is_err())
+                    })
                     .collect()
             }
             _ => {

@@ -135,6 +135,7 @@ impl Store {
         self.symbols.get(self.class(id).name)
     }
 
+    #[inline]
     pub fn row(&self, id: RecordId) -> &[ValueId] {
         let record = self.record(id);
         &self.rows[record.row as usize..][..self.layouts.fields(record.layout).len()]
@@ -150,6 +151,18 @@ impl Store {
     #[inline]
     pub fn text(&self, value: ValueId) -> Option<&str> {
         value.as_symbol().map(|symbol| self.symbols.get(symbol))
+    }
+
+    /// Whether `value` is finished and of just this type. For a def it does not look, and says no.
+    #[inline]
+    pub fn has_exact_type(&self, value: ValueId, ty: TypeId) -> bool {
+        match value.tag() {
+            Tag::Int => ty == TypeId::INT,
+            Tag::String | Tag::Code => ty == TypeId::STRING,
+            Tag::Constant => ty == TypeId::BIT,
+            Tag::Closed => self.nodes.node(value).ty == ty,
+            Tag::Def | Tag::Var | Tag::Open => false,
+        }
     }
 
     /// `None` for `?`, which fits every type.

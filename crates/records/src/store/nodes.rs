@@ -284,6 +284,10 @@ fn hash(head: u32, ty: TypeId, words: &[ValueId]) -> u32 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(ODD);
     let mut state = mix(0, u64::from(head) << 32 | u64::from(ty.0));
+    if let [only] = words {
+        // Such nodes come in a series, as the names of anonymous records do.
+        return IdTable::in_series((mix(state, (only.0 >> 7).into()) >> 32) as u32, only.0 as u8 & 127);
+    }
     let (pairs, rest) = words.as_chunks::<2>();
     for [a, b] in pairs {
         state = mix(state, u64::from(a.0) << 32 | u64::from(b.0));
@@ -400,8 +404,7 @@ impl Nodes {
             let (header, rest) = self.words[ValueId(id).payload() as usize..].split_at(HEADER);
             header[OP_AND_LENGTH].0 == head
                 && header[TYPE_AND_DEPTH].0 >> DEPTH_BITS == ty.0
-                && bytemuck::cast_slice::<_, u32>(&rest[..words.len()])
-                    == bytemuck::cast_slice::<_, u32>(words)
+                && rest.iter().zip(words).all(|(a, b)| a == b)
         };
         self.table.find(hash, same).map(ValueId).map_err(|at| Vacancy { at, hash })
     }

@@ -1,6 +1,7 @@
 //! Text to tokens.
 
 mod preprocess;
+mod scan;
 mod token;
 
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub struct Lexer<'a> {
     texts: &'a Arena<Arc<String>>,
     pub sources: &'a mut SourceMap,
     pub consumer: &'a mut dyn Consumer,
+    pub token: Token,
     cursor: Cursor<'a>,
     includers: Vec<Cursor<'a>>,
     macros: FxHashSet<&'a str>,
@@ -39,15 +41,7 @@ fn starts_name(byte: u8) -> bool {
 }
 
 fn continues_name(byte: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-            byte += 1;
-        }
-        table
-    };
-    TABLE[usize::from(byte)]
+    starts_name(byte) || byte.is_ascii_digit()
 }
 
 impl<'a> Lexer<'a> {
@@ -58,7 +52,8 @@ impl<'a> Lexer<'a> {
         consumer: &'a mut dyn Consumer,
     ) -> Self {
         let (cursor, includers, macros) = Default::default();
-        Lexer { files, texts, sources, consumer, cursor, includers, macros }
+        let token = Token { kind: Kind::End, span: Span::default(), value: 0 };
+        Lexer { files, texts, sources, consumer, token, cursor, includers, macros }
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
@@ -79,6 +74,13 @@ impl<'a> Lexer<'a> {
         &self.cursor.text[start..self.cursor.at]
     }
 
+    #[inline(always)]
+    fn take_name(&mut self) -> &'a str {
+        let start = self.cursor.at;
+        self.cursor.at += scan::name(self.rest());
+        &self.cursor.text[start..self.cursor.at]
+    }
+
     fn span(&self, start: usize, end: usize) -> Span {
         Span { start: self.cursor.base + start as u32, end: self.cursor.base + end as u32 }
     }
@@ -87,22 +89,26 @@ impl<'a> Lexer<'a> {
         self.span(start, self.cursor.at)
     }
 
-    fn token(&self, kind: Kind, start: usize, value: u64) -> Result<Token> {
-        Ok(Token { kind, span: self.span_from(start), value })
+    #[inline]
+    fn token(&mut self, kind: Kind, start: usize, value: u64) -> Result<()> {
+        self.token = Token { kind, span: self.span_from(start), value };
+        Ok(())
     }
 
-    fn text_token(&mut self, kind: Kind, start: usize, text: &str) -> Result<Token> {
+    fn text_token(&mut self, kind: Kind, start: usize, text: &str) -> Result<()> {
         let symbol = self.consumer.symbols().intern(text);
         self.token(kind, start, symbol.0.into())
     }
 
-    pub fn next(&mut self) -> Result<Token> {
+    /// Moves [`token`](Self::token) on.
+    pub fn next(&mut self) -> Result<()> {
         let mut at_line_start = self.cursor.at == 0;
         loop {
+            self.cursor.at += scan::blanks(self.rest());
             let start = self.cursor.at;
             let kind = match self.peek(0) {
-                b' ' | b'\t' | b'\x0B' | b'\x0C' => {
-                    self.cursor.at += 1 + self.rest()[1..].iter().take_while(|byte| **byte == b' ').count();
+                b'\t' | b'\x0B' | b'\x0C' => {
+                    self.cursor.at += 1;
                     continue;
                 }
                 b'\n' | b'\r' => {
@@ -121,8 +127,8 @@ impl<'a> Lexer<'a> {
                 }
                 b'0'..=b'9' if !self.digits_start_name() => return self.number(),
                 b'-' | b'+' if self.peek(1).is_ascii_digit() => return self.number(),
-                byte if continues_name(byte) => {
-                    let word = self.take_while(continues_name);
+                b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' => {
+                    let word = self.take_name();
                     match token::keyword(word.as_bytes()) {
                         None => return self.text_token(Kind::Name, start, word),
                         Some(Kind::Include) => self.include(start)?,
@@ -135,7 +141,7 @@ impl<'a> Lexer<'a> {
                 b'[' if self.peek(1) == b'{' => return self.code(),
                 sigil @ (b'$' | b'!') if starts_name(self.peek(1)) => {
                     self.cursor.at += 1;
-                    let word = self.take_while(continues_name);
+                    let word = self.take_name();
                     return self.text_token(
                         if sigil == b'$' { Kind::DagName } else { Kind::Operator },
                         start,
@@ -202,6 +208,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// At a `/`: skips the comment, if one starts here.
+    #[inline(never)]
     fn skip_comment(&mut self) -> Result<bool> {
         match self.peek(1) {
             b'/' => self.skip_line(),
@@ -242,7 +249,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn number(&mut self) -> Result<Token> {
+    #[inline(never)]
+    fn number(&mut self) -> Result<()> {
         let start = self.cursor.at;
         let (kind, radix, prefix) = match self.rest() {
             [b'0', b'x', ..] => (Kind::Number, 16, 2),
@@ -260,7 +268,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn string(&mut self) -> Result<Token> {
+    #[inline(never)]
+    fn string(&mut self) -> Result<()> {
         let start = self.cursor.at;
         self.cursor.at += 1;
         let mut unescaped = String::new();
@@ -293,7 +302,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn code(&mut self) -> Result<Token> {
+    #[inline(never)]
+    fn code(&mut self) -> Result<()> {
         let start = self.cursor.at;
         self.cursor.at += 2;
         // Braces pair up from the left, as in llvm-tblgen, so `}}]` does not end the block.

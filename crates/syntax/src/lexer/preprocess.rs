@@ -2,7 +2,7 @@
 
 use source::{Diagnostic, Found, Result, Span, bail, text};
 
-use super::{Cursor, Kind, Lexer, continues_name, starts_name};
+use super::{Cursor, Lexer, continues_name, starts_name};
 use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES};
 
 pub struct Conditional {
@@ -49,6 +49,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// After the keyword `include`: enters the file.
+    #[cold]
     pub(super) fn include(&mut self, keyword_start: usize) -> Result<()> {
         let keyword = self.span_from(keyword_start);
         loop {
@@ -57,12 +58,11 @@ impl<'a> Lexer<'a> {
                 break;
             }
         }
-        let Some(token) =
-            (self.peek(0) == b'"').then(|| self.string()).transpose()?.filter(|t| t.kind == Kind::Text)
-        else {
+        if self.peek(0) != b'"' {
             bail!(keyword, "`include` must be followed by a file name in double quotes");
-        };
-        let (span, name) = (keyword.to(token.span), self.consumer.symbols().get(token.symbol()));
+        }
+        self.string()?;
+        let (span, name) = (keyword.to(self.token.span), self.consumer.symbols().get(self.token.symbol()));
         let found = match self.files.find(name) {
             Ok(Some(found)) => found,
             Ok(None) => {
@@ -87,6 +87,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// At the end of a file: returns to the one that included it, if there is one.
+    #[cold]
     pub(super) fn leave_file(&mut self) -> Result<bool> {
         if let Some(open) = self.cursor.conditionals.last() {
             bail!(open.span, "this conditional has no `#endif` in its file");
@@ -99,6 +100,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// At a `#` that starts a line: obeys the directive, if it is one, and skips any text that it disables.
+    #[cold]
     pub(super) fn directive(&mut self) -> Result<bool> {
         if !self.obey_directive()? {
             return Ok(false);
@@ -167,7 +169,7 @@ impl<'a> Lexer<'a> {
         if !starts_name(self.peek(0)) {
             bail!(span, "`#{word}` must be followed by a macro's name");
         }
-        let name = self.take_while(continues_name);
+        let name = self.take_name();
         if word != "define" {
             let taken = self.macros.contains(name) == (word == "ifdef");
             let outer_live = self.is_live();

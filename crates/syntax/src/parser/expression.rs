@@ -17,7 +17,7 @@ pub(super) enum Brace {
 
 impl<'t> Parser<'_, '_, 't> {
     pub(super) fn ty(&mut self) -> Result<Type<'t>> {
-        let first = self.token;
+        let first = self.lexer.token;
         let kind = match first.kind {
             Kind::Bit => TypeKind::Bit,
             Kind::Int => TypeKind::Int,
@@ -58,7 +58,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     pub(super) fn value_where(&mut self, brace: Brace) -> Result<Expr<'t>> {
         self.nested(|parser| {
-            let start = parser.token.span;
+            let start = parser.lexer.token.span;
             let mut kind = parser.simple_value()?;
             loop {
                 let base = Expr { span: parser.span_from(start), kind };
@@ -74,7 +74,7 @@ impl<'t> Parser<'_, '_, 't> {
     #[inline]
     fn suffix(&mut self, base: Expr<'t>, brace: Brace) -> Result<Option<ExprKind<'t>>> {
         let arena = self.arena;
-        Ok(Some(match self.token.kind {
+        Ok(Some(match self.lexer.token.kind {
             Kind::OpenBrace if brace == Brace::SelectsBits => ExprKind::BitSlice(arena.alloc(Slice {
                 base,
                 ranges: self.ranges(Kind::CloseBrace)?,
@@ -95,7 +95,7 @@ impl<'t> Parser<'_, '_, 't> {
             }
             Kind::Paste => {
                 self.advance()?;
-                let right = match self.token.kind {
+                let right = match self.lexer.token.kind {
                     Kind::Colon | Kind::Semicolon | Kind::OpenBrace => None,
                     _ => Some(&*arena.alloc(self.value_where(Brace::EndsValue)?)),
                 };
@@ -114,7 +114,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     pub(super) fn range(&mut self) -> Result<Range<'t>> {
         let first = self.value()?;
-        let last = match self.token.kind {
+        let last = match self.lexer.token.kind {
             Kind::Ellipsis | Kind::Minus => {
                 self.advance()?;
                 Some(self.value()?)
@@ -131,7 +131,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     #[inline]
     fn simple_value(&mut self) -> Result<ExprKind<'t>> {
-        let (token, arena) = (self.token, self.arena);
+        let (token, arena) = (self.lexer.token, self.arena);
         let kind = match token.kind {
             Kind::Name => {
                 let name = self.name()?;
@@ -195,7 +195,8 @@ impl<'t> Parser<'_, '_, 't> {
 
     fn dag(&mut self) -> Result<ExprKind<'t>> {
         let opener = self.advance()?.span;
-        if !matches!(self.token.kind, Kind::Name | Kind::Operator | Kind::Question | Kind::OpenBracket) {
+        if !matches!(self.lexer.token.kind, Kind::Name | Kind::Operator | Kind::Question | Kind::OpenBracket)
+        {
             return Err(self.unexpected("the dag's operator"));
         }
         let mut items = smallvec::SmallVec::<[DagItem; 6]>::new();

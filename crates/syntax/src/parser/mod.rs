@@ -14,7 +14,6 @@ use crate::tree::{Name, Statement};
 struct Parser<'p, 'a, 't> {
     lexer: &'p mut Lexer<'a>,
     arena: &'t Bump,
-    token: Token,
     /// The span of the token before.
     previous: Span,
     depth: usize,
@@ -24,19 +23,20 @@ struct Parser<'p, 'a, 't> {
 pub fn file(lexer: &mut Lexer) -> Result<()> {
     // So little of the tree exists at a time that it never leaves the processor's cache.
     const TEXT_AT_A_TIME: u32 = 8 << 10;
-    let (mut arena, mut token) = (Bump::new(), lexer.next()?);
-    let mut previous = token.span;
-    while token.kind != Kind::End {
+    lexer.next()?;
+    let (mut arena, mut previous) = (Bump::new(), lexer.token.span);
+    while lexer.token.kind != Kind::End {
         arena.reset();
-        let mut parser = Parser { lexer, arena: &arena, token, previous, depth: 0 };
+        let start = lexer.token.span.start;
+        let mut parser = Parser { lexer, arena: &arena, previous, depth: 0 };
         let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
         while result.is_ok()
             && !parser.at(Kind::End)
-            && parser.token.span.start.abs_diff(token.span.start) < TEXT_AT_A_TIME
+            && parser.lexer.token.span.start.abs_diff(start) < TEXT_AT_A_TIME
         {
             result = parser.statement().map(|statement| statements.push(statement));
         }
-        (token, previous) = (parser.token, parser.previous);
+        previous = parser.previous;
         // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
         if !lexer.consumer.consume(&statements, lexer.sources) {
             break;
@@ -49,14 +49,14 @@ pub fn file(lexer: &mut Lexer) -> Result<()> {
 impl<'t> Parser<'_, '_, 't> {
     #[inline]
     fn at(&self, kind: Kind) -> bool {
-        self.token.kind == kind
+        self.lexer.token.kind == kind
     }
 
     #[inline]
     fn advance(&mut self) -> Result<Token> {
-        let next = self.lexer.next()?;
-        self.previous = self.token.span;
-        Ok(std::mem::replace(&mut self.token, next))
+        let taken = self.lexer.token;
+        self.previous = taken.span;
+        self.lexer.next().map(|()| taken)
     }
 
     #[inline]
@@ -66,11 +66,11 @@ impl<'t> Parser<'_, '_, 't> {
 
     #[cold]
     fn unexpected(&self, wanted: &str) -> Error {
-        let found = match self.token.kind {
-            Kind::Name => format!("`{}`", self.lexer.sources.text(self.token.span)),
+        let found = match self.lexer.token.kind {
+            Kind::Name => format!("`{}`", self.lexer.sources.text(self.lexer.token.span)),
             kind => kind.describe().to_owned(),
         };
-        self.token.span.error(format!("expected {wanted}, found {found}")).into()
+        self.lexer.token.span.error(format!("expected {wanted}, found {found}")).into()
     }
 
     #[inline]
@@ -90,7 +90,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            bail!(self.token.span, "this is nested more than {MAX_NESTING} deep");
+            bail!(self.lexer.token.span, "this is nested more than {MAX_NESTING} deep");
         }
         Ok(())
     }
@@ -114,7 +114,7 @@ impl<'t> Parser<'_, '_, 't> {
         let mut items = SmallVec::<[T; 4]>::new();
         loop {
             items.push(item(self)?);
-            if !self.eat(Kind::Comma)? || stop == Some(self.token.kind) {
+            if !self.eat(Kind::Comma)? || stop == Some(self.lexer.token.kind) {
                 return Ok(self.arena.alloc_slice_copy(&items));
             }
         }

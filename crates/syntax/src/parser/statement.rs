@@ -12,14 +12,14 @@ use crate::tree::{
 
 impl<'t> Parser<'_, '_, 't> {
     pub(super) fn statement(&mut self) -> Result<Statement<'t>> {
-        let start = self.token.span;
+        let start = self.lexer.token.span;
         let kind = self.nested(Self::statement_kind)?;
         Ok(Statement { span: self.span_from(start), kind })
     }
 
     fn statement_kind(&mut self) -> Result<StatementKind<'t>> {
         let arena = self.arena;
-        Ok(match self.token.kind {
+        Ok(match self.lexer.token.kind {
             Kind::Def => StatementKind::Def(arena.alloc(self.def()?)),
             Kind::Defm => StatementKind::Defm(arena.alloc(self.def()?)),
             Kind::Class => StatementKind::Class(arena.alloc(self.class()?)),
@@ -64,15 +64,15 @@ impl<'t> Parser<'_, '_, 't> {
     fn not_a_statement(&self) -> Error {
         let after_brace = self.lexer.sources.text(self.previous) == "}";
         if self.at(Kind::Semicolon) && after_brace {
-            return self.token.span.error("no `;` goes after a closing `}`").into();
+            return self.lexer.token.span.error("no `;` goes after a closing `}`").into();
         }
         if self.at(Kind::Paste) {
             let message = "a directive is one of `#define`, `#ifdef`, `#ifndef`, `#else` and `#endif`, first on its line";
-            return self.token.span.error(message).into();
+            return self.lexer.token.span.error(message).into();
         }
         let mut error = self.unexpected("a statement such as `def`, `class` or `let`");
-        if let (Kind::Name, [diagnostic]) = (self.token.kind, error.diagnostics_mut()) {
-            let word = self.lexer.sources.text(self.token.span);
+        if let (Kind::Name, [diagnostic]) = (self.lexer.token.kind, error.diagnostics_mut()) {
+            let word = self.lexer.sources.text(self.lexer.token.span);
             *diagnostic = diagnostic.clone().suggest(word, KEYWORDS.iter().map(|(_, word)| *word));
         }
         error
@@ -104,7 +104,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn def(&mut self) -> Result<Def<'t>> {
         let keyword = self.advance()?;
         let starts_with_name = self.at(Kind::Name);
-        let name = match self.token.kind {
+        let name = match self.lexer.token.kind {
             Kind::Colon | Kind::Semicolon | Kind::OpenBrace => None,
             _ => Some(self.value_where(Brace::EndsValue)?),
         };
@@ -160,7 +160,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn body(&mut self) -> Result<&'t [BodyItem<'t>]> {
-        match self.token.kind {
+        match self.lexer.token.kind {
             Kind::Semicolon => self.advance().map(|_| &[][..]),
             Kind::OpenBrace => self.braced(Self::body_item),
             _ => Err(self.unexpected("`;` or a body in `{ }`")),
@@ -168,7 +168,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn body_item(&mut self) -> Result<BodyItem<'t>> {
-        let item = match self.token.kind {
+        let item = match self.lexer.token.kind {
             Kind::Defvar => return self.defvar().map(BodyItem::Defvar),
             Kind::Assert | Kind::Dump => return self.check().map(BodyItem::Check),
             Kind::Let => {

@@ -272,3 +272,38 @@ fn each_limit_gives_a_located_error() {
     "#]]
     .assert_eq(&first_errors(descriptions.iter().map(String::as_str)));
 }
+
+#[test]
+fn the_first_mistake_is_reported_however_far_apart_they_are() {
+    for count in [0, 3000] {
+        let between: String = (0..count).map(|n| format!("def D{n}; ")).collect();
+        let descriptions = [
+            format!("def A : Missing;\n{between}\ndef B : ;"),
+            format!("def A;\n{between}\ndef B : ;\ndef C : Missing;"),
+            format!("def A : Missing;\n{between}\ninclude \"absent.td\""),
+        ];
+        expect![[r#"
+            test.td:1:9: error: there is no class `Missing`
+            test.td:3:9: error: expected a name, found `;`
+            test.td:1:9: error: there is no class `Missing`
+        "#]]
+        .assert_eq(&first_errors(descriptions.iter().map(String::as_str)));
+    }
+}
+
+#[test]
+fn a_class_used_as_a_value_waits_for_a_variable_in_a_loop_body() {
+    let description = "class Sum<list<int> items> { int V = !foldl(0, items, a, b, !add(a, b)); }
+        class Scaled<list<int> base> { int By = 2; int V = Sum<!foreach(x, base, !mul(x, By))>.V; }
+        def Triple : Scaled<[1, 2]> { let By = 3; }";
+    expect![[r#"
+        def Triple {	// Scaled
+          int By = 3;
+          int V = 9;
+        }
+        def anonymous_0 {	// Sum
+          int V = 9;
+        }
+    "#]]
+    .assert_eq(&defs(description));
+}
