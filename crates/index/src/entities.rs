@@ -1,5 +1,7 @@
 //! Everything that has a name, with where it is defined and used.
 
+use std::sync::OnceLock;
+
 use eval::provenance::{Definition, DefinitionKind, Provenance, Role, Target};
 use records::store::Event;
 use records::{Class, Record, Records};
@@ -18,9 +20,11 @@ pub struct Index<'a> {
     regions: Vec<(Span, Definition)>,
     /// Which of those are multiclasses, the only ones that hold others.
     multiclass_regions: Vec<usize>,
-    /// The defs that each `def`, `defm` and multiclass had a part in, by the span of its name.
-    made: FxHashMap<Span, Vec<Record<'a>>>,
+    made: OnceLock<Made<'a>>,
 }
+
+/// The defs that each `def`, `defm` and multiclass had a part in, by the span of its name.
+type Made<'a> = FxHashMap<Span, Vec<Record<'a>>>;
 
 pub(crate) fn holds(outer: Span, inner: Span) -> bool {
     outer.start <= inner.start && inner.start < outer.end
@@ -41,7 +45,7 @@ impl<'a> Index<'a> {
             uses: FxHashMap::default(),
             regions,
             multiclass_regions,
-            made: FxHashMap::default(),
+            made: OnceLock::new(),
         };
         for definition in &provenance.definitions {
             index
@@ -54,7 +58,11 @@ impl<'a> Index<'a> {
             index.uses.entry(reference.target).or_default().push((reference.span, reference.role));
         }
         index.uses.values_mut().for_each(|uses| uses.sort_unstable());
+        index
+    }
 
+    fn find_made(&self) -> Made<'a> {
+        let (records, provenance, mut made) = (self.records, self.provenance, Made::default());
         let is_multiclass = |definition: &&Definition| definition.kind == DefinitionKind::Multiclass;
         let multiclasses: FxHashMap<Symbol, Span> =
             provenance.definitions.iter().filter(is_multiclass).map(|its| (its.name, its.span)).collect();
@@ -63,7 +71,7 @@ impl<'a> Index<'a> {
                 let makers = match step.event {
                     Event::Begin => [Some(step.span), None],
                     Event::Defm(name) | Event::IndirectDefm(name) => {
-                        let defm = index
+                        let defm = self
                             .regions_around(step.span)
                             .next()
                             .filter(|its| its.kind == DefinitionKind::Defm);
@@ -71,10 +79,10 @@ impl<'a> Index<'a> {
                     }
                     _ => continue,
                 };
-                makers.into_iter().flatten().for_each(|span| index.made.entry(span).or_default().push(def));
+                makers.into_iter().flatten().for_each(|span| made.entry(span).or_default().push(def));
             }
         }
-        index
+        made
     }
 
     pub(crate) fn symbol(&self, symbol: Symbol) -> &'a str {
@@ -209,7 +217,8 @@ impl<'a> Index<'a> {
         match target {
             Target::Class(class) => self.records.defs_of_optional(self.records.store().class_name(class)),
             Target::Definition(span) => {
-                let mut made = self.made.get(&span).cloned().unwrap_or_default();
+                let mut made =
+                    self.made.get_or_init(|| self.find_made()).get(&span).cloned().unwrap_or_default();
                 records::sort_by_name(&mut made);
                 made.dedup();
                 made
