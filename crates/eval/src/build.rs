@@ -6,6 +6,7 @@ use source::{Diagnostic, Error, Result, Span, Symbol};
 use crate::Evaluator;
 use crate::free::is_free_in_body;
 use crate::limits::{MAX_STRING_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_WEIGHT, MAX_VALUE_WORDS};
+use crate::resolve::{NEVER_REMEMBERED, SHALLOW};
 
 /// The names that an operator binds in its last operand.
 pub(crate) fn bound_names(op: Op, words: &[ValueId]) -> &[ValueId] {
@@ -24,6 +25,16 @@ pub(crate) fn is_conditional(op: Op, operand: usize) -> bool {
         Op::Foldl => operand == 4,
         _ => false,
     }
+}
+
+/// Whether the operator always has two operands, and costs little beside them.
+#[inline]
+pub(crate) fn is_pair(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Field | Element | IsA | Eq | Ne | Lt | Le | Gt | Ge | And | Or | Xor | Add | Sub | Mul | Shl | Srl
+    )
 }
 
 /// Whether the left operand of `!and` or `!or` settles the result.
@@ -84,6 +95,9 @@ impl Evaluator {
         let casts_by_name = node.op == Op::Cast && self.store.types.classes(node.ty).is_some();
         let nodes = &mut self.store.nodes;
         let value = nodes.add(node, vacancy, |nodes, parts| summarise(nodes, node, parts, casts_by_name));
+        if is_pair(node.op) && nodes.depth(value) <= SHALLOW {
+            nodes.uses_and_scratch(value).1[0] = NEVER_REMEMBERED;
+        }
         if nodes.depth(value) > MAX_VALUE_DEPTH {
             self.exceed(MAX_VALUE_DEPTH, "levels in one value");
         } else if nodes.weight(value) > MAX_VALUE_WEIGHT {

@@ -38,10 +38,13 @@ pub(crate) type Slots = Recent<Option<u32>, 4096>;
 impl Slots {
     #[inline(always)]
     pub fn find(&mut self, layouts: &Layouts, layout: LayoutId, name: Symbol) -> Option<usize> {
-        let key = [layout.0, name.0];
-        let slot = self
-            .get(key)
-            .unwrap_or_else(|| self.set(key, layouts.slot(layout, name).map(|slot| slot as u32)));
-        slot.map(|slot| slot as usize)
+        self.get([layout.0, name.0])
+            .unwrap_or_else(|| self.learn(layouts, layout, name))
+            .map(|slot| slot as usize)
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, layouts: &Layouts, layout: LayoutId, name: Symbol) -> Option<u32> {
+        self.set([layout.0, name.0], layouts.slot(layout, name).map(|slot| slot as u32))
     }
 }

@@ -59,7 +59,8 @@ impl IdTable {
             if !tags & HIGH_BITS != 0 {
                 return Err(first_of(!tags & HIGH_BITS));
             }
-            group = (group + 1) & (self.tags.len() - 1);
+            // Far enough to leave a series, which fills the next groups too.
+            group = (group + 131) & (self.tags.len() - 1);
         }
     }
 
@@ -73,7 +74,7 @@ impl IdTable {
     pub fn insert(&mut self, vacancy: usize, hash: u32, id: u32) {
         self.fill(vacancy, hash, id);
         self.members.push((hash, id));
-        if self.members.len() * 4 > self.ids.len() * 3 {
+        if self.members.len() * 8 > self.ids.len() * 5 {
             self.grow();
         }
     }

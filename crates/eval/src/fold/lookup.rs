@@ -9,7 +9,7 @@ use crate::provenance::{Role, Target};
 
 impl Evaluator {
     #[inline]
-    pub(crate) fn fold_field(
+    pub(super) fn fold_field(
         &mut self,
         ty: TypeId,
         record: ValueId,
@@ -20,6 +20,11 @@ impl Evaluator {
         if site.record == Some(record) {
             return Some(self.reads_itself(ty, record, field));
         }
+        self.finished_field(record, field)
+    }
+
+    #[inline(always)]
+    pub(crate) fn finished_field(&mut self, record: RecordId, field: Symbol) -> Option<ValueId> {
         let RecordData { layout, row, .. } = *self.store.record(record);
         let slot = self.slots.find(&self.store.layouts, layout, field)?;
         Some(self.store.rows[row as usize + slot]).filter(|value| value.is_concrete())

@@ -8,6 +8,11 @@ use crate::Evaluator;
 use crate::fold::Site;
 use crate::limits::MAX_RESOLVE_DEPTH;
 
+/// Up to this depth, resolving a pair again is cheaper than remembering its result.
+pub(crate) const SHALLOW: u32 = 3;
+/// In place of a stamp, marks such a pair. The limit on steps keeps stamps below it.
+pub(crate) const NEVER_REMEMBERED: ValueId = ValueId(u32::MAX);
+
 /// A variable's key and its value.
 pub(crate) type Substitution = (u32, ValueId);
 
@@ -344,6 +349,9 @@ impl Evaluator {
         if summary & pass.mask == 0 {
             self.resolver.met_free |= summary & uses::FREE != 0;
             return value;
+        }
+        if seen == NEVER_REMEMBERED {
+            return self.resolve_pair(value, pass);
         }
         if seen.0 & !1 == pass.memo_stamp() {
             self.resolver.met_free |= seen.0 & 1 == 1;

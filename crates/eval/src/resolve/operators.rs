@@ -6,92 +6,81 @@ use source::Symbol;
 
 use super::{Mode, Pass, Source};
 use crate::Evaluator;
-use crate::build::{bound_names, is_conditional, settles};
+use crate::build::{bound_names, is_conditional, is_pair, settles};
 use crate::free::is_free_in_body;
 
 impl Evaluator {
     #[inline(always)]
     pub(super) fn resolve_operator(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        let node = self.store.nodes.node(value);
-        let (op, ty) = (node.op, node.ty);
-        match (op, node.words) {
-            (Op::Bits, _) => self.resolve_bits(value, pass),
-            (Op::Instance, _) => self.resolve_instance(value, pass),
-            (Op::AnonymousName, _) => self.resolve_anonymous_name(value, pass),
-            (Op::Foreach | Op::Filter | Op::Foldl, _) => self.resolve_binder(value, pass),
-            (Op::If, &[condition, then, otherwise]) => {
-                let known = self.resolve(condition, pass);
-                if let Some(truth) = self.store.nodes.to_int(known) {
-                    return self.resolve(if truth != 0 { then } else { otherwise }, pass);
-                }
-                let new =
-                    [known, self.resolve_conditional(then, pass), self.resolve_conditional(otherwise, pass)];
-                if new == [condition, then, otherwise] { value } else { self.node(op, ty, &new) }
-            }
-            (Op::And | Op::Or, &[left, right]) => {
-                let new_left = self.resolve(left, pass);
-                let new_right = match self.store.nodes.to_int(new_left) {
-                    Some(number) if settles(op, number) => return self.int(number),
-                    Some(number) => {
-                        let new_right = self.resolve(right, pass);
-                        if let Some(other) = self.store.nodes.to_int(new_right) {
-                            return self.int(if op == Op::And { number & other } else { number | other });
-                        }
-                        new_right
-                    }
-                    None => self.resolve_conditional(right, pass),
-                };
-                if [new_left, new_right] == [left, right] {
-                    value
-                } else {
-                    self.apply(op, ty, &[new_left, new_right], pass.site)
-                }
-            }
-            (Op::Field, &[record, name]) => match self.resolve(record, pass) {
-                new if new == record => value,
-                new => self
-                    .fold_field(ty, new, Symbol(name.payload()), pass.site)
-                    .unwrap_or_else(|| self.node(op, ty, &[new, name])),
-            },
-            (Op::StrConcat, _) => self.resolve_paste(value, pass),
-            (Op::Not | Op::Size | Op::Empty | Op::Head, &[operand]) => match self.resolve(operand, pass) {
-                new if new == operand => value,
-                new => self.apply(op, ty, &[new], pass.site),
-            },
-            (Op::Eq | Op::Ne, &[left, right]) => {
-                let new = [self.resolve(left, pass), self.resolve(right, pass)];
-                match new.map(ValueId::tag) {
-                    [Tag::Int, Tag::Int] | [Tag::String, Tag::String] | [Tag::Def, Tag::Def] => {
-                        ValueId::bit((new[0] == new[1]) == (op == Op::Eq))
-                    }
-                    _ if new == [left, right] => value,
-                    _ => self.apply(op, ty, &new, pass.site),
-                }
-            }
-            (Op::Element, &[list, index]) => match [self.resolve(list, pass), self.resolve(index, pass)] {
-                new if new == [list, index] => value,
-                new => self
-                    .finished_element(new[0], new[1])
-                    .unwrap_or_else(|| self.apply(op, ty, &new, pass.site)),
-            },
-            (
-                Op::Add
-                | Op::Con
-                | Op::ListConcat
-                | Op::ListRemove
-                | Op::IsA
-                | Op::Lt
-                | Op::Gt
-                | Op::Ge
-                | Op::Le
-                | Op::Sub
-                | Op::Shl,
-                &[left, right],
-            ) => {
-                let new = [self.resolve(left, pass), self.resolve(right, pass)];
-                if new == [left, right] { value } else { self.apply(op, ty, &new, pass.site) }
-            }
+        match self.store.nodes.op(value) {
+            op if is_pair(op) => self.resolve_pair(value, pass),
+            Op::If => self.resolve_if(value, pass),
+            Op::Bits => self.resolve_bits(value, pass),
+            Op::Instance => self.resolve_instance(value, pass),
+            Op::AnonymousName => self.resolve_anonymous_name(value, pass),
+            Op::Foreach | Op::Filter | Op::Foldl => self.resolve_binder(value, pass),
+            Op::StrConcat => self.resolve_paste(value, pass),
+            Op::Not | Op::Size | Op::Empty | Op::Head => self.resolve_single(value, pass),
             _ => self.resolve_operands(value, pass),
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_single(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let (op, ty, [operand]) = self.store.nodes.fixed(value);
+        let new = self.resolve(operand, pass);
+        if new == operand { value } else { self.apply(op, ty, &[new], pass.site) }
+    }
+
+    #[inline(never)]
+    fn resolve_if(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let (op, ty, [condition, then, otherwise]) = self.store.nodes.fixed(value);
+        let known = self.resolve(condition, pass);
+        if let Some(truth) = self.store.nodes.to_int(known) {
+            return self.resolve(if truth != 0 { then } else { otherwise }, pass);
+        }
+        let new = [known, self.resolve_conditional(then, pass), self.resolve_conditional(otherwise, pass)];
+        if new == [condition, then, otherwise] { value } else { self.node(op, ty, &new) }
+    }
+
+    /// Two thirds of all steps come here, so the commonest results are worked out on the spot.
+    #[inline(never)]
+    pub(super) fn resolve_pair(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        let (op, _, [left, right]) = self.store.nodes.fixed(value);
+        let new_left = self.resolve(left, pass);
+        let new_right = if matches!(op, Op::And | Op::Or) {
+            match self.store.nodes.to_int(new_left) {
+                Some(number) if settles(op, number) => return self.int(number),
+                Some(number) => {
+                    let new_right = self.resolve(right, pass);
+                    if let Some(other) = self.store.nodes.to_int(new_right) {
+                        return self.int(if op == Op::And { number & other } else { number | other });
+                    }
+                    new_right
+                }
+                None => self.resolve_conditional(right, pass),
+            }
+        } else {
+            self.resolve(right, pass)
+        };
+        if new_left == left && new_right == right {
+            return value;
+        }
+        let tag = new_left.tag();
+        let quick = if matches!(op, Op::Eq | Op::Ne) {
+            let has_one_spelling = tag == new_right.tag() && matches!(tag, Tag::Int | Tag::String | Tag::Def);
+            has_one_spelling.then_some(ValueId::bit((new_left == new_right) == (op == Op::Eq)))
+        } else if op == Op::Field {
+            let other_def = new_left.as_def().filter(|def| pass.site.record != Some(*def));
+            other_def.and_then(|def| self.finished_field(def, Symbol(right.payload())))
+        } else if op == Op::Element {
+            self.finished_element(new_left, new_right)
+        } else {
+            None
+        };
+        match quick {
+            Some(result) => result,
+            None => self.apply(op, self.store.nodes.node(value).ty, &[new_left, new_right], pass.site),
         }
     }
 

@@ -118,6 +118,12 @@ impl ValueId {
     }
 
     #[inline]
+    fn as_small_int(self) -> Option<i64> {
+        const TAG_BITS: u32 = 32 - PAYLOAD_BITS;
+        (self.tag() == Tag::Int).then_some(i64::from((self.0 << TAG_BITS) as i32 >> TAG_BITS))
+    }
+
+    #[inline]
     pub fn as_symbol(self) -> Option<Symbol> {
         matches!(self.tag(), Tag::String | Tag::Code).then_some(Symbol(self.payload()))
     }
@@ -328,13 +334,32 @@ impl Nodes {
     /// `value` must be a node.
     #[inline]
     pub fn node(&self, value: ValueId) -> Node<'_> {
-        let (header, rest) = self.words[value.payload() as usize..].split_at(HEADER);
+        let start = value.payload() as usize + HEADER;
+        let header = &self.words[start - HEADER..start];
         let head = header[OP_AND_LENGTH].0;
         Node {
             op: Op::BY_NUMBER[(head & ((1 << OP_BITS) - 1)) as usize],
             ty: TypeId(header[TYPE_AND_DEPTH].0 >> DEPTH_BITS),
-            words: &rest[..(head >> OP_BITS) as usize],
+            words: &self.words[start..start + (head >> OP_BITS) as usize],
         }
+    }
+
+    #[inline]
+    pub fn op(&self, value: ValueId) -> Op {
+        Op::BY_NUMBER[(self.header(value, OP_AND_LENGTH) & ((1 << OP_BITS) - 1)) as usize]
+    }
+
+    /// A node that is known to have `N` words.
+    #[inline]
+    pub fn fixed<const N: usize>(&self, value: ValueId) -> (Op, TypeId, [ValueId; N]) {
+        let start = value.payload() as usize;
+        let words = &self.words[start..start + HEADER + N];
+        debug_assert_eq!(words[OP_AND_LENGTH].0 >> OP_BITS, N as u32);
+        (
+            self.op(value),
+            TypeId(words[TYPE_AND_DEPTH].0 >> DEPTH_BITS),
+            std::array::from_fn(|at| words[HEADER + at]),
+        )
     }
 
     /// One word of a node.
@@ -390,7 +415,8 @@ impl Nodes {
     /// An open node's [`uses`], and two words in which the evaluator remembers a result for it.
     #[inline]
     pub fn uses_and_scratch(&mut self, value: ValueId) -> (u32, &mut [ValueId; 2]) {
-        let words = &mut self.words[value.payload() as usize - 2..][..2 + HEADER];
+        let start = value.payload() as usize;
+        let words = &mut self.words[start - 2..start + HEADER];
         let summary = words[2 + USES_OR_WEIGHT].0;
         (summary, words.first_chunk_mut().expect("the slice is longer"))
     }
@@ -401,10 +427,11 @@ impl Nodes {
         let head = (words.len() as u32) << OP_BITS | op as u32;
         let hash = hash(head, ty, words);
         let same = |id: u32| {
-            let (header, rest) = self.words[ValueId(id).payload() as usize..].split_at(HEADER);
-            header[OP_AND_LENGTH].0 == head
-                && header[TYPE_AND_DEPTH].0 >> DEPTH_BITS == ty.0
-                && rest.iter().zip(words).all(|(a, b)| a == b)
+            let start = ValueId(id).payload() as usize;
+            let Some(its) = self.words.get(start..start + HEADER + words.len()) else { return false };
+            its[OP_AND_LENGTH].0 == head
+                && its[TYPE_AND_DEPTH].0 >> DEPTH_BITS == ty.0
+                && its[HEADER..].iter().zip(words).all(|(a, b)| a == b)
         };
         self.table.find(hash, same).map(ValueId).map_err(|at| Vacancy { at, hash })
     }
@@ -468,26 +495,20 @@ impl Nodes {
     /// The value of an integer; bits do not count.
     #[inline]
     pub fn as_int(&self, value: ValueId) -> Option<i64> {
-        match value.tag() {
-            Tag::Int => Some(i64::from((value.0 << (32 - PAYLOAD_BITS)) as i32 >> (32 - PAYLOAD_BITS))),
-            Tag::Closed => {
-                self.words_if(value, Op::BigInt).map(|w| i64::from(w[1].0) << 32 | i64::from(w[0].0))
-            }
-            _ => None,
-        }
+        let big = || self.words_if(value, Op::BigInt).map(|w| i64::from(w[1].0) << 32 | i64::from(w[0].0));
+        value.as_small_int().or_else(big)
     }
 
     /// The value of an integer, a bit, or bits that are all known.
     #[inline]
     pub fn to_int(&self, value: ValueId) -> Option<i64> {
-        match value.tag() {
-            Tag::Int => self.as_int(value),
-            Tag::Constant => value.as_bit().map(i64::from),
-            Tag::Closed => self.wide_to_int(value),
-            _ => None,
+        if let Some(bit) = value.as_bit() {
+            return Some(bit.into());
         }
+        value.as_small_int().or_else(|| (value.tag() == Tag::Closed).then(|| self.wide_to_int(value))?)
     }
 
+    #[inline(never)]
     fn wide_to_int(&self, value: ValueId) -> Option<i64> {
         let Some(words) = self.words_if(value, Op::Bits) else { return self.as_int(value) };
         let (mut result, mut at) = (0u64, 0);
