@@ -48,10 +48,10 @@ impl Evaluator {
     }
 
     /// A class's layout and values, even while it is being defined.
-    pub(crate) fn fields_so_far(&self, class: ClassId) -> (LayoutId, Vec<ValueId>) {
+    pub(crate) fn fields_so_far(&self, class: ClassId) -> (LayoutId, &[ValueId]) {
         match &self.context.draft {
-            Some(draft) if self.context.class == Some(class) => (draft.layout, draft.values.clone()),
-            _ => (self.store.class(class).layout, self.store.class(class).values.clone()),
+            Some(draft) if self.context.class == Some(class) => (draft.layout, &draft.values),
+            _ => (self.store.class(class).layout, &self.store.class(class).values),
         }
     }
 

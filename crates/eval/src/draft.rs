@@ -56,7 +56,7 @@ impl Evaluator {
         Draft {
             name,
             layout: LayoutId::EMPTY,
-            values: Vec::new(),
+            values: self.values_buffer(),
             parents: AncestryId::NONE,
             ancestor_count: 0,
             checks: Vec::new(),
@@ -64,6 +64,11 @@ impl Evaluator {
             serial: self.count_record(0),
             anonymous,
         }
+    }
+
+    pub(crate) fn values_buffer(&mut self) -> Vec<ValueId> {
+        self.spare_values.clear();
+        std::mem::take(&mut self.spare_values)
     }
 
     /// A record's name for a message, even if it is not fully known.

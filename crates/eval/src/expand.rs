@@ -86,7 +86,9 @@ impl Evaluator {
     }
 
     fn copy_draft(&mut self, draft: &Draft, expansion: &Expansion, pass: &Pass) -> Result<Draft> {
-        let mut copy = Draft { serial: self.count_record(draft.values.len()), ..draft.clone() };
+        let (mut values, serial) = (self.values_buffer(), self.count_record(draft.values.len()));
+        values.extend_from_slice(&draft.values);
+        let mut copy = Draft { serial, values, checks: draft.checks.clone(), ..*draft };
         for mark in expansion.marks.iter().rev() {
             let event = match mark.event {
                 Event::Defm(multiclass) if expansion.loop_depth > 0 => Event::IndirectDefm(multiclass),

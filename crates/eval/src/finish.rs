@@ -15,7 +15,7 @@ fn unfinished(values: &[ValueId]) -> impl Iterator<Item = (usize, ValueId)> {
 }
 
 impl Evaluator {
-    /// Stores the draft, not yet listed, and runs its last pass, which resolves its checks too.
+    /// Moves the draft's values to a record, not yet listed, and runs its last pass, which resolves its checks too.
     fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, usize)>) -> Result<RecordId> {
         let (id, row) = (RecordId::new(self.store.records.len()), self.store.rows.len());
         let Draft { layout, parents, history, serial, anonymous, .. } = *draft;
@@ -42,6 +42,7 @@ impl Evaluator {
         });
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, &pass));
         self.unbind(pass);
+        self.spare_values = std::mem::take(&mut draft.values);
         result?;
         if self.budget.exceeded.is_some() || draft.name.as_symbol().is_none() {
             self.sound(draft.name, self.store.history.origin(history))?;
@@ -206,7 +207,9 @@ impl Evaluator {
         let number = self.new_anonymous_number();
         let name = self.numbered_symbol(number);
         let mut draft = self.new_draft(ValueId::string(name), span, true);
-        (draft.layout, draft.values) = self.fields_so_far(class);
+        let (layout, values) = self.fields_so_far(class);
+        draft.layout = layout;
+        draft.values.extend_from_slice(values);
         self.count_fields(draft.values.len());
         draft.checks.clone_from(&self.classes[class.index()].checks);
         draft.parents = self.store.with_parent(draft.parents, class);

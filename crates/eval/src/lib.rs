@@ -109,6 +109,8 @@ struct Evaluator {
     loop_results: recent::Recent<(u32, u32), 4096>,
     operators: FxHashMap<Symbol, Op>,
     patterns: FxHashMap<Symbol, Pattern>,
+    /// The array of the draft that was finished last. The next one finds it in the processor's cache.
+    spare_values: Vec<ValueId>,
     /// A buffer for building strings.
     text: String,
 }

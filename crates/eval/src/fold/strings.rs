@@ -162,8 +162,9 @@ impl Evaluator {
         }
         let [target, replacement, subject] =
             [target.as_symbol()?, replacement.as_symbol()?, subject.as_symbol()?];
-        self.spend(self.name(subject).len() / 16);
-        let is_absent = self.name(target).is_ascii() && !self.name(subject).contains(self.name(target));
+        let (needle, text) = (self.name(target), self.name(subject));
+        let is_absent = !text.contains(needle) && needle.is_ascii();
+        self.spend(text.len() / 16);
         if is_absent || target == Symbol::EMPTY {
             return Some(ValueId::string(subject));
         }

@@ -14,7 +14,11 @@ impl Evaluator {
     pub(super) fn resolve_operator(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         match self.store.nodes.op(value) {
             op if is_pair(op) => self.resolve_pair(value, pass),
+            Op::ListConcat | Op::ListRemove | Op::Con => self.resolve_pair(value, pass),
             Op::If => self.resolve_if(value, pass),
+            Op::Cast if !pass.site.is_final && self.store.nodes.node(value).words.len() == 1 => {
+                self.resolve_single(value, pass)
+            }
             Op::Bits => self.resolve_bits(value, pass),
             Op::Instance => self.resolve_instance(value, pass),
             Op::AnonymousName => self.resolve_anonymous_name(value, pass),
@@ -153,6 +157,11 @@ impl Evaluator {
             } else if source == run.source && run.data != Run::WHOLE {
                 builder.push(run);
             } else if pass.mode == Mode::KeepsReferences {
+                let is_unset = |words| matches!(runs_of(words), [all] if all.source == ValueId::UNSET && start + run.len <= all.len);
+                if self.store.nodes.words_if(source, Op::Bits).is_some_and(is_unset) {
+                    builder.push(run);
+                    continue;
+                }
                 let (mut resolved, mut at) = (RunBuilder::default(), 0);
                 self.push_slice(&mut resolved, source, start, run.len);
                 for &part in runs_of(resolved.words()) {

@@ -101,7 +101,16 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves [`token`](Self::token) on.
+    #[inline(never)]
     pub fn next(&mut self) -> Result<()> {
+        // Half of all tokens are punctuation right after the one before.
+        let Some(kind) = token::punctuation(self.peek(0)) else { return self.search() };
+        self.cursor.at += 1;
+        self.token(kind, self.cursor.at - 1, 0)
+    }
+
+    #[inline(never)]
+    fn search(&mut self) -> Result<()> {
         let mut at_line_start = self.cursor.at == 0;
         loop {
             self.cursor.at += scan::blanks(self.rest());
@@ -153,22 +162,10 @@ impl<'a> Lexer<'a> {
                     Kind::Ellipsis
                 }
                 b'.' if self.peek(1) != b'.' => Kind::Dot,
-                b':' => Kind::Colon,
-                b';' => Kind::Semicolon,
-                b',' => Kind::Comma,
-                b'=' => Kind::Equals,
-                b'?' => Kind::Question,
                 b'#' => Kind::Paste,
                 b'-' => Kind::Minus,
-                b'<' => Kind::Less,
-                b'>' => Kind::Greater,
-                b'(' => Kind::OpenParen,
-                b')' => Kind::CloseParen,
                 b'[' => Kind::OpenBracket,
-                b']' => Kind::CloseBracket,
-                b'{' => Kind::OpenBrace,
-                b'}' => Kind::CloseBrace,
-                _ => return Err(self.stray_character()),
+                byte => token::punctuation(byte).ok_or_else(|| self.stray_character())?,
             };
             self.cursor.at += 1;
             return self.token(kind, start, 0);

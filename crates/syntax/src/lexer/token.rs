@@ -16,6 +16,28 @@ impl Token {
     }
 }
 
+/// The token that `byte` is on its own, whatever follows.
+#[inline]
+pub fn punctuation(byte: u8) -> Option<Kind> {
+    const TABLE: [Option<Kind>; 256] = {
+        let mut table = [None; 256];
+        table[b':' as usize] = Some(Kind::Colon);
+        table[b';' as usize] = Some(Kind::Semicolon);
+        table[b',' as usize] = Some(Kind::Comma);
+        table[b'=' as usize] = Some(Kind::Equals);
+        table[b'?' as usize] = Some(Kind::Question);
+        table[b'<' as usize] = Some(Kind::Less);
+        table[b'>' as usize] = Some(Kind::Greater);
+        table[b'(' as usize] = Some(Kind::OpenParen);
+        table[b')' as usize] = Some(Kind::CloseParen);
+        table[b']' as usize] = Some(Kind::CloseBracket);
+        table[b'{' as usize] = Some(Kind::OpenBrace);
+        table[b'}' as usize] = Some(Kind::CloseBrace);
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
 macro_rules! kinds {
     (keywords { $($keyword:ident $word:literal)+ } others { $($other:ident $description:literal)+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
