@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use eval::provenance::{Definition, DefinitionKind, Provenance, Role, Target};
-use records::store::Event;
+use records::store::{Event, RecordId};
 use records::{Class, Record, Records};
 use rustc_hash::FxHashMap;
 use source::{Span, Symbol};
@@ -20,11 +20,11 @@ pub struct Index<'a> {
     regions: Vec<(Span, Definition)>,
     /// Which of those are multiclasses, the only ones that hold others.
     multiclass_regions: Vec<usize>,
-    made: OnceLock<Made<'a>>,
+    made: OnceLock<Made>,
 }
 
 /// The defs that each `def`, `defm` and multiclass had a part in, by the span of its name.
-type Made<'a> = FxHashMap<Span, Vec<Record<'a>>>;
+type Made = FxHashMap<Span, Vec<RecordId>>;
 
 pub(crate) fn holds(outer: Span, inner: Span) -> bool {
     outer.start <= inner.start && inner.start < outer.end
@@ -61,7 +61,7 @@ impl<'a> Index<'a> {
         index
     }
 
-    fn find_made(&self) -> Made<'a> {
+    fn find_made(&self) -> Made {
         let (records, provenance, mut made) = (self.records, self.provenance, Made::default());
         let is_multiclass = |definition: &&Definition| definition.kind == DefinitionKind::Multiclass;
         let multiclasses: FxHashMap<Symbol, Span> =
@@ -79,7 +79,7 @@ impl<'a> Index<'a> {
                     }
                     _ => continue,
                 };
-                makers.into_iter().flatten().for_each(|span| made.entry(span).or_default().push(def));
+                makers.into_iter().flatten().for_each(|span| made.entry(span).or_default().push(def.id()));
             }
         }
         made
@@ -217,8 +217,8 @@ impl<'a> Index<'a> {
         match target {
             Target::Class(class) => self.records.defs_of_optional(self.records.store().class_name(class)),
             Target::Definition(span) => {
-                let mut made =
-                    self.made.get_or_init(|| self.find_made()).get(&span).cloned().unwrap_or_default();
+                let ids = self.made.get_or_init(|| self.find_made()).get(&span).into_iter().flatten();
+                let mut made: Vec<Record> = ids.map(|&id| self.records.record(id)).collect();
                 records::sort_by_name(&mut made);
                 made.dedup();
                 made

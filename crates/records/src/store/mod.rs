@@ -94,7 +94,7 @@ impl Store {
     /// Pages cost nothing until they are used.
     pub fn reserve_for(&mut self, source_bytes: usize) {
         const MUCH_TEXT: usize = 256 << 10;
-        const VALUES: usize = 32 << 20;
+        const VALUES: usize = 16 << 20;
         if source_bytes > MUCH_TEXT && self.rows.capacity() < VALUES {
             self.rows.reserve(VALUES);
             self.nodes.reserve(VALUES / 2);
