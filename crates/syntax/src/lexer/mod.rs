@@ -31,6 +31,8 @@ pub struct Lexer<'a> {
     pub sources: &'a mut SourceMap,
     pub consumer: &'a mut dyn Consumer,
     pub token: Token,
+    /// Why the tokens ended early. It waits, so that a whole statement before it still counts.
+    pub error: Option<Error>,
     cursor: Cursor<'a>,
     includers: Vec<Cursor<'a>>,
     macros: FxHashSet<&'a str>,
@@ -53,7 +55,7 @@ impl<'a> Lexer<'a> {
     ) -> Self {
         let (cursor, includers, macros) = Default::default();
         let token = Token { kind: Kind::End, span: Span::default(), value: 0 };
-        Lexer { files, texts, sources, consumer, token, cursor, includers, macros }
+        Lexer { files, texts, sources, consumer, token, error: None, cursor, includers, macros }
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
@@ -102,14 +104,24 @@ impl<'a> Lexer<'a> {
 
     /// Moves [`token`](Self::token) on.
     #[inline(never)]
-    pub fn next(&mut self) -> Result<()> {
+    pub fn next(&mut self) {
         // Half of all tokens are punctuation right after the one before.
-        let Some(kind) = token::punctuation(self.peek(0)) else { return self.search() };
-        self.cursor.at += 1;
-        self.token(kind, self.cursor.at - 1, 0)
+        if let Some(kind) = token::punctuation(self.peek(0)) {
+            self.cursor.at += 1;
+            self.token = Token { kind, span: self.span_from(self.cursor.at - 1), value: 0 };
+        } else {
+            self.search_or_end();
+        }
     }
 
     #[inline(never)]
+    fn search_or_end(&mut self) {
+        if let Err(error) = self.search() {
+            (self.token.kind, self.error) = (Kind::End, Some(error));
+        }
+    }
+
+    #[inline]
     fn search(&mut self) -> Result<()> {
         let mut at_line_start = self.cursor.at == 0;
         loop {

@@ -26,12 +26,12 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::Dag => TypeKind::Dag,
             Kind::Name => TypeKind::Named(first.symbol()),
             Kind::Bits | Kind::List => {
-                self.advance()?;
+                self.advance();
                 self.expect(Kind::Less)?;
                 let kind = if first.kind == Kind::List {
                     TypeKind::List(self.arena.alloc(self.nested(Self::ty)?))
                 } else if self.at(Kind::Negative) {
-                    TypeKind::Bits(self.advance()?.value as i64)
+                    TypeKind::Bits(self.advance().value as i64)
                 } else {
                     TypeKind::Bits(self.expect(Kind::Number)?.value as i64)
                 };
@@ -40,12 +40,12 @@ impl<'t> Parser<'_, '_, 't> {
             }
             _ => return Err(self.unexpected("a type")),
         };
-        Ok(Type { span: self.advance()?.span, kind })
+        Ok(Type { span: self.advance().span, kind })
     }
 
     /// `<type>`, if it follows.
     fn angled_type(&mut self) -> Result<Option<Type<'t>>> {
-        if !self.eat(Kind::Less)? {
+        if !self.eat(Kind::Less) {
             return Ok(None);
         }
         let ty = self.ty()?;
@@ -82,7 +82,7 @@ impl<'t> Parser<'_, '_, 't> {
             })),
             Kind::OpenBracket => {
                 let mut has_comma = false;
-                let opener = self.advance()?.span;
+                let opener = self.advance().span;
                 let ranges = self.separated(Some(Kind::CloseBracket), |parser| {
                     parser.range().inspect(|_| has_comma |= parser.at(Kind::Comma))
                 })?;
@@ -90,11 +90,11 @@ impl<'t> Parser<'_, '_, 't> {
                 ExprKind::ListSlice(arena.alloc(Slice { base, ranges, has_comma }))
             }
             Kind::Dot => {
-                self.advance()?;
+                self.advance();
                 ExprKind::Field(arena.alloc((base, self.name()?)))
             }
             Kind::Paste => {
-                self.advance()?;
+                self.advance();
                 let right = match self.lexer.token.kind {
                     Kind::Colon | Kind::Semicolon | Kind::OpenBrace => None,
                     _ => Some(&*arena.alloc(self.value_where(Brace::EndsValue)?)),
@@ -107,7 +107,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     /// At an opening bracket: one or more ranges, and `closer`.
     pub(super) fn ranges(&mut self, closer: Kind) -> Result<&'t [Range<'t>]> {
-        let opener = self.advance()?.span;
+        let opener = self.advance().span;
         let ranges = self.separated(None, Self::range)?;
         self.close(closer, opener).map(|()| ranges)
     }
@@ -116,12 +116,12 @@ impl<'t> Parser<'_, '_, 't> {
         let first = self.value()?;
         let last = match self.lexer.token.kind {
             Kind::Ellipsis | Kind::Minus => {
-                self.advance()?;
+                self.advance();
                 Some(self.value()?)
             }
             // In `7-0` the dash is read as a sign.
             Kind::Negative => {
-                let token = self.advance()?;
+                let token = self.advance();
                 Some(Expr { span: token.span, kind: ExprKind::Int(token.value.wrapping_neg() as i64) })
             }
             _ => None,
@@ -158,18 +158,19 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::Question => ExprKind::Unset,
             _ => return Err(self.unexpected("a value")),
         };
-        self.advance().map(|_| kind)
+        self.advance();
+        Ok(kind)
     }
 
     /// Adjacent strings are one string.
     fn strings(&mut self) -> Result<ExprKind<'t>> {
-        let first = self.advance()?.symbol();
+        let first = self.advance().symbol();
         if !self.at(Kind::Text) {
             return Ok(ExprKind::String(first));
         }
         let mut text = self.lexer.consumer.symbols().get(first).to_owned();
         while self.at(Kind::Text) {
-            let next = self.advance()?.symbol();
+            let next = self.advance().symbol();
             text += self.lexer.consumer.symbols().get(next);
         }
         Ok(ExprKind::String(self.lexer.consumer.symbols().intern(&text)))
@@ -184,7 +185,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     fn argument(&mut self) -> Result<Argument<'t>> {
         let first = self.value()?;
-        if !self.eat(Kind::Equals)? {
+        if !self.eat(Kind::Equals) {
             return Ok(Argument { name: None, value: first });
         }
         let (ExprKind::Name(symbol) | ExprKind::String(symbol)) = first.kind else {
@@ -194,14 +195,14 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn dag(&mut self) -> Result<ExprKind<'t>> {
-        let opener = self.advance()?.span;
+        let opener = self.advance().span;
         if !matches!(self.lexer.token.kind, Kind::Name | Kind::Operator | Kind::Question | Kind::OpenBracket)
         {
             return Err(self.unexpected("the dag's operator"));
         }
         let mut items = smallvec::SmallVec::<[DagItem; 6]>::new();
         items.push(self.dag_item()?);
-        while !self.at(Kind::CloseParen) && items.len() == 1 || items.len() > 1 && self.eat(Kind::Comma)? {
+        while !self.at(Kind::CloseParen) && items.len() == 1 || items.len() > 1 && self.eat(Kind::Comma) {
             items.push(self.dag_item()?);
         }
         self.close(Kind::CloseParen, opener)?;
@@ -210,26 +211,26 @@ impl<'t> Parser<'_, '_, 't> {
 
     fn dag_item(&mut self) -> Result<DagItem<'t>> {
         if self.at(Kind::DagName) {
-            let token = self.advance()?;
+            let token = self.advance();
             return Ok(DagItem {
                 value: Expr { span: token.span, kind: ExprKind::Unset },
                 name: Some(token.symbol()),
             });
         }
         let value = self.value()?;
-        let name = if self.eat(Kind::Colon)? { Some(self.expect(Kind::DagName)?.symbol()) } else { None };
+        let name = if self.eat(Kind::Colon) { Some(self.expect(Kind::DagName)?.symbol()) } else { None };
         Ok(DagItem { value, name })
     }
 
     fn operator(&mut self) -> Result<ExprKind<'t>> {
-        let token = self.advance()?;
+        let token = self.advance();
         let name = Name { symbol: token.symbol(), span: token.span };
         let ty = self.angled_type()?;
         if !self.at(Kind::OpenParen) {
             return Err(self.unexpected("`(` and the operator's operands"));
         }
         let operands = if self.lexer.consumer.symbols().get(name.symbol) == "cond" {
-            let opener = self.advance()?.span;
+            let opener = self.advance().span;
             let arms = self.separated(Some(Kind::CloseParen), |parser| {
                 let condition = parser.value()?;
                 parser.expect(Kind::Colon)?;

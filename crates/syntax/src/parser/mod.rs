@@ -23,7 +23,7 @@ struct Parser<'p, 'a, 't> {
 pub fn file(lexer: &mut Lexer) -> Result<()> {
     // So little of the tree exists at a time that it never leaves the processor's cache.
     const TEXT_AT_A_TIME: u32 = 8 << 10;
-    lexer.next()?;
+    lexer.next();
     let (mut arena, mut previous) = (Bump::new(), lexer.token.span);
     while lexer.token.kind != Kind::End {
         arena.reset();
@@ -39,11 +39,11 @@ pub fn file(lexer: &mut Lexer) -> Result<()> {
         previous = parser.previous;
         // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
         if !lexer.consumer.consume(&statements, lexer.sources) {
-            break;
+            return Ok(());
         }
-        result?;
+        result.map_err(|error| lexer.error.take().unwrap_or(error))?;
     }
-    Ok(())
+    lexer.error.take().map_or(Ok(()), Err)
 }
 
 impl<'t> Parser<'_, '_, 't> {
@@ -53,15 +53,16 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     #[inline]
-    fn advance(&mut self) -> Result<Token> {
+    fn advance(&mut self) -> Token {
         let taken = self.lexer.token;
         self.previous = taken.span;
-        self.lexer.next().map(|()| taken)
+        self.lexer.next();
+        taken
     }
 
     #[inline]
-    fn eat(&mut self, kind: Kind) -> Result<bool> {
-        if self.at(kind) { self.advance().map(|_| true) } else { Ok(false) }
+    fn eat(&mut self, kind: Kind) -> bool {
+        self.at(kind).then(|| self.advance()).is_some()
     }
 
     #[cold]
@@ -75,7 +76,7 @@ impl<'t> Parser<'_, '_, 't> {
 
     #[inline]
     fn expect(&mut self, kind: Kind) -> Result<Token> {
-        if self.at(kind) { self.advance() } else { Err(self.unexpected(kind.describe())) }
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.unexpected(kind.describe())) }
     }
 
     fn name(&mut self) -> Result<Name> {
@@ -114,7 +115,7 @@ impl<'t> Parser<'_, '_, 't> {
         let mut items = SmallVec::<[T; 4]>::new();
         loop {
             items.push(item(self)?);
-            if !self.eat(Kind::Comma)? || stop == Some(self.lexer.token.kind) {
+            if !self.eat(Kind::Comma) || stop == Some(self.lexer.token.kind) {
                 return Ok(self.arena.alloc_slice_copy(&items));
             }
         }
@@ -123,7 +124,7 @@ impl<'t> Parser<'_, '_, 't> {
     /// Takes the bracket that ends a comma-separated list.
     #[inline]
     fn close(&mut self, closer: Kind, opener: Span) -> Result<()> {
-        if self.eat(closer)? {
+        if self.eat(closer) {
             return Ok(());
         }
         Err(self.unexpected(&format!("`,` or {}", closer.describe())).note(opener, "to close this"))
@@ -136,7 +137,7 @@ impl<'t> Parser<'_, '_, 't> {
         closer: Kind,
         item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<&'t [T]> {
-        let opener = self.advance()?.span;
+        let opener = self.advance().span;
         let after_last_comma = (closer == Kind::CloseBracket).then_some(closer);
         let items = if self.at(closer) { &[] } else { self.separated(after_last_comma, item)? };
         self.close(closer, opener).map(|()| items)

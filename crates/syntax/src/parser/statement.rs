@@ -28,28 +28,28 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::Assert | Kind::Dump => StatementKind::Check(self.check()?),
             Kind::Foreach => StatementKind::Foreach(arena.alloc(self.foreach()?)),
             Kind::If => {
-                self.advance()?;
+                self.advance();
                 let condition = self.value()?;
                 self.expect(Kind::Then)?;
                 let then = self.block()?;
-                let otherwise = if self.eat(Kind::Else)? { Some(self.block()?) } else { None };
+                let otherwise = if self.eat(Kind::Else) { Some(self.block()?) } else { None };
                 StatementKind::If(arena.alloc(If { condition, then, otherwise }))
             }
             Kind::Let => {
-                self.advance()?;
+                self.advance();
                 let lets = self.separated(None, |parser| parser.assignment(Kind::Less, Kind::Greater))?;
                 self.expect(Kind::In)?;
                 StatementKind::Let(arena.alloc((lets, self.block()?)))
             }
             Kind::Defset => {
-                self.advance()?;
+                self.advance();
                 let (ty, name) = (self.ty()?, self.name()?);
                 self.expect(Kind::Equals)?;
                 let statements = self.braced(Self::statement)?;
                 StatementKind::Defset(arena.alloc((ty, name, Block { statements, has_braces: true })))
             }
             Kind::Deftype => {
-                self.advance()?;
+                self.advance();
                 let name = self.name()?;
                 self.expect(Kind::Equals)?;
                 let ty = self.ty()?;
@@ -82,7 +82,7 @@ impl<'t> Parser<'_, '_, 't> {
     fn braced<T: Copy>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<&'t [T]> {
         let opener = self.expect(Kind::OpenBrace)?.span;
         let mut items = Vec::new();
-        while !self.eat(Kind::CloseBrace)? {
+        while !self.eat(Kind::CloseBrace) {
             if self.at(Kind::End) {
                 return Err(self.unexpected("`}`").note(opener, "to close this"));
             }
@@ -102,7 +102,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn def(&mut self) -> Result<Def<'t>> {
-        let keyword = self.advance()?;
+        let keyword = self.advance();
         let starts_with_name = self.at(Kind::Name);
         let name = match self.lexer.token.kind {
             Kind::Colon | Kind::Semicolon | Kind::OpenBrace => None,
@@ -121,7 +121,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn class(&mut self) -> Result<Class<'t>> {
-        self.advance()?;
+        self.advance();
         Ok(Class {
             name: self.name()?,
             parameters: self.parameters()?,
@@ -131,9 +131,9 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn multiclass(&mut self) -> Result<Multiclass<'t>> {
-        self.advance()?;
+        self.advance();
         let (name, parameters, parents) = (self.name()?, self.parameters()?, self.parents()?);
-        if !parents.is_empty() && self.eat(Kind::Semicolon)? {
+        if !parents.is_empty() && self.eat(Kind::Semicolon) {
             return Ok(Multiclass { name, parameters, parents, body: &[] });
         }
         let body = self.braced(Self::statement)?;
@@ -147,13 +147,13 @@ impl<'t> Parser<'_, '_, 't> {
         if !self.at(Kind::Less) {
             return Ok(&[]);
         }
-        let opener = self.advance()?.span;
+        let opener = self.advance().span;
         let parameters = self.separated(None, Self::declaration)?;
         self.close(Kind::Greater, opener).map(|()| parameters)
     }
 
     fn parents(&mut self) -> Result<&'t [Reference<'t>]> {
-        if !self.eat(Kind::Colon)? {
+        if !self.eat(Kind::Colon) {
             return Ok(&[]);
         }
         self.separated(None, |parser| parser.name().and_then(|name| parser.reference_to(name)))
@@ -161,7 +161,10 @@ impl<'t> Parser<'_, '_, 't> {
 
     fn body(&mut self) -> Result<&'t [BodyItem<'t>]> {
         match self.lexer.token.kind {
-            Kind::Semicolon => self.advance().map(|_| &[][..]),
+            Kind::Semicolon => {
+                self.advance();
+                Ok(&[])
+            }
             Kind::OpenBrace => self.braced(Self::body_item),
             _ => Err(self.unexpected("`;` or a body in `{ }`")),
         }
@@ -172,7 +175,7 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::Defvar => return self.defvar().map(BodyItem::Defvar),
             Kind::Assert | Kind::Dump => return self.check().map(BodyItem::Check),
             Kind::Let => {
-                self.advance()?;
+                self.advance();
                 BodyItem::Let(self.assignment(Kind::OpenBrace, Kind::CloseBrace)?)
             }
             _ => BodyItem::Declaration(self.declaration()?),
@@ -181,12 +184,12 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn declaration(&mut self) -> Result<Declaration<'t>> {
-        let (has_field_keyword, ty) = (self.eat(Kind::Field)?, self.ty()?);
+        let (has_field_keyword, ty) = (self.eat(Kind::Field), self.ty()?);
         if self.at(Kind::Equals) {
             bail!(ty.span, "write `let` before this to set a field, or a type and a name to declare one");
         }
         let name = self.name()?;
-        let value = if self.eat(Kind::Equals)? { Some(self.value()?) } else { None };
+        let value = if self.eat(Kind::Equals) { Some(self.value()?) } else { None };
         Ok(Declaration { has_field_keyword, ty, name, value })
     }
 
@@ -199,7 +202,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn defvar(&mut self) -> Result<Defvar<'t>> {
-        self.advance()?;
+        self.advance();
         let name = self.name()?;
         self.expect(Kind::Equals)?;
         let value = self.value()?;
@@ -207,7 +210,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn check(&mut self) -> Result<&'t Check<'t>> {
-        let keyword = self.advance()?;
+        let keyword = self.advance();
         let first = self.value()?;
         let check = if keyword.kind == Kind::Assert {
             self.expect(Kind::Comma)?;
@@ -220,7 +223,7 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn foreach(&mut self) -> Result<Foreach<'t>> {
-        self.advance()?;
+        self.advance();
         let variable = self.name()?;
         self.expect(Kind::Equals)?;
         let has_braces = self.at(Kind::OpenBrace);
