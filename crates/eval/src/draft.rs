@@ -115,7 +115,6 @@ impl Evaluator {
             return Ok(value);
         }
         let field = self.store.layouts.fields(layout)[slot];
-
         match self.cast_for_field(new, field.ty) {
             Some(cast) if !self.is_faulty(cast) => Ok(cast),
             cast => Err(self.bad_field_value(field, cast.unwrap_or(new), owner)),

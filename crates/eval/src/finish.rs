@@ -15,7 +15,7 @@ fn unfinished(values: &[ValueId]) -> impl Iterator<Item = (usize, ValueId)> {
 }
 
 impl Evaluator {
-    /// Moves the draft's values to a record, not yet listed, and runs its last pass, which resolves its checks too.
+    /// Moves the draft's values to a record, not yet listed, and runs its last pass, on its checks too.
     fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, usize)>) -> Result<RecordId> {
         let (id, row) = (RecordId::new(self.store.records.len()), self.store.rows.len());
         let Draft { layout, parents, history, serial, anonymous, .. } = *draft;

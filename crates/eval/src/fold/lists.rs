@@ -1,7 +1,6 @@
 //! Operators on lists.
 
 use records::store::{Op, TypeId, ValueId};
-
 use smallvec::SmallVec;
 
 use super::Site;

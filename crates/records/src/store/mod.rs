@@ -3,9 +3,11 @@
 mod history;
 mod layout;
 mod nodes;
+mod op;
 mod print;
 mod runs;
 mod types;
+mod value_id;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,10 +15,12 @@ use source::{Span, Symbol, Symbols, stored_id_type};
 
 pub use history::{Event, History, Step, StepId};
 pub use layout::{FieldDecl, LayoutId, Layouts};
-pub use nodes::{Node, Nodes, Op, Tag, Vacancy, ValueId, Var, VarId, uses};
+pub use nodes::{Node, Nodes, Vacancy, Var, VarId, uses};
+pub use op::Op;
 pub use print::Printer;
 pub use runs::{Run, RunBuilder, runs_of};
 pub use types::{AncestryId, TypeId, TypeKind, Types};
+pub use value_id::{Tag, ValueId};
 
 stored_id_type! {
     /// A def. Ids are dense, but follow neither name nor creation order.
