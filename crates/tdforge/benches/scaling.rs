@@ -1,6 +1,6 @@
 //! How time and memory grow when a description has ten times the instructions, registers or patterns.
 //!
-//! `cargo bench --bench scaling [ACTION-OR-DIMENSION...]` prints each ratio beside that of the output's size.
+//! `cargo bench --bench scaling -- [ACTION-OR-DIMENSION...]` prints each ratio beside that of the output's size.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -47,7 +47,7 @@ fn registers(count: usize) -> String {
         let (parts, columns) = (list(&|n| format!("part{n}")), list(&|n| format!("(shl Wide, {n})")));
         text += &format!(
             "def Tuples{width} : RegisterTuples<[{parts}], [{columns}]>;
-             def Wide{width} : RegisterClass<\"Wren\", [v{width}i32], 32, (add Tuples{width})>;\n"
+             def Wide{width} : RegisterClass<\"Wren\", [untyped], 32, (add Tuples{width})>;\n"
         );
     }
     text
