@@ -25,7 +25,11 @@ impl Evaluator {
     /// `list[index]`, if the list is finished and has it.
     #[inline]
     pub(crate) fn finished_element(&self, list: ValueId, index: ValueId) -> Option<ValueId> {
-        let items = self.elements(list).filter(|_| list.is_concrete())?;
+        self.item_at(self.elements(list).filter(|_| list.is_concrete())?, index)
+    }
+
+    #[inline]
+    fn item_at(&self, items: &[ValueId], index: ValueId) -> Option<ValueId> {
         items.get(usize::try_from(self.store.nodes.as_int(index)?).ok()?).copied()
     }
 
@@ -61,7 +65,7 @@ impl Evaluator {
             _ => {}
         }
         let (list, mut list_type) = (self.elements(words[0])?, nodes.node(words[0]).ty);
-        let element_at = |index: ValueId| list.get(usize::try_from(nodes.as_int(index)?).ok()?).copied();
+        let element_at = |index| self.item_at(list, index);
         let items: Items = match op {
             Op::Head => return list.first().copied(),
             Op::Element => return element_at(words[1]),

@@ -179,6 +179,11 @@ impl Evaluator {
             return value;
         }
         let pass = self.bind(substitutions, site);
+        self.resolve_and_unbind(value, pass)
+    }
+
+    #[inline(always)]
+    fn resolve_and_unbind(&mut self, value: ValueId, pass: Pass) -> ValueId {
         let result = self.untracked(|this| this.resolve(value, &pass));
         self.unbind(pass);
         result
@@ -192,8 +197,7 @@ impl Evaluator {
             return ValueId(known.1);
         }
         let pass = self.bind_inline(&[(key, item)], site);
-        let result = self.untracked(|this| this.resolve(body, &pass));
-        self.unbind(pass);
+        let result = self.resolve_and_unbind(body, pass);
         // A finished result cannot change later, unless it came from looking up a name.
         let is_stable = self.store.nodes.uses(body) & !(uses::FREE | uses::LOCALS) == 0 && item.is_concrete();
         if is_stable && result.is_concrete() {

@@ -157,22 +157,29 @@ impl Evaluator {
             } else if source == run.source && run.data != Run::WHOLE {
                 builder.push(run);
             } else if pass.mode == Mode::KeepsReferences {
-                let is_unset = |words| matches!(runs_of(words), [all] if all.source == ValueId::UNSET && start + run.len <= all.len);
-                if self.store.nodes.words_if(source, Op::Bits).is_some_and(is_unset) {
-                    builder.push(run);
-                    continue;
-                }
-                let (mut resolved, mut at) = (RunBuilder::default(), 0);
-                self.push_slice(&mut resolved, source, start, run.len);
-                for &part in runs_of(resolved.words()) {
-                    builder.push(if part.source == ValueId::UNSET { run.part(at, part.len) } else { part });
-                    at += part.len;
-                }
+                self.push_keeping_references(&mut builder, run, source, start);
             } else {
                 self.push_slice(&mut builder, source, start, run.len);
             }
         }
         if builder.words() == self.store.nodes.node(value).words { value } else { self.bits(&builder) }
+    }
+
+    /// Appends the bits of `source` from `start` on that `run` stands for, but `run`'s own where they are `?`.
+    #[inline]
+    fn push_keeping_references(&mut self, builder: &mut RunBuilder, run: Run, source: ValueId, start: u32) {
+        if let Some([all]) = self.store.nodes.words_if(source, Op::Bits).map(runs_of)
+            && all.source == ValueId::UNSET
+            && start + run.len <= all.len
+        {
+            return builder.push(run);
+        }
+        let (mut resolved, mut at) = (RunBuilder::default(), 0);
+        self.push_slice(&mut resolved, source, start, run.len);
+        for &part in runs_of(resolved.words()) {
+            builder.push(if part.source == ValueId::UNSET { run.part(at, part.len) } else { part });
+            at += part.len;
+        }
     }
 
     #[inline(never)]

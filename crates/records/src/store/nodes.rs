@@ -131,7 +131,7 @@ impl Nodes {
         let header = &self.words[start - HEADER..start];
         let head = header[OP_AND_LENGTH].0;
         Node {
-            op: Op::BY_NUMBER[(head & ((1 << OP_BITS) - 1)) as usize],
+            op: self.op(value),
             ty: TypeId(header[TYPE_AND_DEPTH].0 >> DEPTH_BITS),
             words: &self.words[start..start + (head >> OP_BITS) as usize],
         }
@@ -216,8 +216,8 @@ impl Nodes {
 
     /// The node if it exists, or where to [`add`](Self::add) it.
     #[inline(always)]
-    pub fn find(&self, Node { op, ty, words }: Node) -> Result<ValueId, Vacancy> {
-        let head = (words.len() as u32) << OP_BITS | op as u32;
+    pub fn find(&self, node: Node) -> Result<ValueId, Vacancy> {
+        let (head, Node { ty, words, .. }) = (node.head(), node);
         let hash = hash(head, ty, words);
         let same = |id: u32| {
             let start = ValueId(id).payload() as usize;
@@ -259,8 +259,8 @@ impl Nodes {
             self.words.extend_from_slice(&[ValueId(0); 2]);
         }
         let id = ValueId::new(if open { Tag::Open } else { Tag::Closed }, self.words.len() as u32);
-        let (head, depth) = ((words.len() as u32) << OP_BITS | op as u32, (depth + 1).min(Self::MAX_DEPTH));
-        self.words.extend_from_slice(&[head, ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
+        let depth = (depth + 1).min(Self::MAX_DEPTH);
+        self.words.extend_from_slice(&[node.head(), ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
         self.words.extend_from_slice(words);
         self.table.insert(vacancy.at, vacancy.hash, id.0);
         id
@@ -320,6 +320,12 @@ impl Nodes {
 }
 
 impl Node<'_> {
+    /// The first word of its header.
+    #[inline]
+    fn head(&self) -> u32 {
+        (self.words.len() as u32) << OP_BITS | self.op as u32
+    }
+
     /// Visits the words that are values.
     #[inline(always)]
     pub fn for_each_child(&self, mut visit: impl FnMut(ValueId)) {
