@@ -6,8 +6,8 @@ const GROUP: usize = 8;
 const ONES: u64 = u64::MAX / 0xFF;
 const HIGH_BITS: u64 = ONES << 7;
 
-/// Open addressing in groups of eight. Looking for something new reads only the tags, which are few enough to
-/// stay in the processor's cache. Unlike a general hash map, it is stored and loaded as flat arrays.
+/// Open addressing in groups of eight. Looking for something new reads only the tags, a byte for each
+/// place. Unlike a general hash map, it is stored and loaded as flat arrays.
 #[derive(Serialize, Deserialize)]
 pub struct IdTable {
     /// A byte for each place: zero if it is empty, else the high bit and seven bits of the hash.

@@ -1,5 +1,5 @@
-//! Links a release binary statically on GNU/Linux. Loading libraries and relocating would otherwise be a third
-//! of a small call.
+//! Links a release binary statically on GNU/Linux. Loading libraries and relocating would otherwise be much
+//! of a small call's time.
 //!
 //! `-C target-feature=+crt-static` would need `--target` on every cargo command, for the sake of procedural
 //! macros. So the shared libraries that rustc asks for are shadowed by linker scripts that name the archives.

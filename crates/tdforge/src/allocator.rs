@@ -1,7 +1,6 @@
 //! The binary's allocator: the first few megabytes are handed out in order, and the rest comes from mimalloc.
 //!
-//! mimalloc gives each size its own pages, so a call that needs 1 MB would clear 10. That was half of such a
-//! call's time.
+//! mimalloc gives each size its own pages, so a small call would clear several times the memory that it needs.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::UnsafeCell;

@@ -70,7 +70,7 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
     })
 }
 
-/// Switching stacks spares a small call the sixth of its time that a thread would take.
+/// Switching stacks spares a small call the cost of starting a thread.
 #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
 fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<Option<T>> {
     let stack = corosensei::stack::DefaultStack::new(eval::STACK_BYTES)?;
