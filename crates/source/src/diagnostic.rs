@@ -8,6 +8,8 @@ pub enum Severity {
     Error,
     Warning,
     Note,
+    /// See [`Diagnostic::correction`].
+    Correction,
 }
 
 impl Severity {
@@ -16,6 +18,7 @@ impl Severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "note",
+            Severity::Correction => "correction",
         }
     }
 }
@@ -55,6 +58,13 @@ impl Diagnostic {
 
     pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, span, message)
+    }
+
+    /// Says that what stands at `span` makes the output differ from llvm-tblgen's, which is wrong there.
+    /// `name` is the correction's entry in docs/differences.md. Only `-list-corrections` and `verify` show it.
+    #[cold]
+    pub fn correction(name: &'static str, span: impl Into<Option<Span>>) -> Self {
+        Self::new(Severity::Correction, span, name)
     }
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {

@@ -56,7 +56,7 @@ impl Printer<'_> {
         let hue = match severity {
             Severity::Error => AnsiColor::BrightRed,
             Severity::Warning => AnsiColor::Yellow,
-            Severity::Note => AnsiColor::BrightCyan,
+            Severity::Note | Severity::Correction => AnsiColor::BrightCyan,
         };
         let [bold, hue] =
             if self.color { [Style::new().bold(), hue.on_default().bold()] } else { [Style::new(); 2] };
@@ -96,7 +96,7 @@ impl Printer<'_> {
         let level = match severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
-            Severity::Note => Level::NOTE,
+            Severity::Note | Severity::Correction => Level::NOTE,
         };
         let renderer = if self.color { Renderer::styled() } else { Renderer::plain() };
         self.out += renderer.render(&[Group::with_level(level).element(snippet)]).trim_end();

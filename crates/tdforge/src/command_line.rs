@@ -62,6 +62,7 @@ pub const FLAGS: &[Flag] = &[
     flag("write-if-changed", SWITCH, "", "Leave an output alone if it would not change"),
     flag("no-warn-on-unused-template-args", SWITCH, "", "Do not warn about template arguments that are never used"),
     flag("time-phases", SWITCH, "", "Print how long each phase took"),
+    flag("list-corrections", SWITCH, "", "Name each place where the output corrects a fault of llvm-tblgen"),
     flag("color", SWITCH, "", "Colour the diagnostics (default: on a terminal)"),
     flag("diagnostic-format", OptionKind::Choice(&["human", "json"]), "", "How to print diagnostics"),
     flag("help", SWITCH, "", "Print this help"),
@@ -232,6 +233,7 @@ impl Call {
             "write-if-changed" => self.write_if_changed = is_on,
             "no-warn-on-unused-template-args" => self.description.quiet_about_unused_arguments = is_on,
             "time-phases" => self.time_phases = is_on,
+            "list-corrections" => self.reporter.lists_corrections = is_on,
             "color" => self.reporter.color = Some(is_on),
             "diagnostic-format" => {
                 self.reporter.format = if value == "json" { Format::Json } else { Format::Human }

@@ -1,9 +1,10 @@
 //! Printing diagnostics, and the exit status.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use anstream::{AutoStream, ColorChoice};
-use source::{Diagnostic, Error, SourceMap};
+use source::{Diagnostic, Error, Severity, SourceMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -23,13 +24,14 @@ pub struct Reporter {
     pub format: Format,
     /// `None`: on a terminal.
     pub color: Option<bool>,
+    pub lists_corrections: bool,
 }
 
 impl Reporter {
     /// For a command line that does not parse.
     pub fn guessed_from(arguments: &[String]) -> Reporter {
         let wants_json = arguments.join("=").contains("-diagnostic-format=json");
-        Reporter { format: if wants_json { Format::Json } else { Format::Human }, color: None }
+        Reporter { format: if wants_json { Format::Json } else { Format::Human }, ..Reporter::default() }
     }
 
     pub fn render(self, diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
@@ -42,7 +44,13 @@ impl Reporter {
             Format::Human => source::render_human(diagnostic, sources, color),
             Format::Json => source::render_json(diagnostic, sources),
         };
-        diagnostics.iter().map(render).collect()
+        // A generator may meet one place many times.
+        let mut listed = HashSet::new();
+        let is_shown = |diagnostic: &&Diagnostic| {
+            diagnostic.severity != Severity::Correction
+                || self.lists_corrections && listed.insert((diagnostic.span, diagnostic.message.clone()))
+        };
+        diagnostics.iter().filter(is_shown).map(render).collect()
     }
 
     pub fn print(self, diagnostics: &[Diagnostic], sources: &SourceMap) {

@@ -7,6 +7,21 @@ pub fn with(action: &str, additions: &str) -> Run {
     run(action, &format!("include \"wren/Wren.td\"\n{additions}\n"))
 }
 
+/// The names of the corrections that a call lists, each with its line if that is in `test.td`.
+#[track_caller]
+pub fn corrections(action: &str, additions: &str) -> Vec<String> {
+    let run = with(&format!("{action} -list-corrections"), additions);
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    let name = |line: &str| {
+        let (place, name) = line.split_once(": correction: ")?;
+        Some(match place.strip_prefix("test.td:").and_then(|rest| rest.split_once(':')) {
+            Some((line, _column)) => format!("{name} at {line}"),
+            None => name.to_owned(),
+        })
+    };
+    run.stderr.lines().filter_map(name).collect()
+}
+
 /// The messages in `stderr`, without their excerpts. Places inside the example lose their line numbers.
 pub fn headlines(stderr: &str) -> String {
     let headline = |line: &str| {
