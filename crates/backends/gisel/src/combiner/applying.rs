@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 use target::instructions::{Flag, Instruction};
 
 use super::code::Expansions;
+use super::constants::Place;
 use super::matching::{Lowering, unreachable_pattern};
 use super::mir::{Flags, Operand, Operation, Operator, Pattern, Type};
 use super::rule::MatchData;
@@ -113,9 +114,18 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
         instruction: &'a Instruction<'r>,
         progress: &mut Progress<'r>,
     ) -> Result<()> {
+        let models = self.shared.job.models;
+        let is_copy = self.needs_built_constant(operation)?;
+        let instruction = match models.instructions()?.named("COPY").filter(|_| is_copy) {
+            Some(copy) => {
+                self.warnings.push(Diagnostic::correction("constant-of-recorded-type", self.rule.def.span()));
+                copy
+            }
+            None => instruction,
+        };
         let (action, _) = self.shared.draft.add_build(None, instruction);
         let mut renderers = Vec::new();
-        for operand in &operation.operands {
+        for (position, operand) in operation.operands.iter().enumerate() {
             renderers.push(match (operand.name, operand.value) {
                 (Some(name), _) if operand.is_def => self.output(name, operand.ty, progress)?,
                 (Some(name), _) => match progress.temporaries.get(name) {
@@ -123,7 +133,9 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
                     None => Renderer::Copy(self.matched(name)?),
                 },
                 (None, value) => {
-                    self.constant(value.unwrap_or_default(), operand.ty, instruction.name == "G_CONSTANT")?
+                    let place =
+                        if is_copy { Place::Register } else { Place::of(operation, position, models)? };
+                    self.constant(value.unwrap_or_default(), operand.ty, place)?
                 }
             });
         }
@@ -176,29 +188,7 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
         Ok(Renderer::TemporaryDef { register, is_dead: false })
     }
 
-    /// A constant with a type is put into a register, unless it is the value of a `G_CONSTANT`.
-    fn constant(
-        &mut self,
-        value: i64,
-        ty: Option<Type<'r>>,
-        is_of_constant: bool,
-    ) -> Result<Renderer<'a, 'r>> {
-        Ok(match (ty.map(|ty| self.type_ref(ty)).transpose()?, is_of_constant) {
-            (None, false) => Renderer::Immediate(value),
-            (None, true) => {
-                bail!(self.rule.def, "the value of a new `G_CONSTANT` needs a type, as in `(i32 {value})`")
-            }
-            (Some(ty), true) => Renderer::TypedConstant(ty, value),
-            (Some(ty), false) => {
-                let (first, draft) = (self.shared.draft.first_action(), &mut self.shared.draft);
-                let (_, register) = draft.add_temporary(first, ty);
-                draft.insert(first, Action::BuildConstant(register, value));
-                Renderer::Temporary(register)
-            }
-        })
-    }
-
-    fn type_ref(&mut self, ty: Type<'r>) -> Result<TypeRef> {
+    pub fn type_ref(&mut self, ty: Type<'r>) -> Result<TypeRef> {
         let operand = match ty {
             Type::Value(def) => return self.low_level(def).map(TypeRef::Known),
             Type::Of(name) => {

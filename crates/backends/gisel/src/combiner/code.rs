@@ -8,6 +8,11 @@ use source::{Diagnostic, Result};
 #[derive(Default)]
 pub struct Expansions(FxHashMap<String, String>);
 
+/// Whether expanded C++ looks at no matched instruction but the root.
+pub fn reads_only_root(code: &str) -> bool {
+    code.split("State.MIs").skip(1).all(|rest| rest.starts_with("[0]"))
+}
+
 impl Expansions {
     /// A name keeps its first meaning.
     pub fn declare(&mut self, name: &str, code: impl FnOnce() -> String) {
@@ -20,17 +25,26 @@ impl Expansions {
         self.0.get(name)
     }
 
-    /// A backslash makes a `$` or a backslash after it plain, and is otherwise dropped.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &String)> {
+        self.0.iter().map(|(name, code)| (name.as_str(), code))
+    }
+
+    /// `\$` stands for a plain `$`. Every other backslash belongs to the C++.
     pub fn expand(&self, mut code: &str, rule: Record, warnings: &mut Vec<Diagnostic>) -> Result<String> {
         let mut out = String::with_capacity(code.len());
         while let Some(at) = code.find(['$', '\\']) {
             out.push_str(&code[..at]);
             code = match code.as_bytes()[at..] {
-                [b'\\', escaped @ (b'$' | b'\\'), ..] => {
-                    out.push(escaped.into());
+                [b'\\', b'$', ..] => {
+                    out.push('$');
                     &code[at + 2..]
                 }
-                [b'\\', ..] => &code[at + 1..],
+                [b'\\', ref rest @ ..] => {
+                    warnings.push(Diagnostic::correction("combiner-backslash", rule.span()));
+                    let end = at + if rest.starts_with(b"\\") { 2 } else { 1 };
+                    out.push_str(&code[at..end]);
+                    &code[end..]
+                }
                 [b'$', b'{', ..] => {
                     let Some((name, rest)) = code[at + 2..].split_once('}') else {
                         return Err(rule

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use source::{Diagnostic, Result, bail};
 use target::instructions::Instruction;
 
-use super::code::Expansions;
+use super::code::{Expansions, reads_only_root};
+use super::constants::Place;
 use super::fragment::Fragment;
 use super::mir::{Body, Operand, Operation, Operator, Pattern, Patterns, Type};
 use super::rule::CombineRule;
@@ -55,6 +56,9 @@ pub struct Lowering<'l, 'a, 'r> {
     form: &'l [usize],
     pub operands: FxHashMap<String, OperandId>,
     pub instructions: Vec<(&'l str, InstructionId)>,
+    intrinsic_count: usize,
+    /// Why this form can never match.
+    conflict: Option<Diagnostic>,
 }
 
 impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
@@ -82,22 +86,30 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
             form: &[],
             operands: FxHashMap::default(),
             instructions: Vec::new(),
+            intrinsic_count: 0,
+            conflict: None,
         };
-        // The forms share one set of names, so a name means what it meant in the first form that had it.
-        let mut frame = Frame {
-            patterns: &rule.matched,
-            is_seen: Vec::new(),
-            expansions: Expansions::default(),
-            call: None,
-        };
+        let (mut first_meanings, mut first_conflict, earlier_rules) =
+            (Expansions::default(), None, out.len());
         for (form, opcode) in rule.forms.iter().cartesian_product(opcodes) {
+            let mut frame = Frame {
+                patterns: &rule.matched,
+                is_seen: vec![false; rule.matched.list.len()],
+                expansions: Expansions::default(),
+                call: None,
+            };
             lowering.form = form;
             let ending = lowering.form(&mut frame, opcode)?;
+            lowering.note_corrections(&frame.expansions, &mut first_meanings);
+            if let Some(conflict) = lowering.conflict.take() {
+                first_conflict.get_or_insert(conflict);
+                continue;
+            }
             let Shared { draft, texts, job, .. } = &*lowering.shared;
             if !draft.fits() {
                 bail!(def, "`{def}` is too large for the match table");
             }
-            let header = Header { number, score: 0, features, is_optional: true, ending };
+            let header = Header { span: def.span(), number, score: 0, features, is_optional: true, ending };
             let description = format!("{def}{}", lowering.describe_form());
             out.push(draft.finish(
                 header,
@@ -108,7 +120,48 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
             ));
         }
         lowering.warnings.dedup();
-        Ok(())
+        first_conflict.filter(|_| out.len() == earlier_rules).map_or(Ok(()), |conflict| Err(conflict.into()))
+    }
+
+    /// Names what llvm-tblgen gets wrong in the finished form. It keeps each name's meaning from an earlier form.
+    fn note_corrections(&mut self, meanings: &Expansions, first_meanings: &mut Expansions) {
+        let (draft, span) = (&self.shared.draft, self.rule.def.span());
+        for (name, code) in meanings.iter() {
+            first_meanings.declare(name, || code.clone());
+            if first_meanings.get(name) != Some(code) && self.code_reads(name) {
+                self.warnings.push(Diagnostic::correction("name-per-alternative", span));
+            }
+        }
+        if draft.tests_first_of_several_outputs() {
+            self.warnings.push(Diagnostic::correction("first-output-tests", span));
+        }
+        if draft.instruction_ids().any(|id| draft.types_optional_operand(id)) {
+            self.warnings.push(Diagnostic::correction("check-before-record", span));
+        }
+        if self.intrinsic_count > 1 {
+            self.warnings.push(Diagnostic::correction("two-intrinsics", span));
+        }
+    }
+
+    /// Whether any C++ of this form uses one of the rule's names, if only as a fragment's parameter.
+    fn code_reads(&self, name: &str) -> bool {
+        let reads = |patterns: &Patterns, name: &str| {
+            patterns.list.iter().filter_map(Pattern::code).any(|code| code.contains(&format!("${{{name}}}")))
+        };
+        let in_fragment = |(pattern, &choice): (&Pattern, &usize)| {
+            let Some(Operation { operator: Operator::Fragment(fragment), operands, .. }) =
+                pattern.operation()
+            else {
+                return false;
+            };
+            let mut arguments = fragment.parameters.iter().zip(operands);
+            arguments.any(|(it, argument)| {
+                argument.name == Some(name) && reads(&fragment.alternatives[choice], it.name)
+            })
+        };
+        reads(&self.rule.matched, name)
+            || reads(&self.rule.applied, name)
+            || self.rule.matched.list.iter().zip(self.form).any(in_fragment)
     }
 
     fn describe_form(&self) -> String {
@@ -124,7 +177,7 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
         self.shared.draft.clear();
         self.operands.clear();
         self.instructions.clear();
-        frame.is_seen = vec![false; rule.matched.list.len()];
+        self.intrinsic_count = 0;
         let root = self.shared.draft.add_instruction(true);
         frame.expansions.declare(&rule.matched.list[rule.root].name, || "State.MIs[0]".into());
         match opcode {
@@ -186,8 +239,11 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
         if self.shared.job.options.gicombiner_debug_cxxpreds {
             code = format!("// In a rule{}\n{code}", cpp::Comment(&self.describe_form()));
         }
+        let reads_only_root = reads_only_root(&code);
         let number = self.shared.predicates.insert_full(code).0 as u32;
-        self.shared.draft.test_instruction(InstructionId::ROOT, Test::CombinerCode(number));
+        self.shared
+            .draft
+            .test_instruction(InstructionId::ROOT, Test::CombinerCode { number, reads_only_root });
         Ok(())
     }
 
@@ -255,6 +311,9 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
         if let Some(intrinsic) = intrinsic {
             let operand = draft.add_operand(id, operation.outputs().len(), false);
             draft.test(operand, Test::Intrinsic(intrinsic.id()));
+            self.intrinsic_count += 1;
+        } else if operation.outputs().len() > 1 {
+            draft.note_several_outputs(id);
         }
         for (are_set, flags) in
             operation.flags.iter().flat_map(|flags| [(true, &flags.set), (false, &flags.cleared)])
@@ -265,9 +324,9 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
             }
         }
         for (position, written) in operation.operands.iter().enumerate() {
-            let is_literal = position == 1 && matches!(operation.def.name(), "G_CONSTANT" | "G_FCONSTANT");
+            let place = Place::of(operation, position, self.shared.job.models)?;
             let index = position + usize::from(intrinsic.is_some() && !written.is_def);
-            let operand = self.operand(frame, written, (id, index), is_literal)?;
+            let operand = self.operand(frame, written, (id, index), place)?;
             let defining = written
                 .name
                 .filter(|_| !written.is_def && !written.is_pack())
@@ -276,6 +335,7 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
             if written.value.is_some() {
                 bail!(self.rule.def, "`{written}` is a constant, so no other instruction can define it");
             }
+            self.check_fragment_output(&frame.patterns.list[defining], written)?;
             let Some(nested) = self.shared.draft.add_defining(operand, true, true) else {
                 bail!(
                     self.rule.def,
@@ -287,8 +347,24 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
         Ok(())
     }
 
+    /// An operand leads to the instruction that defines it, and a fragment is entered by its root.
+    fn check_fragment_output(&mut self, defining: &Pattern, read: &Operand) -> Result<()> {
+        if let Some(Operation { operator: Operator::Fragment(fragment), operands, def, .. }) =
+            defining.operation()
+            && fragment.root().is_some_and(|root| operands[root].name != read.name)
+        {
+            let rule = self.rule.def;
+            self.warnings.push(Diagnostic::correction("fragment-side-output", rule.span()));
+            bail!(
+                rule,
+                "`{rule}` reaches `{def}` through `{read}`, but only its `root` output can lead to it"
+            );
+        }
+        Ok(())
+    }
+
     /// In a fragment, a parameter stands for its argument, and any other name is private to that use.
-    fn resolve(&mut self, frame: &Frame<'l, 'a, 'r>, written: &Operand<'r>) -> (Operand<'r>, Option<String>) {
+    fn resolve(frame: &Frame<'l, 'a, 'r>, written: &Operand<'r>) -> (Operand<'r>, Option<String>) {
         let (Some((fragment, call, call_name)), Some(name)) = (frame.call, written.name) else {
             return (*written, written.name.map(str::to_owned));
         };
@@ -296,13 +372,6 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
             return (*written, Some(format!("{call_name}.{name}")));
         };
         let argument = call.operands[position];
-        if argument.ty.zip(written.ty).is_some_and(|(given, wanted)| given != wanted) {
-            let message =
-                format!("`{argument}` is passed to `{}`, which matches it as `{written}`", fragment.def);
-            self.warnings.push(
-                self.rule.def.warning(message).note(fragment.def.span(), "the fragment is defined here"),
-            );
-        }
         (argument, argument.name.map(str::to_owned))
     }
 
@@ -311,9 +380,9 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
         frame: &mut Frame<'l, 'a, 'r>,
         written: &Operand<'r>,
         (id, index): (InstructionId, usize),
-        is_literal: bool,
+        place: Place,
     ) -> Result<OperandId> {
-        let (resolved, name) = self.resolve(frame, written);
+        let (resolved, name) = Self::resolve(frame, written);
         let operand = self.shared.draft.add_operand(id, index, resolved.is_pack());
         let mut first = operand;
         if let Some((name, local_name)) = name.zip(written.name) {
@@ -332,26 +401,53 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
                 false => format!("State.MIs[{number}]->getOperand({index})"),
             });
         }
-        if let Some(value) = resolved.value {
-            self.shared
-                .draft
-                .test(operand, if is_literal { Test::Literal(value) } else { Test::Constant(value) });
+        let (span, owner) = (self.rule.def.span(), frame.call.map_or(self.rule.def, |call| call.0.def));
+        if written.value.is_some() && written.value != resolved.value {
+            self.warnings.push(Diagnostic::correction("fragment-operand-tests", span));
+            if resolved.value.is_some() {
+                self.never_matches(owner, &resolved, written);
+            }
         }
-        match resolved.ty {
-            Some(Type::Pack { min, max }) => {
-                let bounds =
-                    [(Bound::AtLeast, min), (Bound::AtMost, max)].into_iter().filter(|bound| bound.1 > 0);
-                bounds.for_each(|(bound, count)| {
-                    self.shared.draft.test_instruction(id, Test::OperandCount(bound, index as u32 + count))
-                });
+        if let Some(value) = resolved.value.or(written.value) {
+            if first != operand {
+                self.warnings.push(Diagnostic::correction("repeated-operand-tests", span));
+                self.shared.draft.allow_own_tests(operand);
             }
-            Some(Type::Value(def)) if !self.shared.draft.tests_type(first) => {
-                let ty = self.low_level(def)?;
-                self.shared.draft.test(operand, Test::Type(ty));
+            let test = self.constant_test(value, place)?;
+            self.shared.draft.test(operand, test);
+        }
+        if let Some(Type::Pack { min, max }) = resolved.ty {
+            for (bound, count) in [(Bound::AtLeast, min), (Bound::AtMost, max)] {
+                if count > 0 {
+                    self.shared.draft.test_instruction(id, Test::OperandCount(bound, index as u32 + count));
+                }
             }
-            _ => {}
+        }
+        for (ty, is_of_fragment) in
+            [(resolved.ty, false), (written.ty.filter(|&ty| Some(ty) != resolved.ty), true)]
+        {
+            let Some(Type::Value(def)) = ty else { continue };
+            let ty = self.low_level(def)?;
+            let Some(typed) = self.typed_operand(first, id, place) else { continue };
+            match self.shared.draft.tested_type(typed) {
+                Some(known) if known == ty => continue,
+                Some(_) => self.never_matches(owner, &resolved, written),
+                None => _ = self.shared.draft.test(typed, Test::Type(ty)),
+            }
+            if is_of_fragment {
+                self.warnings.push(Diagnostic::correction("fragment-operand-tests", span));
+            }
         }
         Ok(operand)
+    }
+
+    #[cold]
+    fn never_matches(&mut self, owner: Record, given: &Operand, wanted: &Operand) {
+        let rule = self.rule.def;
+        let message =
+            format!("`{rule}` can never match: `{owner}` needs `{wanted}`, which `{given}` cannot be");
+        let conflict = rule.error(message).note(owner.span(), format!("`{owner}` is defined here"));
+        self.conflict.get_or_insert(conflict);
     }
 
     pub fn low_level(&self, def: Record<'r>) -> Result<Llt> {

@@ -5,6 +5,7 @@
 
 mod applying;
 mod code;
+mod constants;
 mod dump;
 mod fragment;
 mod matching;
@@ -70,8 +71,8 @@ fn combiner<'a, 'r>(
     if job.options.gicombiner_stop_after_parse {
         return Ok(());
     }
-    let table =
-        Table::new(rules, shared.draft.types.iter().copied().collect(), job.models.instructions()?, true);
+    let types = shared.draft.types.iter().copied().collect();
+    let table = Table::new(rules, types, job.models.instructions()?, true, &mut out.diagnostics)?;
     print::Combiner { def, rules: &listed, features: &features, shared }.write(job, table, &mut out.main)
 }
 

@@ -27,7 +27,7 @@ pub fn propagate<'r>(lists: &mut [&mut Patterns<'_, 'r>], owner: Record<'r>) -> 
 }
 
 /// Each operand's `OperandType`. Generic instructions give the same one to operands that must have the same type.
-fn operand_kinds<'r>(operation: &Operation<'_, 'r>) -> Vec<&'r str> {
+pub fn operand_kinds<'r>(operation: &Operation<'_, 'r>) -> Vec<&'r str> {
     let Some(instruction) = operation.plain_instruction() else { return Vec::new() };
     let variadic =
         instruction.def.get_set("variadicOpsType").and_then(|ty| ty.as_def()?.string("OperandType").ok());

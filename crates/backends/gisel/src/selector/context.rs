@@ -1,11 +1,13 @@
 //! The description's bridges from SelectionDAG to GlobalISel.
 
+use std::sync::OnceLock;
+
 use backend::{Job, Options};
 use records::{Record, RecordId, Records};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::Result;
 use target::instructions::{Instruction, Instructions};
-use target::patterns::{InferredFlags, Patterns};
+use target::patterns::{Fragment, InferredFlags, Patterns, Test};
 use target::registers::SubRegisters;
 use target::value_types::ValueTypes;
 
@@ -79,6 +81,13 @@ impl<'a, 'r> Equivalent<'a, 'r> {
     }
 }
 
+fn is_gisel_only(fragment: &Fragment) -> bool {
+    (!fragment.gisel_code.is_empty() || fragment.gisel_leaf_code.is_some_and(|code| !code.is_empty()))
+        && fragment.code.is_empty()
+        && !fragment.is_immediate()
+        && !fragment.tests_any(&[Test::Load, Test::Store, Test::Atomic, Test::NoUse, Test::OneUse])
+}
+
 pub struct CustomRenderer<'r> {
     pub function: &'r str,
     /// Whether it is given a `timm` operand, not a constant's instruction.
@@ -102,6 +111,10 @@ pub struct Context<'a, 'r> {
     /// By transform.
     pub renderers: FxHashMap<RecordId, CustomRenderer<'r>>,
     pub vector_builders: Option<[&'a Instruction<'r>; 2]>,
+    /// The nodes that some pattern matches with less in memory than in its value. Found on first use.
+    pub narrow_accesses: OnceLock<FxHashSet<RecordId>>,
+    /// The fragments whose only predicate is for GlobalISel. Expanding one leaves no trace of it.
+    pub gisel_only_fragments: FxHashSet<Record<'r>>,
     /// The table's names need no text of their own here.
     pub texts: indexmap::IndexSet<String>,
 }
@@ -116,6 +129,7 @@ impl<'a, 'r> Context<'a, 'r> {
             let takes_operand = transform.def("Opcode")?.name() == "timm";
             Ok((transform.id(), CustomRenderer { function: def.string("RendererFn")?, takes_operand }))
         };
+        let fragments = patterns.vocabulary().fragments().iter();
         Ok(Context {
             records,
             options,
@@ -145,6 +159,8 @@ impl<'a, 'r> Context<'a, 'r> {
                 .named("G_BUILD_VECTOR")
                 .zip(instructions.named("G_BUILD_VECTOR_TRUNC"))
                 .map(Into::into),
+            narrow_accesses: OnceLock::new(),
+            gisel_only_fragments: fragments.filter(|it| is_gisel_only(it)).map(|it| it.def).collect(),
             texts: Default::default(),
         })
     }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use cpp::{CppWriter, put};
 use records::{Record, RecordId};
 use rustc_hash::FxHashMap;
-use source::{Diagnostic, Error, Severity, Symbol};
+use source::{Diagnostic, Error, Severity, Span, Symbol};
 use target::patterns::{NodeRef, Pattern, Scope, diagnostic_at_word};
 
 use super::context::Context;
@@ -91,6 +91,8 @@ pub struct Importer<'a, 'r> {
     pub operands: Vec<NamedOperand<'a, 'r>>,
     /// Every matched instruction, named or not.
     pub instructions: Vec<(Symbol, InstructionId)>,
+    /// Every matched input, with the node that it stands for.
+    pub inputs: Vec<(OperandId, NodeRef<'a, 'r>)>,
     pub physical_inputs: Vec<(Record<'r>, OperandId)>,
     pub complex_parts: Vec<ComplexPart<'a, 'r>>,
     pub renderer_count: u32,
@@ -98,6 +100,12 @@ pub struct Importer<'a, 'r> {
     /// How many operands of a predicate are still to be recorded. What one pattern leaves over, the next inherits.
     pub unrecorded: usize,
     pub operand_slots: FxHashMap<(Scope, Symbol), u16>,
+    /// The operands that are recorded for predicates, each with its slot, in the order in which that happens.
+    pub recorded: Vec<(u16, OperandId)>,
+    /// Why the rule would select wrong code, though it can be built.
+    objection: Option<Skip>,
+    /// Those of all patterns so far.
+    pub corrections: Vec<Diagnostic>,
     /// A mistake that counts only if nothing else rules the pattern out.
     pub fault: Option<Diagnostic>,
     description: CppWriter,
@@ -112,12 +120,16 @@ impl<'a, 'r> Importer<'a, 'r> {
             record: None,
             operands: Vec::new(),
             instructions: Vec::new(),
+            inputs: Vec::new(),
             physical_inputs: Vec::new(),
             complex_parts: Vec::new(),
             renderer_count: 0,
             ignores_copies: false,
             unrecorded: 0,
             operand_slots: FxHashMap::default(),
+            recorded: Vec::new(),
+            objection: None,
+            corrections: Vec::new(),
             fault: None,
             description: CppWriter::new(),
             buffer: CppWriter::new(),
@@ -131,13 +143,13 @@ impl<'a, 'r> Importer<'a, 'r> {
         let context = self.context;
         let (source, result) = (context.patterns.source(pattern), context.patterns.result(pattern));
         self.start(pattern);
-        super::predicates::check_root(result)?;
-        super::predicates::check_root(source)?;
-        let root = self.draft.add_instruction(true);
-        self.match_instruction(root, source)?;
-        self.build_result(pattern, source, result)
-            .map_err(|rejection| self.misplaced_register(source, result).unwrap_or(rejection))?;
-        if let Some(fault) = self.fault.take() {
+        let earlier_corrections = self.corrections.len();
+        // llvm-tblgen also leaves out a pattern that fails here, so nothing of it is corrected.
+        self.describe(pattern, source, result)
+            .inspect_err(|_| self.corrections.truncate(earlier_corrections))?;
+        if let Some(objection) = self.objection.take() {
+            return Err(Rejection::Skipped(objection));
+        } else if let Some(fault) = self.fault.take() {
             return Err(Rejection::Faulty(fault.into()));
         } else if !self.draft.fits() {
             return Err(skip("it is too large for the match table", None));
@@ -148,7 +160,8 @@ impl<'a, 'r> Importer<'a, 'r> {
         put!(self.description, " => ");
         result.write(&mut self.description);
         let ending = Ending::EraseRoot(context.options.instrument_gisel_coverage.then_some(number));
-        let header = Header { number, score: pattern.complexity, features, is_optional: false, ending };
+        let span = pattern.record.span();
+        let header = Header { span, number, score: pattern.complexity, features, is_optional: false, ending };
         let names = Names { records: context.records, texts: &context.texts };
         Ok(self.draft.finish(
             header,
@@ -159,7 +172,45 @@ impl<'a, 'r> Importer<'a, 'r> {
         ))
     }
 
+    fn describe(&mut self, pattern: &Pattern<'r>, source: NodeRef<'a, 'r>, result: NodeRef<'a, 'r>) -> Step {
+        super::predicates::check_root(result)?;
+        super::predicates::check_root(source)?;
+        let root = self.draft.add_instruction(true);
+        self.match_instruction(root, source)?;
+        self.check_complex_parts();
+        self.check_gisel_only_fragments(pattern.record);
+        self.build_result(pattern, source, result)
+            .map_err(|rejection| self.misplaced_register(source, result).unwrap_or(rejection))
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.record.map(Record::span)
+    }
+
+    /// Leaves the pattern out. The import goes on, as the table lists the types of such patterns too.
+    #[cold]
+    pub fn object(
+        &mut self,
+        correction: Diagnostic,
+        reason: &'static str,
+        subject: impl Into<Option<RecordId>>,
+    ) {
+        self.corrections.push(correction);
+        self.objection.get_or_insert(Skip { reason, subject: subject.into() });
+    }
+
+    /// Fails for something that the match table has no room for.
+    #[cold]
+    pub fn exceed_limit(&mut self, fragment: Record, message: String) {
+        self.corrections.push(Diagnostic::correction("match-table-limit", self.span()));
+        let advice = "set `GISelShouldIgnore` on this pattern to leave it out";
+        self.fault.get_or_insert(fragment.error(message).note(self.record.map(Record::span), advice));
+    }
+
     fn start(&mut self, pattern: &Pattern<'r>) {
+        self.objection = None;
+        self.inputs.clear();
+        self.recorded.clear();
         self.draft.clear();
         self.operands.clear();
         self.instructions.clear();

@@ -1,8 +1,10 @@
 //! `-gen-global-isel`: imports the selection patterns that GlobalISel can express, as rules of a match table.
 
+mod access;
 mod classes;
 mod context;
 mod import;
+mod operand_slots;
 mod predicates;
 mod print;
 mod report;
@@ -34,7 +36,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let context = Context::new(job)?;
     let mut features = Features::default();
     let (candidates, with_bfloat) = candidates(context.patterns, &mut features)?;
-    let (imported, types) = import_all(&context, &candidates);
+    let (imported, types) = import_all(&context, &candidates, &mut out.diagnostics);
 
     let mut report = report::Report::new(job, &mut out.diagnostics)?;
     let (mut rules, mut errors) = (Vec::with_capacity(candidates.len()), Vec::<Diagnostic>::new());
@@ -58,7 +60,8 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     Error::if_any(errors)?;
     report.finish(candidates.len() + with_bfloat.len());
 
-    let table = Table::new(rules, types, context.instructions, job.options.optimize_match_table);
+    let optimizes = job.options.optimize_match_table;
+    let table = Table::new(rules, types, context.instructions, optimizes, &mut out.diagnostics)?;
     print::file(job, &context, &features, table, &mut out.main)
 }
 
@@ -98,16 +101,17 @@ fn candidates<'a, 'r>(
 }
 
 /// The outcome for each candidate, and the types that any of them mentions.
-fn import_all<'a, 'r>(
+fn import_all<'a, 'c, 'r>(
     context: &'a Context<'a, 'r>,
-    candidates: &[Candidate<'a, 'r>],
-) -> (impl Iterator<Item = Imported<'a, 'r>>, Vec<Llt>) {
+    candidates: &'c [Candidate<'a, 'r>],
+    corrections: &mut Vec<Diagnostic>,
+) -> (impl Iterator<Item = Imported<'a, 'r>> + use<'a, 'c, 'r>, Vec<Llt>) {
     let import = |candidates: &mut dyn Iterator<Item = &Candidate<'a, 'r>>| {
         let mut importer = Importer::new(context);
         let outcomes: Vec<Imported> = candidates.map(|candidate| importer.import(candidate)).collect();
-        (outcomes, importer.draft.types)
+        (outcomes, importer.draft.types, importer.corrections)
     };
-    let (batches, (in_order, mut types)): (Vec<_>, _) = rayon::join(
+    let (mut batches, (in_order, mut types, mut later_corrections)): (Vec<_>, _) = rayon::join(
         || {
             candidates
                 .par_chunks(1024)
@@ -116,7 +120,11 @@ fn import_all<'a, 'r>(
         },
         || import(&mut candidates.iter().filter(|it| it.is_order_dependent)),
     );
-    batches.iter().for_each(|batch| types.extend(&batch.1));
+    for (_, its_types, its_corrections) in &mut batches {
+        types.extend(its_types.iter());
+        corrections.append(its_corrections);
+    }
+    corrections.append(&mut later_corrections);
     let (mut independent, mut in_order) =
         (batches.into_iter().flat_map(|batch| batch.0), in_order.into_iter());
     let outcomes = candidates

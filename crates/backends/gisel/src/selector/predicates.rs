@@ -1,16 +1,19 @@
 //! The tests that stand for a fragment's predicate.
 
 use backend::Same;
+use records::{Record, Value};
+use rustc_hash::FxHashSet;
+use source::Diagnostic;
 use target::patterns::Test::{self as Builtin, *};
 use target::patterns::{Fragment, NodeRef, PredicateCall};
 
 use super::context::Equivalent;
 use super::import::{Importer, Step, skip};
-use crate::table::{Bound, InstructionId, Llt, Test};
+use crate::table::{Bound, InstructionId, Llt, OperandId, Test};
 
-const NO_GISEL_CODE: &str = "a fragment has C++ for SelectionDAG, but no `GISelPredicateCode`";
+pub const NO_GISEL_CODE: &str = "a fragment has C++ for SelectionDAG, but no `GISelPredicateCode`";
 
-const ORDERINGS: [(Builtin, Bound, &&str); 9] = [
+pub const ORDERINGS: [(Builtin, Bound, &&str); 9] = [
     (Monotonic, Bound::Exactly, &"Monotonic"),
     (Acquire, Bound::Exactly, &"Acquire"),
     (Release, Bound::Exactly, &"Release"),
@@ -22,7 +25,7 @@ const ORDERINGS: [(Builtin, Bound, &&str); 9] = [
     (WeakerThanRelease, Bound::Below, &"Release"),
 ];
 
-fn address_spaces<'a>(fragment: &'a Fragment) -> Option<&'a Vec<i64>> {
+pub fn address_spaces<'a>(fragment: &'a Fragment) -> Option<&'a Vec<i64>> {
     fragment.address_spaces.as_ref().filter(|spaces| !spaces.is_empty())
 }
 
@@ -64,7 +67,10 @@ impl<'a, 'r> Importer<'a, 'r> {
         let fragment = call.fragment;
         if fragment.is_immediate() {
             self.draft.test_instruction(id, Test::ConstantPredicate(Same(fragment)));
-            return Ok(());
+            if fragment.gisel_code.is_empty() && !fragment.tests_any(&[NoUse, OneUse]) {
+                return Ok(());
+            }
+            self.corrections.push(Diagnostic::correction("fragment-tests", self.span()));
         }
         let builtins = self.builtins(fragment, equivalent)?;
         if let Builtins::Test(test) = builtins {
@@ -83,11 +89,58 @@ impl<'a, 'r> Importer<'a, 'r> {
             self.draft.test_instruction(id, Test::FragmentCode(Same(fragment)));
         } else if matches!(builtins, Builtins::None) && !fragment.tests_any(&[NoUse, OneUse]) {
             return Err(skip(NO_GISEL_CODE, fragment.def.id()));
+        } else if !fragment.code.is_empty() {
+            self.refuse_fragment(fragment, NO_GISEL_CODE);
         }
         Ok(())
     }
 
-    /// A fragment gives one test at most, as in LLVM's tables: the first that applies.
+    pub fn match_leaf_predicates(&mut self, id: OperandId, leaf: NodeRef<'a, 'r>) -> Step {
+        for fragment in leaf.predicates().map(|call| call.fragment) {
+            if fragment.gisel_leaf_code.is_none() {
+                return Err(skip(
+                    "a leaf has a predicate, but no `GISelLeafPredicateCode`",
+                    fragment.def.id(),
+                ));
+            } else if fragment.tests_any(&[NoUse, OneUse, Load, Store, Atomic]) {
+                self.refuse_fragment(fragment, "a leaf has a test that needs an instruction");
+            }
+            self.draft.test(id, Test::LeafPredicate(Same(fragment)));
+        }
+        Ok(())
+    }
+
+    /// The expanded pattern does not say on which node such a fragment's C++ belongs, so it is left out.
+    pub fn check_gisel_only_fragments(&mut self, pattern: Record<'r>) {
+        let unmarked = &self.context.gisel_only_fragments;
+        if unmarked.is_empty() {
+            return;
+        }
+        let mut pending: Vec<Value> =
+            ["PatternToMatch", "Pattern"].iter().filter_map(|&it| pattern.get(it)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            } else if let Some(list) = value.as_list() {
+                pending.extend(list.iter());
+            } else if let Some(dag) = value.as_dag() {
+                pending.extend(dag.args().chain([dag.operator()]));
+            } else if let Some(def) = value.as_def().filter(|def| unmarked.contains(def)) {
+                let reason = "a fragment has C++ for GlobalISel, but no `PredicateCode`";
+                return self.object(Diagnostic::correction("fragment-tests", self.span()), reason, def.id());
+            } else {
+                pending.extend(value.as_def().and_then(|def| def.get("Fragments")));
+            }
+        }
+    }
+
+    /// Leaves the pattern out, as only a part of what the fragment asks can be tested.
+    pub fn refuse_fragment(&mut self, fragment: &Fragment, reason: &'static str) {
+        self.object(Diagnostic::correction("fragment-tests", self.span()), reason, fragment.def.id());
+    }
+
+    /// The first test that applies. `complete_access` adds the others, where they are needed.
     fn builtins(
         &self,
         fragment: &'a Fragment<'r>,

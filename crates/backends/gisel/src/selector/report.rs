@@ -22,15 +22,7 @@ pub struct Report<'o, 'r> {
 impl<'o, 'r> Report<'o, 'r> {
     pub fn new(job: &Job<'_, 'r>, out: &'o mut Vec<Diagnostic>) -> Result<Self> {
         let path = &job.options.gisel_coverage_file;
-        let mut covered = None;
-        if !path.is_empty() {
-            let file = job.models.files().find(path).ok().flatten();
-            covered =
-                file.as_ref().and_then(|file| read_coverage(&file.bytes, job.models.target().ok()?.name));
-            let problem = if file.is_none() { "cannot be read" } else { "is cut short" };
-            let message = format!("the coverage file `{path}` {problem}, so it is ignored");
-            out.extend(covered.is_none().then(|| Diagnostic::warning(None, message)));
-        }
+        let covered = if path.is_empty() { None } else { covered_rules(job, path, out)? };
         Ok(Report {
             records: job.records,
             out,
@@ -73,17 +65,41 @@ impl<'o, 'r> Report<'o, 'r> {
     }
 }
 
+/// `None` if there is no such file, as in a build whose tests have yet to run.
+fn covered_rules(job: &Job, path: &str, out: &mut Vec<Diagnostic>) -> Result<Option<FxHashSet<u64>>> {
+    let problem = match job.models.files().find(path) {
+        Ok(None) => {
+            let message = format!("the coverage file `{path}` does not exist, so it is ignored");
+            out.push(Diagnostic::warning(None, message));
+            return Ok(None);
+        }
+        Ok(Some(file)) => match read_coverage(&file.bytes, job.models.target()?.name) {
+            Some(covered) => return Ok(Some(covered)),
+            None => "is cut short, or is not one that a selector wrote",
+        },
+        Err(_) => "cannot be read",
+    };
+    let error = job.records.error(format!("the coverage file `{path}` {problem}"));
+    out.push(Diagnostic::correction("damaged-coverage-file", error.span));
+    Err(error.into())
+}
+
 /// The file is a series of sections: a target's name, a zero byte, and 64-bit rule numbers up to one with all bits set.
 fn read_coverage(mut bytes: &[u8], target: &str) -> Option<FxHashSet<u64>> {
     let mut covered = FxHashSet::default();
     while !bytes.is_empty() {
         let (name, rest) = bytes.split_at(bytes.iter().position(|&byte| byte == 0)?);
-        bytes = Some(&rest[1..]).filter(|numbers| !numbers.is_empty())?;
-        while !bytes.is_empty() {
+        if name.is_empty() || !name.iter().all(u8::is_ascii_graphic) {
+            return None;
+        }
+        bytes = &rest[1..];
+        loop {
             let (&number, rest) = bytes.split_first_chunk()?;
             bytes = rest;
             match u64::from_ne_bytes(number) {
                 u64::MAX => break,
+                // The table gives a rule's number four bytes.
+                number if number > u32::MAX.into() => return None,
                 number => covered.extend((name == target.as_bytes()).then_some(number)),
             }
         }

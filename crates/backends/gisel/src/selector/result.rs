@@ -4,13 +4,13 @@
 
 use backend::Same;
 use records::Record;
-use source::Symbol;
+use source::{Diagnostic, Symbol};
 use target::instructions::{Flag, Instruction};
 use target::patterns::{InstructionShape, LeafKind, NodeRef, Op, Pattern};
 use target::registers::{Qualified, RegClassId, SubRegIndexId};
 use target::value_types::ValueTypeId;
 
-use super::import::{Importer, Name, Rejection, Step, skip};
+use super::import::{Importer, Rejection, Step, skip};
 use crate::table::{Action, ActionId, InstructionId, Llt, OperandId, Renderer, Test, TypeRef};
 
 const NO_CLASS: &str = "the register class of a value in its result cannot be inferred";
@@ -38,10 +38,11 @@ impl<'a, 'r> Importer<'a, 'r> {
         let shape = result.instruction().ok_or(skip("its result is not an instruction", result.def_id()))?;
         self.check_result_count(source, shape)?;
         let kept = shape.def_count.min(source.type_count());
-        for output in 0..kept {
+        let outputs = self.root_outputs(pattern, kept);
+        for (output, &operand) in outputs.iter().enumerate() {
             let class =
                 self.context.classes.of_output(result, output).ok_or(skip(NO_CLASS, shape.def.id()))?;
-            self.require_class(self.draft.operands_of(InstructionId::ROOT)[output], class);
+            self.require_class(operand, class);
         }
 
         let built = self.start_instruction(None, result, shape)?;
@@ -51,10 +52,7 @@ impl<'a, 'r> Importer<'a, 'r> {
             self.draft.render(before, self.register(register, true, false));
             self.draft.render(before, Renderer::Copy(operand));
         }
-        for output in 0..kept {
-            self.draft
-                .render(built.action, Renderer::Copy(self.draft.operands_of(InstructionId::ROOT)[output]));
-        }
+        outputs.iter().for_each(|&operand| self.draft.render(built.action, Renderer::Copy(operand)));
         self.unused_outputs(before, built, kept)?;
         self.inputs(before, built)?;
         if let Some(&register) = pattern.defined_registers().first() {
@@ -62,6 +60,17 @@ impl<'a, 'r> Importer<'a, 'r> {
         }
         self.draft.try_mutating_root(built.action);
         self.constrain(None, built)
+    }
+
+    /// The root's operand for each of the first `count` outputs of the new instruction.
+    fn root_outputs(&mut self, pattern: &Pattern, count: usize) -> smallvec::SmallVec<[OperandId; 2]> {
+        let (order, operands) = (pattern.result_order(), self.draft.operands_of(InstructionId::ROOT));
+        let position = |output| order.iter().take(count).position(|&giver| giver == output).unwrap_or(output);
+        let outputs = (0..count).map(|output| operands[position(output)]).collect();
+        if (0..count).any(|output| position(output) != output) {
+            self.corrections.push(Diagnostic::correction("gisel-result-order", self.span()));
+        }
+        outputs
     }
 
     /// A register where a sub-register index belongs is a mistake, and not just something that cannot be imported.
@@ -107,16 +116,16 @@ impl<'a, 'r> Importer<'a, 'r> {
             .of_leaf(result)
             .ok_or(skip("its result is a leaf, but not a register class", result.def_id()))?;
         let copy = context.shared("COPY")?;
-        let &(mut output) = self
+        let &output = self
             .draft
             .operands_of(InstructionId::ROOT)
             .first()
             .ok_or(skip("it has no result to copy", None))?;
-        // The output takes the name that `COPY` gives it, even if the pattern uses that name too.
         let name = copy.operands.first().and_then(|first| context.records.store().symbols.lookup(first.name));
-        name.into_iter().for_each(|name| _ = self.name_operand(output, Name::Given(name)));
+        if name.is_some_and(|name| self.named(name).is_some()) {
+            self.corrections.push(Diagnostic::correction("copy-output-name", self.span()));
+        }
         self.require_class(output, class);
-        output = name.and_then(|name| self.named(name)).map_or(output, |named| named.id);
 
         let (action, built) = self.add_build(None, copy);
         self.draft.render(action, Renderer::Copy(output));
@@ -297,6 +306,10 @@ impl<'a, 'r> Importer<'a, 'r> {
                     .get(&def)
                     .ok_or(skip("a transform has no `GISDNodeXFormEquiv`", def))?;
                 let input = node.child(0).unwrap_or(node);
+                if !input.is_named() && !custom.takes_operand {
+                    let correction = Diagnostic::correction("transform-of-unmatched-value", self.span());
+                    self.object(correction, "a transform is given something other than a matched value", def);
+                }
                 match custom.takes_operand {
                     true => self.operand(input).map(|id| Renderer::CustomOfOperand(id, custom.function)),
                     false => self.instruction(input).map(|id| Renderer::Custom(id, custom.function)),

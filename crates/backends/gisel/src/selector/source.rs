@@ -2,12 +2,13 @@
 
 use backend::Same;
 use records::Record;
-use source::Symbol;
+use source::{Diagnostic, Symbol};
 use target::intrinsics::FunctionAttribute;
-use target::patterns::{self, Leaf, LeafKind, NodeRef, Op};
+use target::patterns::{self, ImmediateKind, Leaf, LeafKind, NodeRef, Op};
 
 use super::context::{Equivalent, Generic};
-use super::import::{ComplexPart, Importer, Name, NamedOperand, Step, skip};
+use super::import::{ComplexPart, Importer, Name, NamedOperand, Rejection, Step, skip};
+use super::predicates::NO_GISEL_CODE;
 use crate::table::{Bound, InstructionId, Llt, OperandId, Test, name_key};
 
 /// What a generic instruction declares of an input.
@@ -39,6 +40,22 @@ fn choose_generic<'a, 'r>(
         .filter(|_| has_float_input)
         .or(equivalent.if_convergent.filter(|_| is_convergent));
     special.or_else(extending).unwrap_or(equivalent.usual)
+}
+
+/// Whether two trees ask the same of a value.
+fn are_alike(a: NodeRef, b: NodeRef) -> bool {
+    a.op() == b.op()
+        && a.symbol() == b.symbol()
+        && a.predicates().map(|call| call.id).eq(b.predicates().map(|call| call.id))
+        && a.child_count() == b.child_count()
+        && a.children().zip(b.children()).all(|(a, b)| are_alike(a, b))
+}
+
+/// Whether a node asks more of a value than a type or a class.
+fn has_shape(node: NodeRef) -> bool {
+    !node.is_leaf()
+        || node.int().is_some()
+        || matches!(node.leaf_kind(), Some(LeafKind::Complex | LeafKind::AllOnes | LeafKind::AllZeros))
 }
 
 impl<'a, 'r> Importer<'a, 'r> {
@@ -73,6 +90,9 @@ impl<'a, 'r> Importer<'a, 'r> {
             )?;
         }
         node.predicates().try_for_each(|call| self.match_predicate(id, call, equivalent))?;
+        if node.has_predicates() {
+            self.complete_access(id, node, opcode, equivalent);
+        }
         match generic {
             Some(_) if matches!(opcode.name, "G_CONSTANT" | "G_FCONSTANT" | "G_FRAME_INDEX") => {
                 _ = self.add_operand(id, None)
@@ -83,6 +103,7 @@ impl<'a, 'r> Importer<'a, 'r> {
                 node.int().into_iter().for_each(|value| _ = self.draft.test(operand, Test::Literal(value)));
             }
         }
+        self.complete_operand_slots(id, node);
         self.ignores_copies = outer;
         Ok(())
     }
@@ -133,6 +154,7 @@ impl<'a, 'r> Importer<'a, 'r> {
             let code = last.leaf().filter(|leaf| leaf.kind == LeafKind::ConditionCode);
             let code = code.ok_or(skip("a comparison's condition is not a `CondCode`", last.def_id()))?.def;
             let operand = self.add_named_operand(id, last);
+            self.inputs.push((operand, last));
             let name = code.string(if opcode == "G_FCMP" { "FCmpPredicate" } else { "ICmpPredicate" })?;
             if let Some(name) =
                 code.records().store().symbols.lookup(name).filter(|&name| name != Symbol::EMPTY)
@@ -180,9 +202,31 @@ impl<'a, 'r> Importer<'a, 'r> {
         {
             self.physical_inputs.push((leaf.def, id));
         }
-        if is_repeat {
+        self.inputs.push((id, node));
+        if is_repeat { self.match_repeat(id, node, declared) } else { self.match_operand(id, node, declared) }
+    }
+
+    /// A name's later use may ask more of the value than its first.
+    fn match_repeat(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Step {
+        let is_known = self.inputs.iter().any(|&(other, earlier)| other != id && are_alike(node, earlier));
+        if is_known || matches!(node.op(), Op::Complex(_)) || !has_shape(node) && !node.has_predicates() {
             return Ok(());
-        } else if node.type_count() != 1 {
+        }
+        let correction = Diagnostic::correction("repeated-operand-tests", self.span());
+        self.draft.allow_own_tests(id);
+        match self.match_operand(id, node, declared) {
+            Ok(()) if node.complex().is_some() => {
+                self.object(correction, "a complex pattern has the name of another operand", node.def_id())
+            }
+            Ok(()) => self.corrections.push(correction),
+            Err(Rejection::Skipped(skip)) => self.object(correction, skip.reason, skip.subject),
+            Err(faulty) => return Err(faulty),
+        }
+        Ok(())
+    }
+
+    fn match_operand(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Step {
+        if node.type_count() != 1 {
             return Err(skip("an operand has several results", node.def_id()));
         } else if self.match_non_register(id, node) {
             return Ok(());
@@ -194,22 +238,25 @@ impl<'a, 'r> Importer<'a, 'r> {
         if let Some(argument) = node.predicate_arguments().next().filter(|_| self.unrecorded > 0) {
             let slot = self.operand_slots.get(&argument).copied().unwrap_or(0);
             self.draft.test(id, Test::RecordOperand { slot, name: name_key(argument) });
+            self.recorded.push((slot, id));
             self.unrecorded -= 1;
         }
+        if node.is_leaf() && node.has_predicates() {
+            self.match_leaf_predicates(id, node)?;
+            if !has_shape(node) {
+                return Ok(());
+            }
+            self.corrections.push(Diagnostic::correction("fragment-tests", self.span()));
+        }
         match node.op() {
-            Op::Complex(_) => self.match_complex(id, node),
+            Op::Complex(_) => {
+                node.predicates().for_each(|call| self.refuse_fragment(call.fragment, NO_GISEL_CODE));
+                self.match_complex(id, node)
+            }
             _ if !node.is_leaf() => match self.draft.add_defining(id, true, self.ignores_copies) {
                 Some(defining) => self.match_instruction(defining, node),
                 None => Ok(()),
             },
-            _ if node.has_predicates() => node.predicates().try_for_each(|call| {
-                let has_code = call.fragment.gisel_leaf_code.is_some();
-                self.draft.test(id, Test::LeafPredicate(Same(call.fragment)));
-                has_code.then_some(()).ok_or(skip(
-                    "a leaf has a predicate, but no `GISelLeafPredicateCode`",
-                    call.fragment.def.id(),
-                ))
-            }),
             Op::Int(value) => {
                 self.draft.test(
                     id,
@@ -233,15 +280,37 @@ impl<'a, 'r> Importer<'a, 'r> {
                 self.draft.test(id, Test::Literal(types[types[ty].element.unwrap_or(ty)].size as i64));
             }
             (_, "bb") => _ = self.draft.test(id, Test::Block),
-            (_, "timm") => {
-                self.draft.test(id, Test::IsImmediate);
-                for call in node.predicates().filter(|call| call.fragment.is_immediate()) {
-                    self.draft.test(id, Test::ImmediatePredicate(Same(call.fragment)));
-                }
-            }
+            (_, "timm") => _ = self.draft.test(id, Test::IsImmediate),
             _ => return false,
         }
+        for fragment in node.predicates().map(|call| call.fragment) {
+            let is_integer = fragment.is_immediate() && fragment.immediate_kind == ImmediateKind::Int64;
+            if is_integer && node.operator_name() == "timm" {
+                self.draft.test(id, Test::ImmediatePredicate(Same(fragment)));
+            } else {
+                self.refuse_fragment(
+                    fragment,
+                    "an operand that is no register has a predicate, but not of a `TImmLeaf`",
+                );
+            }
+        }
         true
+    }
+
+    /// The table can compare only whole operands, so nothing else may have the name of a complex pattern's part.
+    pub fn check_complex_parts(&mut self) {
+        let is_repeated = |part: &&ComplexPart| {
+            self.named(part.name).is_some()
+                || part.of.children().filter(|it| it.symbol() == part.name).count() > 1
+        };
+        if let Some(part) = self.complex_parts.iter().find(is_repeated) {
+            let correction = Diagnostic::correction("repeated-operand-tests", self.span());
+            self.object(
+                correction,
+                "a part of a complex pattern must equal another operand",
+                part.of.def_id(),
+            );
+        }
     }
 
     fn match_complex(&mut self, id: OperandId, node: NodeRef<'a, 'r>) -> Step {

@@ -50,7 +50,16 @@ pub enum Test<'a, 'r> {
     OneUse,
     FragmentCode(Same<'a, Fragment<'r>>),
     /// A combiner's own C++, by number.
-    CombinerCode(u32),
+    CombinerCode {
+        number: u32,
+        reads_only_root: bool,
+    },
+    /// Records an operand of any matched instruction for the code that is tested next.
+    RecordForCode {
+        instruction: InstructionId,
+        operand: u16,
+        slot: u16,
+    },
     /// With the position of the flags' text.
     Flags {
         are_set: bool,
@@ -106,7 +115,7 @@ impl Test<'_, '_> {
             AllOnes | AllZeros => 9,
             NoUse => 10,
             OneUse => 11,
-            FragmentCode(_) | CombinerCode(_) => 12,
+            FragmentCode(_) | CombinerCode { .. } | RecordForCode { .. } => 12,
             Flags { .. } => 13,
             LeafPredicate(_) => 14,
             SameAs { .. } => 15,
@@ -133,7 +142,15 @@ impl Test<'_, '_> {
     /// Such a test may read operands, so it runs after theirs.
     #[inline]
     pub fn is_code(&self) -> bool {
-        matches!(self, Test::FragmentCode(_) | Test::CombinerCode(_))
+        matches!(self, Test::FragmentCode(_) | Test::CombinerCode { .. } | Test::RecordForCode { .. })
+    }
+
+    /// The slot that it fills for a fragment's code.
+    pub fn recorded_slot(&self) -> Option<u16> {
+        match *self {
+            Test::RecordOperand { slot, .. } | Test::RecordForCode { slot, .. } => Some(slot),
+            _ => None,
+        }
     }
 }
 
@@ -170,12 +187,7 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
         named!(self, 2; "Intrinsic::", name.strip_prefix("int_").unwrap_or(name));
     }
 
-    fn predicate(&mut self, fragment: &Fragment) {
-        let kind = match (fragment.gisel_code, fragment.gisel_leaf_code) {
-            ("", None) => immediate_name(fragment),
-            ("", Some(_)) => "MO",
-            _ => "MI",
-        };
+    fn predicate(&mut self, kind: &str, fragment: &Fragment) {
         named!(self, 2; "GICXXPred_", kind, "_Predicate_", fragment.def.name());
     }
 
@@ -210,10 +222,10 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
                     .class(class);
             }
             Test::ImmediatePredicate(Same(fragment)) => {
-                self.on_operand("GIM_CheckImmOperandPredicate", check).predicate(fragment)
+                self.on_operand("GIM_CheckImmOperandPredicate", check).predicate("I64", fragment)
             }
             Test::LeafPredicate(Same(fragment)) => {
-                self.on_operand("GIM_CheckLeafOperandPredicate", check).predicate(fragment)
+                self.on_operand("GIM_CheckLeafOperandPredicate", check).predicate("MO", fragment)
             }
             Test::IsImmediate => _ = self.on_operand("GIM_CheckIsImm", check),
             Test::Block => _ = self.on_operand("GIM_CheckIsMBB", check),
@@ -275,7 +287,7 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
                     ImmediateKind::ApInt => "GIM_CheckAPIntImmPredicate",
                     ImmediateKind::ApFloat => "GIM_CheckAPFloatImmPredicate",
                 };
-                self.op(name).matched(instruction).predicate(fragment);
+                self.op(name).matched(instruction).predicate(immediate_name(fragment), fragment);
             }
             Test::Ordering(bound, ordering) => {
                 let name = match bound {
@@ -308,9 +320,15 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
             Test::NoUse => _ = self.op("GIM_CheckHasNoUse").matched(instruction),
             Test::OneUse => _ = self.op("GIM_CheckHasOneUse").matched(instruction),
             Test::FragmentCode(Same(fragment)) => {
-                self.op("GIM_CheckCxxInsnPredicate").matched(instruction).predicate(fragment)
+                self.op("GIM_CheckCxxInsnPredicate").matched(instruction).predicate("MI", fragment)
             }
-            Test::CombinerCode(number) => {
+            Test::RecordForCode { instruction, operand, slot } => {
+                self.op("GIM_RecordNamedOperand")
+                    .matched(instruction)
+                    .operand(operand)
+                    .number(" /*As*/", slot);
+            }
+            Test::CombinerCode { number, .. } => {
                 named!(self.op("GIM_CheckCxxInsnPredicate").matched(instruction), 2; "GICXXPred_MI_Predicate_GICombiner", number);
             }
             Test::Flags { are_set, text } => {

@@ -29,6 +29,10 @@ pub(super) struct InstructionDraft<'a, 'r> {
     pub operands: SmallVec<[OperandId; 8]>,
     /// Whether it has exactly the operands that are listed.
     pub lists_all_operands: bool,
+    /// If so, the operand that leads to it need not be its first.
+    pub has_several_outputs: bool,
+    /// How many of the last tests have no say in the order of rules.
+    pub unranked_count: usize,
 }
 
 pub struct OperandDraft<'a, 'r> {
@@ -91,6 +95,8 @@ impl<'a, 'r> Draft<'a, 'r> {
             tests: SmallVec::new(),
             operands: SmallVec::new(),
             lists_all_operands,
+            has_several_outputs: false,
+            unranked_count: 0,
         });
         InstructionId((self.instructions.len() - 1) as u16)
     }
@@ -99,6 +105,41 @@ impl<'a, 'r> Draft<'a, 'r> {
         let instruction = &mut self.instructions[usize::from(id.0)];
         instruction.lists_all_operands &= !matches!(test, Test::OperandCount(..));
         instruction.tests.push(test);
+    }
+
+    /// Adds a last test that leaves the rule where llvm-tblgen has it, as descriptions are tuned to that order.
+    pub fn test_unranked(&mut self, id: InstructionId, test: Test<'a, 'r>) {
+        self.test_instruction(id, test);
+        self.instructions[usize::from(id.0)].unranked_count += 1;
+    }
+
+    /// Records an operand just before the instruction's test at `position`.
+    pub fn record_for_code(&mut self, id: InstructionId, position: usize, operand: OperandId, slot: u16) {
+        let OperandDraft { instruction, index: operand, .. } = self[operand];
+        let record = Test::RecordForCode { instruction, operand, slot };
+        self.instructions[usize::from(id.0)].tests.insert(position, record);
+    }
+
+    pub fn note_several_outputs(&mut self, id: InstructionId) {
+        self.instructions[usize::from(id.0)].has_several_outputs = true;
+    }
+
+    /// Whether a nested instruction has tests on the first of several outputs.
+    pub fn tests_first_of_several_outputs(&self) -> bool {
+        let mut nested = self.instructions.iter().skip(1);
+        nested.any(|it| it.has_several_outputs && !self[it.operands[0]].tests.is_empty())
+    }
+
+    /// Whether an instruction has a type test on an operand that only its test of the operand count proves to exist.
+    pub fn types_optional_operand(&self, id: InstructionId) -> bool {
+        let [Test::Opcode(opcode), others @ ..] = self.instruction_tests(id) else { return false };
+        let mut optional = self.operands_of(id).iter().skip(opcode.0.operands.len());
+        others.iter().any(|test| matches!(test, Test::OperandCount(..)))
+            && optional.any(|&operand| self.tested_type(operand).is_some())
+    }
+
+    pub fn instruction_ids(&self) -> impl Iterator<Item = InstructionId> {
+        (0..self.instructions.len() as u16).map(InstructionId)
     }
 
     pub fn instruction_tests(&self, id: InstructionId) -> &[Test<'a, 'r>] {
@@ -145,8 +186,19 @@ impl<'a, 'r> Draft<'a, 'r> {
         self.test(id, Test::SameAs { instruction, operand, ignores_copies, name });
     }
 
-    pub fn tests_type(&self, id: OperandId) -> bool {
-        self[id].tests.iter().any(|test| matches!(test, Test::Type(_)))
+    /// Lets a repeated operand take tests that the earlier one lacks.
+    pub fn allow_own_tests(&mut self, id: OperandId) {
+        self.operands[id.0 as usize].is_repeat = false;
+    }
+
+    /// The operand that this one repeats, or else this one.
+    pub fn original(&self, id: OperandId) -> OperandId {
+        let Some(&Test::SameAs { instruction, operand, .. }) = self[id].tests.first() else { return id };
+        self.operands_of(instruction).iter().copied().find(|&it| self[it].index == operand).unwrap_or(id)
+    }
+
+    pub fn tested_type(&self, id: OperandId) -> Option<Llt> {
+        self[id].tests.iter().find_map(|test| if let Test::Type(ty) = *test { Some(ty) } else { None })
     }
 
     /// The instruction that defines an operand; `None` if the operand takes no tests.

@@ -25,9 +25,11 @@ impl Priority {
 
 fn flatten(draft: &Draft, id: InstructionId, push: &mut impl FnMut(u32)) {
     let (tests, operands) = (draft.instruction_tests(id), draft.operands_of(id));
+    let ranked = &tests[..tests.len() - draft.instructions[usize::from(id.0)].unranked_count];
+    let ranked = ranked.iter().filter(|test| !matches!(test, Test::RecordForCode { .. }));
     push(operands.len() as u32);
-    push(tests.len() as u32);
-    tests.iter().for_each(|test| match *test {
+    push(ranked.clone().count() as u32);
+    ranked.for_each(|test| match *test {
         Test::Opcode(Same(opcode)) | Test::EitherOpcode(Same(&[opcode, _])) => push(opcode.opcode.0),
         _ => push(test.rank().into()),
     });

@@ -3,6 +3,7 @@
 use backend::Same;
 use cpp::{Comment, CppWriter, put};
 use smallvec::SmallVec;
+use source::Span;
 use target::instructions::Instruction;
 
 use super::actions::Ending;
@@ -14,6 +15,8 @@ use super::order::Priority;
 /// What a rule has besides its tests and actions.
 #[derive(Clone, Copy)]
 pub struct Header {
+    /// Of the pattern or combine rule.
+    pub span: Span,
     /// Shown in a comment.
     pub number: u32,
     /// Rules with higher scores are tried first.
@@ -35,7 +38,7 @@ pub struct Rule<'a, 'r> {
     root_check_count: u32,
     /// Of the checks that can be shared, those before this one have moved to an enclosing group.
     first_kept: u32,
-    records_operands: bool,
+    records_root_operands: bool,
     /// How many complex matchers it calls.
     pub complex_count: u32,
     /// The last tests and the actions, as C++, and their size in bytes.
@@ -82,7 +85,7 @@ impl<'a, 'r> Draft<'a, 'r> {
             operand_count: self.operands_of(InstructionId::ROOT).len(),
             root_check_count,
             first_kept: 0,
-            records_operands: checks.iter().any(is_recorded),
+            records_root_operands: checks.iter().any(is_recorded),
             complex_count: checks.iter().chain(&last).filter(is_complex).count() as u32,
             checks: checks[..].into(),
             rest_size: bytes.size,
@@ -90,14 +93,15 @@ impl<'a, 'r> Draft<'a, 'r> {
         }
     }
 
-    /// The operands' tests, each with its place. The first operand of a nested instruction has been tested as a
+    /// The operands' tests, each with its place. The only output of a nested instruction has been tested as a
     /// use, so an optimised table does not test it again.
     fn operand_tests(
         &self,
         instruction: InstructionId,
         optimizes: bool,
     ) -> impl Iterator<Item = Check<'a, 'r>> {
-        let skipped = usize::from(optimizes && instruction != InstructionId::ROOT);
+        let has_several_outputs = self.instructions[usize::from(instruction.0)].has_several_outputs;
+        let skipped = usize::from(optimizes && instruction != InstructionId::ROOT && !has_several_outputs);
         self.operands_of(instruction).iter().skip(skipped).flat_map(move |&id| {
             self[id].tests.iter().map(move |&test| Check { instruction, operand: self[id].index, test })
         })
@@ -122,11 +126,14 @@ impl<'a, 'r> Draft<'a, 'r> {
         if draft.lists_all_operands && is_variadic && !draft.operands.is_empty() {
             out.push(count);
         }
+        let counts_early = !draft.lists_all_operands && self.types_optional_operand(instruction);
+        let is_early = |test: &Test| counts_early && matches!(test, Test::OperandCount(..));
+        out.extend(others.iter().copied().filter(is_early).map(own));
         out.extend(
             self.operand_tests(instruction, false).filter(|check| matches!(check.test, Test::Intrinsic(_))),
         );
         out.extend(self.operand_tests(instruction, true).filter(|check| matches!(check.test, Test::Type(_))));
-        out.extend(others.iter().copied().map(own));
+        out.extend(others.iter().copied().filter(|test| !is_early(test)).map(own));
     }
 
     fn operand_checks(
@@ -170,10 +177,26 @@ impl<'a, 'r> Rule<'a, 'r> {
         self.checks.get(self.first_kept as usize)
     }
 
-    /// Code may read operands that the rule has yet to record.
+    /// The next check, unless it is code that may read an operand of the root that is yet to be recorded.
+    /// llvm-tblgen shares every such check.
+    #[inline]
+    pub(super) fn leading_check(&self) -> Option<&Check<'a, 'r>> {
+        self.first_check().filter(|check| !(check.test.is_code() && self.records_root_operands))
+    }
+
+    /// The next check, if it can run before the rule has recorded anything.
     #[inline]
     pub(super) fn shareable_check(&self) -> Option<&Check<'a, 'r>> {
-        self.first_check().filter(|check| !(check.test.is_code() && self.records_operands))
+        let slots = || self.checks.iter().filter_map(|check| check.test.recorded_slot());
+        self.leading_check().filter(|check| match check.test {
+            Test::SameAs { instruction, .. } => instruction == InstructionId::ROOT,
+            Test::CombinerCode { reads_only_root, .. } => reads_only_root,
+            Test::FragmentCode(Same(fragment)) => !fragment.uses_operands || slots().next().is_none(),
+            // A slot that is filled twice must be filled in order.
+            Test::RecordOperand { slot, .. } => slots().filter(|&other| other == slot).count() == 1,
+            Test::RecordForCode { .. } => false,
+            _ => true,
+        })
     }
 
     pub(super) fn give_up_first_check(&mut self) {

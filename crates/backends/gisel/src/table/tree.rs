@@ -2,6 +2,7 @@
 
 use backend::Same;
 use cpp::{CppWriter, put};
+use source::{Diagnostic, Result};
 use target::instructions::Instructions;
 
 use super::bytes::{Bytes, Names, named};
@@ -36,6 +37,22 @@ pub struct Table<'a, 'r> {
     nodes: Vec<Node<'a, 'r>>,
     /// In ascending order.
     pub types: Vec<Llt>,
+    corrections: Vec<Diagnostic>,
+}
+
+/// The executor reads a type's number as a signed byte.
+const MAX_TYPES: usize = 128;
+
+/// Whether llvm-tblgen takes two different checks for one.
+fn look_alike(a: &Check, b: &Check) -> bool {
+    a.operand == b.operand
+        && match (a.test, b.test) {
+            (Test::LeafPredicate(_), Test::LeafPredicate(_)) => true,
+            (Test::SameAs { operand, name, .. }, Test::SameAs { operand: other, name: its_name, .. }) => {
+                (operand, name) == (other, its_name)
+            }
+            _ => false,
+        }
 }
 
 impl<'a, 'r> Table<'a, 'r> {
@@ -44,11 +61,20 @@ impl<'a, 'r> Table<'a, 'r> {
         mut types: Vec<Llt>,
         instructions: &Instructions,
         optimizes: bool,
-    ) -> Self {
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Self> {
         types.sort_unstable();
         types.dedup();
+        if types.len() > MAX_TYPES
+            && let Some(rule) = rules.last()
+        {
+            let (span, count) = (rule.header.span, types.len());
+            diagnostics.push(Diagnostic::correction("match-table-limit", span));
+            let message = format!("the rules mention {count} types, but a match table holds {MAX_TYPES}");
+            return Err(Diagnostic::error(span, message).into());
+        }
         let mut order = order::by_priority(&rules, instructions);
-        let mut table = Table { rules, nodes: Vec::new(), types };
+        let mut table = Table { rules, nodes: Vec::new(), types, corrections: Vec::new() };
         table.nodes = if optimizes {
             order::gather_by_opcode(&table.rules, &mut order);
             let groups = table.group(&order, true);
@@ -56,7 +82,8 @@ impl<'a, 'r> Table<'a, 'r> {
         } else {
             order.into_iter().map(|index| Shape::Rule(index).into()).collect()
         };
-        table
+        diagnostics.append(&mut table.corrections);
+        Ok(table)
     }
 
     pub fn rules(&self) -> &[Rule<'a, 'r>] {
@@ -73,6 +100,9 @@ impl<'a, 'r> Table<'a, 'r> {
                 .take_while(|&&index| check.is_some() && self.rules[index].shareable_check() == check);
             let run;
             (run, order) = order.split_at(1 + alike.count());
+            if let Some(&next) = order.first() {
+                self.note_unshared(&[first, next]);
+            }
             if run.len() == 1 {
                 nodes.push(Shape::Rule(first).into());
                 continue;
@@ -84,6 +114,7 @@ impl<'a, 'r> Table<'a, 'r> {
                 shared.push(check);
                 run.iter().for_each(|&index| self.rules[index].give_up_first_check());
             }
+            self.note_unshared(run);
             let members = if nests {
                 self.regroup(run)
             } else {
@@ -92,6 +123,18 @@ impl<'a, 'r> Table<'a, 'r> {
             nodes.push(Shape::Group(shared, members).into());
         }
         nodes
+    }
+
+    /// The rules do not share their next check. Names the correction if they would in llvm-tblgen's table.
+    fn note_unshared(&mut self, rules: &[usize]) {
+        let mut checks = rules.iter().map(|&index| self.rules[index].leading_check());
+        let Some(Some(first)) = checks.next() else { return };
+        let span = self.rules[rules[0]].header.span;
+        if checks.clone().all(|check| check == Some(first)) {
+            self.corrections.push(Diagnostic::correction("check-before-record", span));
+        } else if checks.all(|check| check.is_some_and(|check| look_alike(first, check))) {
+            self.corrections.push(Diagnostic::correction("unlike-checks-shared", span));
+        }
     }
 
     /// Rules for different types cannot both match, so they may be sorted by type.
