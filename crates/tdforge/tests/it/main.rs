@@ -13,6 +13,7 @@ mod language;
 mod limits;
 mod machine_code;
 mod manual;
+mod match_table;
 mod patterns;
 mod registers;
 mod run;
