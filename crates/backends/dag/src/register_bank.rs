@@ -180,7 +180,8 @@ fn bank_of_class(t: &str, banks: &[Bank], classes: &RegisterClasses, out: &mut C
 
     wln!(
         out,
-        "const RegisterBank &{t}GenRegisterBankInfo::getRegBankFromRegClass(const TargetRegisterClass &RC, LLT) const {{"
+        "const RegisterBank &{t}GenRegisterBankInfo::getRegBankFromRegClass(\
+         const TargetRegisterClass &RC, LLT) const {{"
     );
     if has_gaps {
         wln!(out, "  // For a class that is in no bank, or in several.");

@@ -7,7 +7,7 @@ use target::instructions::{Flag, Instruction};
 
 use super::code::Expansions;
 use super::constants::Place;
-use super::matching::{Lowering, unreachable_pattern};
+use super::lowering::{Lowering, unreachable_pattern};
 use super::mir::{Flags, Operand, Operation, Operator, Pattern, Type};
 use super::rule::MatchData;
 use crate::table::{Action, Ending, FlagChanges, OperandId, Renderer, TypeRef};
@@ -173,7 +173,8 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
         } else if rule.matched.mentions(name) {
             bail!(
                 rule.def,
-                "an `apply` pattern can define a new register or an output of the root, but `${name}` is matched elsewhere"
+                "an `apply` pattern can define a new register or an output of the root, \
+                 but `${name}` is matched elsewhere"
             );
         }
         let Some(ty) = ty else {

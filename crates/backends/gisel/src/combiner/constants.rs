@@ -3,7 +3,7 @@
 use source::{Diagnostic, Result, bail};
 use target::Models;
 
-use super::matching::Lowering;
+use super::lowering::Lowering;
 use super::mir::{Operand, Operation, Operator, Type};
 use super::types::operand_kinds;
 use crate::table::{Action, InstructionId, Llt, OperandId, Renderer, Test};

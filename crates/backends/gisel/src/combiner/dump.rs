@@ -3,8 +3,7 @@
 use cpp::{CppWriter, w, wln};
 use itertools::Itertools;
 
-use super::fragment::Fragment;
-use super::mir::{Body, Operator, Pattern, Patterns};
+use super::mir::{Body, Fragment, Operator, Pattern, Patterns};
 use super::rule::CombineRule;
 
 pub fn rule(rule: &CombineRule, number: u32, out: &mut CppWriter) {

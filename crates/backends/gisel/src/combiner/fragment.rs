@@ -1,29 +1,16 @@
-//! `GICombinePatFrag`: alternative lists of patterns under one name.
+//! Reads and checks a `GICombinePatFrag`: alternative lists of patterns under one name.
 
-use records::Record;
+use records::{Dag, Record};
 use source::{Result, bail};
 
-use super::mir::{Body, Patterns, Type};
-use super::parse::{Parser, operator_name};
+use super::mir::{Body, Fragment, Parameter, Pattern, Patterns, Type, operator_name};
 use super::types;
 
-#[derive(Clone, Copy)]
-pub struct Parameter<'r> {
-    pub name: &'r str,
-    pub is_root: bool,
-    pub is_constant: bool,
-}
-
-pub struct Fragment<'a, 'r> {
-    pub def: Record<'r>,
-    /// The outputs first.
-    pub parameters: Vec<Parameter<'r>>,
-    pub output_count: usize,
-    pub alternatives: Vec<Patterns<'a, 'r>>,
-}
-
 impl<'a, 'r> Fragment<'a, 'r> {
-    pub fn read(def: Record<'r>, parser: &mut Parser<'a, 'r>) -> Result<Self> {
+    pub fn read(
+        def: Record<'r>,
+        mut parse: impl FnMut(Dag<'r>) -> Result<Vec<Pattern<'a, 'r>>>,
+    ) -> Result<Self> {
         let mut parameters = parameter_list(def, "OutOperands", "outs")?;
         let output_count = parameters.len();
         parameters.extend(parameter_list(def, "InOperands", "ins")?);
@@ -32,18 +19,13 @@ impl<'a, 'r> Fragment<'a, 'r> {
             let Some(dag) = value.as_dag().filter(|&dag| operator_name(dag) == "pattern") else {
                 bail!(def, "{place} of `{def}` must have the form `(pattern ...)`");
             };
-            let mut patterns = Patterns::new(parser.patterns(dag, def)?, def, &place)?;
+            let mut patterns = Patterns::new(parse(dag)?, def, &place)?;
             check_kinds(&patterns, def)?;
             types::propagate(&mut [&mut patterns], def).map(|()| patterns)
         });
         let fragment =
             Fragment { def, parameters, output_count, alternatives: alternatives.collect::<Result<_>>()? };
         fragment.check_parameters().map(|()| fragment)
-    }
-
-    /// The position of the output that the instruction at the fragment's top defines.
-    pub fn root(&self) -> Option<usize> {
-        self.parameters.iter().position(|parameter| parameter.is_root)
     }
 
     fn check_parameters(&self) -> Result<()> {

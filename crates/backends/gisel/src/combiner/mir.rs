@@ -4,11 +4,13 @@ use std::fmt;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use records::Record;
+use records::{Dag, Record};
 use source::{Result, bail};
 use target::instructions::Instruction;
 
-use super::fragment::Fragment;
+pub fn operator_name<'r>(dag: Dag<'r>) -> &'r str {
+    dag.operator_def().map_or("", Record::name)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type<'r> {
@@ -175,5 +177,28 @@ impl<'a, 'r> Patterns<'a, 'r> {
     /// The position of the pattern that defines an operand.
     pub fn defining(&self, operand: &str) -> Option<usize> {
         *self.operands.get(operand)?
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter<'r> {
+    pub name: &'r str,
+    pub is_root: bool,
+    pub is_constant: bool,
+}
+
+/// A `GICombinePatFrag`.
+pub struct Fragment<'a, 'r> {
+    pub def: Record<'r>,
+    /// The outputs first.
+    pub parameters: Vec<Parameter<'r>>,
+    pub output_count: usize,
+    pub alternatives: Vec<Patterns<'a, 'r>>,
+}
+
+impl Fragment<'_, '_> {
+    /// The position of the output that the instruction at the fragment's top defines.
+    pub fn root(&self) -> Option<usize> {
+        self.parameters.iter().position(|parameter| parameter.is_root)
     }
 }

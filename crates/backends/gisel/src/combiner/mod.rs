@@ -1,13 +1,15 @@
 //! `-gen-global-isel-combiner`: rules that rewrite generic machine instructions, as a match table.
 //!
 //! `parse` reads a rule's dags into the patterns of `mir`, `types` infers what types it can, and `rule` checks the
-//! whole. `matching` and `applying` then describe each form of the rule to the table.
+//! whole. `forms` then describes each form of the rule to the table, through `matching` and `applying`.
 
 mod applying;
 mod code;
 mod constants;
 mod dump;
+mod forms;
 mod fragment;
+mod lowering;
 mod matching;
 mod mir;
 mod parse;
@@ -21,7 +23,7 @@ use rustc_hash::FxHashSet;
 use source::{Diagnostic, Error, Result, bail};
 
 use crate::table::{Features, Table};
-use matching::{Lowering, Shared};
+use lowering::{Lowering, Shared};
 use parse::Parser;
 use rule::CombineRule;
 

@@ -10,12 +10,7 @@ use target::Models;
 use target::instructions::{Flag, Instruction, Instructions};
 use target::intrinsics::FunctionAttribute;
 
-use super::fragment::Fragment;
-use super::mir::{Body, Flags, Operand, Operation, Operator, Pattern, Type};
-
-pub fn operator_name<'r>(dag: Dag<'r>) -> &'r str {
-    dag.operator_def().map_or("", Record::name)
-}
+use super::mir::{Body, Flags, Fragment, Operand, Operation, Operator, Pattern, Type, operator_name};
 
 /// The value, if it is a dag with this operator and some arguments.
 fn call_of<'r>(value: Value<'r>, operator: &str) -> Option<Dag<'r>> {
@@ -149,7 +144,8 @@ impl<'a, 'r> Parser<'a, 'r> {
         }
         let mut errors = Vec::new();
         if !self.fragments.contains_key(&def) {
-            let fragment = Fragment::read(def, self).map_err(|error| errors = error.into_diagnostics());
+            let fragment = Fragment::read(def, |list| self.patterns(list, def));
+            let fragment = fragment.map_err(|error| errors = error.into_diagnostics());
             self.fragments.insert(def, fragment.ok().map(Rc::new));
         }
         let faulty = || user.error(format!("`{user}` uses the fragment `{def}`, which is faulty"));

@@ -5,7 +5,7 @@ use cpp::{CppWriter, Escaped, wln, write_string_switch};
 use records::Record;
 use source::Result;
 
-use super::matching::Shared;
+use super::lowering::Shared;
 use crate::table::{CodePredicate, Executor, Features, Llt, Names, PredicateKind, Table};
 
 const DEPENDENCIES: &str = "#include \"llvm/ADT/SparseBitVector.h\"

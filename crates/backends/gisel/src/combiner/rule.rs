@@ -4,8 +4,8 @@ use cpp::CppWriter;
 use records::Record;
 use source::{Diagnostic, Result, bail};
 
-use super::mir::{Body, Operation, Operator, Pattern, Patterns};
-use super::parse::{Parser, operator_name};
+use super::mir::{Body, Operation, Operator, Pattern, Patterns, operator_name};
+use super::parse::Parser;
 use super::types;
 
 /// Whatever `MaxPermutations` says.
@@ -98,7 +98,8 @@ impl<'a, 'r> CombineRule<'a, 'r> {
             else {
                 bail!(
                     def,
-                    "the root of `{def}` has no outputs, so the instruction that replaces it must be named `${root_name}` too"
+                    "the root of `{def}` has no outputs, so the instruction that replaces it \
+                     must be named `${root_name}` too"
                 );
             };
             return Ok(vec![position]);

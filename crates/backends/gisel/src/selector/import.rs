@@ -5,36 +5,20 @@ use std::hash::{Hash, Hasher};
 use cpp::{CppWriter, put};
 use records::{Record, RecordId};
 use rustc_hash::FxHashMap;
-use source::{Diagnostic, Error, Severity, Span, Symbol};
+use source::{Diagnostic, Severity, Span, Symbol};
 use target::patterns::{NodeRef, Pattern, Scope, diagnostic_at_word};
 
 use super::context::Context;
-use super::{Candidate, Imported};
-use crate::table::{Draft, Ending, Header, InstructionId, Names, OperandId};
+use super::rejection::{Imported, Rejection, Skip, skip};
+use crate::table::{Draft, Ending, Header, InstructionId, Names, OperandId, Rule};
 
-/// Why GlobalISel cannot express a pattern.
-pub struct Skip {
-    /// The same text for all patterns that are skipped for this reason.
-    pub reason: &'static str,
-    /// What it applies to.
-    pub subject: Option<RecordId>,
-}
-
-pub enum Rejection {
-    Skipped(Skip),
-    Faulty(Error),
-}
-
-impl From<Error> for Rejection {
-    fn from(error: Error) -> Self {
-        Rejection::Faulty(error)
-    }
-}
-
-pub type Step<T = ()> = Result<T, Rejection>;
-
-pub fn skip(reason: &'static str, subject: impl Into<Option<RecordId>>) -> Rejection {
-    Rejection::Skipped(Skip { reason, subject: subject.into() })
+/// A pattern that is to become a rule.
+pub struct Candidate<'a, 'r> {
+    pub pattern: &'a Pattern<'r>,
+    pub number: u32,
+    pub features: Option<u32>,
+    /// Whether it has a predicate that reads operands. Those count on from one pattern to the next.
+    pub is_order_dependent: bool,
 }
 
 /// What a matched operand can be looked up by.
@@ -139,7 +123,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     pub fn import(
         &mut self,
         &Candidate { pattern, number, features, .. }: &Candidate<'a, 'r>,
-    ) -> Imported<'a, 'r> {
+    ) -> Imported<Rule<'a, 'r>> {
         let context = self.context;
         let (source, result) = (context.patterns.source(pattern), context.patterns.result(pattern));
         self.start(pattern);
@@ -172,9 +156,14 @@ impl<'a, 'r> Importer<'a, 'r> {
         ))
     }
 
-    fn describe(&mut self, pattern: &Pattern<'r>, source: NodeRef<'a, 'r>, result: NodeRef<'a, 'r>) -> Step {
-        super::predicates::check_root(result)?;
-        super::predicates::check_root(source)?;
+    fn describe(
+        &mut self,
+        pattern: &Pattern<'r>,
+        source: NodeRef<'a, 'r>,
+        result: NodeRef<'a, 'r>,
+    ) -> Imported {
+        Self::check_root(result)?;
+        Self::check_root(source)?;
         let root = self.draft.add_instruction(true);
         self.match_instruction(root, source)?;
         self.check_complex_parts();

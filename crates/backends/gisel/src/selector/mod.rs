@@ -7,6 +7,7 @@ mod import;
 mod operand_slots;
 mod predicates;
 mod print;
+mod rejection;
 mod report;
 mod result;
 mod source;
@@ -19,18 +20,8 @@ use target::patterns::{Pattern, Patterns};
 
 use crate::table::{Features, Llt, Rule, Table};
 use context::Context;
-use import::{Importer, Rejection, Skip};
-
-/// A pattern that is to become a rule.
-struct Candidate<'a, 'r> {
-    pattern: &'a Pattern<'r>,
-    number: u32,
-    features: Option<u32>,
-    /// Whether it has a predicate that reads operands. Those count on from one pattern to the next.
-    is_order_dependent: bool,
-}
-
-type Imported<'a, 'r> = std::result::Result<Rule<'a, 'r>, Rejection>;
+use import::{Candidate, Importer};
+use rejection::{Imported, Rejection, Skip};
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let context = Context::new(job)?;
@@ -105,10 +96,10 @@ fn import_all<'a, 'c, 'r>(
     context: &'a Context<'a, 'r>,
     candidates: &'c [Candidate<'a, 'r>],
     corrections: &mut Vec<Diagnostic>,
-) -> (impl Iterator<Item = Imported<'a, 'r>> + use<'a, 'c, 'r>, Vec<Llt>) {
+) -> (impl Iterator<Item = Imported<Rule<'a, 'r>>> + use<'a, 'c, 'r>, Vec<Llt>) {
     let import = |candidates: &mut dyn Iterator<Item = &Candidate<'a, 'r>>| {
         let mut importer = Importer::new(context);
-        let outcomes: Vec<Imported> = candidates.map(|candidate| importer.import(candidate)).collect();
+        let outcomes: Vec<_> = candidates.map(|candidate| importer.import(candidate)).collect();
         (outcomes, importer.draft.types, importer.corrections)
     };
     let (mut batches, (in_order, mut types, mut later_corrections)): (Vec<_>, _) = rayon::join(

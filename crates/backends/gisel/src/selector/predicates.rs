@@ -8,7 +8,8 @@ use target::patterns::Test::{self as Builtin, *};
 use target::patterns::{Fragment, NodeRef, PredicateCall};
 
 use super::context::Equivalent;
-use super::import::{Importer, Step, skip};
+use super::import::Importer;
+use super::rejection::{Imported, skip};
 use crate::table::{Bound, InstructionId, Llt, OperandId, Test};
 
 pub const NO_GISEL_CODE: &str = "a fragment has C++ for SelectionDAG, but no `GISelPredicateCode`";
@@ -29,26 +30,6 @@ pub fn address_spaces<'a>(fragment: &'a Fragment) -> Option<&'a Vec<i64>> {
     fragment.address_spaces.as_ref().filter(|spaces| !spaces.is_empty())
 }
 
-/// Rules a pattern out early if its root has a predicate of which nothing can be expressed.
-pub fn check_root(root: NodeRef) -> Step {
-    let is_expressible = |fragment: &Fragment| {
-        let describes_access = fragment.memory_type.is_some()
-            || address_spaces(fragment).is_some()
-            || fragment.min_alignment > 0;
-        fragment.is_immediate()
-            || !fragment.gisel_code.is_empty()
-            || fragment.tests_any(&[NoUse, OneUse, NonTruncating, Truncating])
-            || fragment.tests_any(&Builtin::EXTENSIONS)
-            || fragment.tests_any(&Builtin::ACCESSES) && describes_access
-            || fragment.tests_any(&[Load, Store]) && fragment.tests(Unindexed)
-            || fragment.tests(Atomic) && fragment.tests_any(&Builtin::ORDERINGS)
-    };
-    match root.predicates().find(|call| !is_expressible(call.fragment)) {
-        Some(call) => Err(skip(NO_GISEL_CODE, call.fragment.def.id())),
-        None => Ok(()),
-    }
-}
-
 /// What a fragment's built-in tests come to.
 enum Builtins<'a, 'r> {
     Test(Test<'a, 'r>),
@@ -58,12 +39,32 @@ enum Builtins<'a, 'r> {
 }
 
 impl<'a, 'r> Importer<'a, 'r> {
+    /// Rules a pattern out early if its root has a predicate of which nothing can be expressed.
+    pub fn check_root(root: NodeRef) -> Imported {
+        let is_expressible = |fragment: &Fragment| {
+            let describes_access = fragment.memory_type.is_some()
+                || address_spaces(fragment).is_some()
+                || fragment.min_alignment > 0;
+            fragment.is_immediate()
+                || !fragment.gisel_code.is_empty()
+                || fragment.tests_any(&[NoUse, OneUse, NonTruncating, Truncating])
+                || fragment.tests_any(&Builtin::EXTENSIONS)
+                || fragment.tests_any(&Builtin::ACCESSES) && describes_access
+                || fragment.tests_any(&[Load, Store]) && fragment.tests(Unindexed)
+                || fragment.tests(Atomic) && fragment.tests_any(&Builtin::ORDERINGS)
+        };
+        match root.predicates().find(|call| !is_expressible(call.fragment)) {
+            Some(call) => Err(skip(NO_GISEL_CODE, call.fragment.def.id())),
+            None => Ok(()),
+        }
+    }
+
     pub fn match_predicate(
         &mut self,
         id: InstructionId,
         call: PredicateCall<'a, 'r>,
         equivalent: Option<&Equivalent>,
-    ) -> Step {
+    ) -> Imported {
         let fragment = call.fragment;
         if fragment.is_immediate() {
             self.draft.test_instruction(id, Test::ConstantPredicate(Same(fragment)));
@@ -95,7 +96,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    pub fn match_leaf_predicates(&mut self, id: OperandId, leaf: NodeRef<'a, 'r>) -> Step {
+    pub fn match_leaf_predicates(&mut self, id: OperandId, leaf: NodeRef<'a, 'r>) -> Imported {
         for fragment in leaf.predicates().map(|call| call.fragment) {
             if fragment.gisel_leaf_code.is_none() {
                 return Err(skip(
@@ -145,7 +146,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         &self,
         fragment: &'a Fragment<'r>,
         equivalent: Option<&Equivalent>,
-    ) -> Step<Builtins<'a, 'r>> {
+    ) -> Imported<Builtins<'a, 'r>> {
         let is_access = fragment.tests_any(&Builtin::ACCESSES);
         let (reads, writes) = (fragment.tests_any(&[Load, Atomic]), fragment.tests(Store));
         let has_own_opcode = equivalent.is_some_and(|equivalent| {

@@ -8,7 +8,7 @@ use records::{Record, Records};
 use rustc_hash::FxHashSet;
 use source::{Diagnostic, Result};
 
-use super::import::Skip;
+use super::rejection::Skip;
 
 pub struct Report<'o, 'r> {
     records: &'r Records,

@@ -10,7 +10,8 @@ use target::patterns::{InstructionShape, LeafKind, NodeRef, Op, Pattern};
 use target::registers::{Qualified, RegClassId, SubRegIndexId};
 use target::value_types::ValueTypeId;
 
-use super::import::{Importer, Rejection, Step, skip};
+use super::import::Importer;
+use super::rejection::{Imported, Rejection, skip};
 use crate::table::{Action, ActionId, InstructionId, Llt, OperandId, Renderer, Test, TypeRef};
 
 const NO_CLASS: &str = "the register class of a value in its result cannot be inferred";
@@ -31,7 +32,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         pattern: &Pattern,
         source: NodeRef<'a, 'r>,
         result: NodeRef<'a, 'r>,
-    ) -> Step {
+    ) -> Imported {
         if result.is_leaf() {
             return self.build_copy(result);
         }
@@ -109,7 +110,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// A result that is just a matched register becomes a `COPY`.
-    fn build_copy(&mut self, result: NodeRef<'a, 'r>) -> Step {
+    fn build_copy(&mut self, result: NodeRef<'a, 'r>) -> Imported {
         let context = self.context;
         let class = context
             .classes
@@ -136,7 +137,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn check_result_count(&self, source: NodeRef, shape: &InstructionShape) -> Step {
+    fn check_result_count(&self, source: NodeRef, shape: &InstructionShape) -> Imported {
         let available = match shape.def_count {
             count if count >= source.type_count() => return Ok(()),
             count => count + shape.def.list("Defs")?.len(),
@@ -162,7 +163,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         before: Option<ActionId>,
         node: NodeRef<'a, 'r>,
         shape: &'a InstructionShape<'r>,
-    ) -> Step<Built<'a, 'r>> {
+    ) -> Imported<Built<'a, 'r>> {
         let instruction = match (shape.def.name(), self.context.instructions.get(shape.def)) {
             ("COPY_TO_REGCLASS" | "EXTRACT_SUBREG", _) | (_, None) => self.context.shared("COPY")?,
             (_, Some(instruction)) => instruction,
@@ -172,7 +173,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(Built { node, shape, action, number })
     }
 
-    fn temporary(&mut self, before: ActionId, ty: Option<ValueTypeId>) -> Step<(ActionId, u16)> {
+    fn temporary(&mut self, before: ActionId, ty: Option<ValueTypeId>) -> Imported<(ActionId, u16)> {
         let types = self.context.types;
         let low_level = ty.and_then(|ty| Llt::of(types, ty));
         let low_level = low_level.ok_or(skip(
@@ -191,7 +192,12 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// Gives dead registers to the outputs from `first` on. Returns the earliest action so far.
-    fn unused_outputs(&mut self, mut before: ActionId, built: Built<'a, 'r>, first: usize) -> Step<ActionId> {
+    fn unused_outputs(
+        &mut self,
+        mut before: ActionId,
+        built: Built<'a, 'r>,
+        first: usize,
+    ) -> Imported<ActionId> {
         for (output, operand) in built.shape.operands[..built.shape.def_count].iter().enumerate().skip(first)
         {
             if !self.context.records.record(operand.def).is_a("OptionalDefOperand") {
@@ -213,7 +219,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// Builds a nested instruction just before `before`. Returns its register, and the earliest action so far.
-    fn nested(&mut self, before: ActionId, node: NodeRef<'a, 'r>) -> Step<(u16, ActionId)> {
+    fn nested(&mut self, before: ActionId, node: NodeRef<'a, 'r>) -> Imported<(u16, ActionId)> {
         let shape = node.instruction().filter(|shape| shape.def_count > 0);
         let shape = shape
             .ok_or(skip("an operand in its result is not an instruction with an output", node.def_id()))?;
@@ -227,7 +233,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// Returns the earliest action so far.
-    fn inputs(&mut self, mut before: ActionId, built: Built<'a, 'r>) -> Step<ActionId> {
+    fn inputs(&mut self, mut before: ActionId, built: Built<'a, 'r>) -> Imported<ActionId> {
         let Built { node, shape, action, .. } = built;
         let (mut inputs, mut children) = (shape.def_count..shape.operands.len(), node.children());
         match shape.def.name() {
@@ -252,13 +258,13 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// A def in the place of an index must be one.
-    fn index(&self, user: NodeRef<'a, 'r>, position: usize) -> Step<SubRegIndexId> {
+    fn index(&self, user: NodeRef<'a, 'r>, position: usize) -> Imported<SubRegIndexId> {
         let node =
             user.child(position).filter(|node| node.leaf().is_some()).ok_or(skip(NO_INDEX, user.def_id()))?;
         self.context.classes.index(node).ok_or_else(|| self.not_an_index(user, node))
     }
 
-    fn extracted(&mut self, before: ActionId, Built { node, action, .. }: Built<'a, 'r>) -> Step {
+    fn extracted(&mut self, before: ActionId, Built { node, action, .. }: Built<'a, 'r>) -> Imported {
         let (context, index) = (self.context, self.index(node, 1)?);
         let whole = node.child(0).ok_or(skip(NO_CLASS, node.def_id()))?;
         let renderer = if whole.is_leaf() {
@@ -285,7 +291,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         &mut self,
         mut before: ActionId,
         Built { node, action, .. }: Built<'a, 'r>,
-    ) -> Step<ActionId> {
+    ) -> Imported<ActionId> {
         for (position, value) in node.children().enumerate().skip(1).step_by(2) {
             let index = self.index(node, position + 1)?;
             self.input(&mut before, action, value)?;
@@ -295,7 +301,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// Gives the instruction that `action` builds one operand.
-    fn input(&mut self, before: &mut ActionId, action: ActionId, node: NodeRef<'a, 'r>) -> Step {
+    fn input(&mut self, before: &mut ActionId, action: ActionId, node: NodeRef<'a, 'r>) -> Imported {
         let context = self.context;
         let renderer = match (node.op(), node.leaf().map(|leaf| (leaf.kind, leaf.def))) {
             _ if node.is_named() => self.named_input(node)?,
@@ -347,7 +353,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Some(Renderer::ComplexPart { renderer: found.renderer, part: found.part, sub_register })
     }
 
-    fn named_input(&mut self, node: NodeRef<'a, 'r>) -> Step<Option<Renderer<'a, 'r>>> {
+    fn named_input(&mut self, node: NodeRef<'a, 'r>) -> Imported<Option<Renderer<'a, 'r>>> {
         if let Some(part) = self.complex_part(node, None) {
             return Ok(Some(part));
         }
@@ -413,7 +419,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         &mut self,
         before: Option<ActionId>,
         Built { node, shape, number: built, .. }: Built<'a, 'r>,
-    ) -> Step {
+    ) -> Imported {
         let classes = &self.context.classes;
         let known = |class: Option<RegClassId>| class.ok_or(skip(NO_CLASS, shape.def.id()));
         let of_child = |position| known(node.child(position).and_then(|child| classes.of_value(child)));
@@ -437,7 +443,7 @@ impl<'a, 'r> Importer<'a, 'r> {
                 let parts = (1..node.child_count())
                     .step_by(2)
                     .map(|position| Ok((position, self.part_class(node, whole, position + 1)?)));
-                [Ok((0, whole))].into_iter().chain(parts).collect::<Step<_>>()?
+                [Ok((0, whole))].into_iter().chain(parts).collect::<Imported<_>>()?
             }
             _ => {
                 self.draft.insert(before, Action::Constrain(built));
@@ -453,7 +459,12 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn part_class(&self, sequence: NodeRef<'a, 'r>, whole: RegClassId, position: usize) -> Step<RegClassId> {
+    fn part_class(
+        &self,
+        sequence: NodeRef<'a, 'r>,
+        whole: RegClassId,
+        position: usize,
+    ) -> Imported<RegClassId> {
         let (classes, index) = (&self.context.classes, self.index(sequence, position)?);
         classes.split(whole, index).map(|(_, part)| part).ok_or_else(|| {
             let (class, name) = (&classes.get(whole).name, &self.context.sub_registers.index(index).name);

@@ -7,8 +7,9 @@ use target::intrinsics::FunctionAttribute;
 use target::patterns::{self, ImmediateKind, Leaf, LeafKind, NodeRef, Op};
 
 use super::context::{Equivalent, Generic};
-use super::import::{ComplexPart, Importer, Name, NamedOperand, Rejection, Step, skip};
+use super::import::{ComplexPart, Importer, Name, NamedOperand};
 use super::predicates::NO_GISEL_CODE;
+use super::rejection::{Imported, Rejection, skip};
 use crate::table::{Bound, InstructionId, Llt, OperandId, Test, name_key};
 
 /// What a generic instruction declares of an input.
@@ -59,7 +60,7 @@ fn has_shape(node: NodeRef) -> bool {
 }
 
 impl<'a, 'r> Importer<'a, 'r> {
-    pub fn match_instruction(&mut self, id: InstructionId, node: NodeRef<'a, 'r>) -> Step {
+    pub fn match_instruction(&mut self, id: InstructionId, node: NodeRef<'a, 'r>) -> Imported {
         let context = self.context;
         let outer = self.ignores_copies;
         self.obey_flags(node.gisel_flags());
@@ -128,7 +129,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         earlier.is_none()
     }
 
-    fn match_type(&mut self, operand: OperandId, node: NodeRef, result: usize, is_pointer: bool) -> Step {
+    fn match_type(&mut self, operand: OperandId, node: NodeRef, result: usize, is_pointer: bool) -> Imported {
         let types = self.context.types;
         let id = node.types().nth(result).unwrap_or(node.ty());
         let test = match (Llt::of(types, id), node.address_space(result)) {
@@ -144,7 +145,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn match_inputs(&mut self, id: InstructionId, node: NodeRef<'a, 'r>, generic: Generic) -> Step {
+    fn match_inputs(&mut self, id: InstructionId, node: NodeRef<'a, 'r>, generic: Generic) -> Imported {
         let opcode = generic.instruction.name;
         let mut inputs = node.children().enumerate();
         // A comparison's condition is the node's last operand, but the instruction's first.
@@ -191,7 +192,12 @@ impl<'a, 'r> Importer<'a, 'r> {
         })
     }
 
-    fn match_input(&mut self, instruction: InstructionId, node: NodeRef<'a, 'r>, declared: Declared) -> Step {
+    fn match_input(
+        &mut self,
+        instruction: InstructionId,
+        node: NodeRef<'a, 'r>,
+        declared: Declared,
+    ) -> Imported {
         let name = match node.op() {
             Op::Complex(_) => Some(Name::Complex(node)),
             _ => node.is_named().then(|| Name::Given(node.symbol())),
@@ -207,7 +213,7 @@ impl<'a, 'r> Importer<'a, 'r> {
     }
 
     /// A name's later use may ask more of the value than its first.
-    fn match_repeat(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Step {
+    fn match_repeat(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Imported {
         let is_known = self.inputs.iter().any(|&(other, earlier)| other != id && are_alike(node, earlier));
         if is_known || matches!(node.op(), Op::Complex(_)) || !has_shape(node) && !node.has_predicates() {
             return Ok(());
@@ -225,7 +231,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn match_operand(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Step {
+    fn match_operand(&mut self, id: OperandId, node: NodeRef<'a, 'r>, declared: Declared) -> Imported {
         if node.type_count() != 1 {
             return Err(skip("an operand has several results", node.def_id()));
         } else if self.match_non_register(id, node) {
@@ -313,7 +319,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         }
     }
 
-    fn match_complex(&mut self, id: OperandId, node: NodeRef<'a, 'r>) -> Step {
+    fn match_complex(&mut self, id: OperandId, node: NodeRef<'a, 'r>) -> Imported {
         let matcher = node.def_id().and_then(|def| self.context.matchers.get(&def));
         let &matcher =
             matcher.ok_or(skip("a complex pattern has no `GIComplexPatternEquiv`", node.def_id()))?;
@@ -334,7 +340,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn match_leaf(&mut self, id: OperandId, node: NodeRef<'a, 'r>, leaf: &Leaf<'r>) -> Step {
+    fn match_leaf(&mut self, id: OperandId, node: NodeRef<'a, 'r>, leaf: &Leaf<'r>) -> Imported {
         let classes = &self.context.classes;
         let class = match leaf.kind {
             LeafKind::ValueType(_) | LeafKind::SourceValue => return Ok(()),
@@ -355,7 +361,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(())
     }
 
-    fn match_splat(&mut self, id: OperandId, node: NodeRef<'a, 'r>, test: Test<'a, 'r>) -> Step {
+    fn match_splat(&mut self, id: OperandId, node: NodeRef<'a, 'r>, test: Test<'a, 'r>) -> Imported {
         let builders =
             self.context.vector_builders.as_ref().ok_or(skip("the target has no `G_BUILD_VECTOR`", None))?;
         let Some(defining) = self.draft.add_defining(id, false, self.ignores_copies) else { return Ok(()) };

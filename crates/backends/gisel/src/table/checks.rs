@@ -11,7 +11,7 @@ use target::patterns::{Fragment, ImmediateKind};
 use target::registers::RegisterClass;
 
 use super::bytes::{Bytes, named};
-use super::draft::InstructionId;
+use super::ids::InstructionId;
 use super::llt::Llt;
 
 /// Stands for a name in a test. Rules share a test only if they use the same name for it, though the name is not
@@ -243,7 +243,8 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
             }
             Test::Intrinsic(def) => self.on_operand("GIM_CheckIntrinsicID", check).intrinsic(def),
             Test::Comparison(name) => {
-                named!(self.on_operand("GIM_CheckCmpPredicate", check), 2; "CmpInst::", names.records.store().symbols.get(name));
+                self.on_operand("GIM_CheckCmpPredicate", check);
+                named!(self, 2; "CmpInst::", names.records.store().symbols.get(name));
             }
             Test::DefinedBy { instruction: defining, ignores_copies } => {
                 let name = if ignores_copies { "GIM_RecordInsnIgnoreCopies" } else { "GIM_RecordInsn" };
@@ -329,10 +330,12 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
                     .number(" /*As*/", slot);
             }
             Test::CombinerCode { number, .. } => {
-                named!(self.op("GIM_CheckCxxInsnPredicate").matched(instruction), 2; "GICXXPred_MI_Predicate_GICombiner", number);
+                self.op("GIM_CheckCxxInsnPredicate").matched(instruction);
+                named!(self, 2; "GICXXPred_MI_Predicate_GICombiner", number);
             }
             Test::Flags { are_set, text } => {
-                named!(self.op(if are_set { "GIM_MIFlags" } else { "GIM_MIFlagsNot" }).matched(instruction), 4; texts[text as usize]);
+                self.op(if are_set { "GIM_MIFlags" } else { "GIM_MIFlagsNot" }).matched(instruction);
+                named!(self, 4; texts[text as usize]);
             }
             _ => unreachable!("`check` writes the tests of operands"),
         }

@@ -1,27 +1,12 @@
 //! A rule while it is being put together.
 
 use smallvec::SmallVec;
+use target::instructions::Instruction;
 
-use super::actions::{Action, ActionId, Build, Renderer, TypeRef};
+use super::actions::{Action, Build, Renderer, TypeRef};
 use super::checks::Test;
+use super::ids::{ActionId, InstructionId, OperandId};
 use super::llt::Llt;
-
-/// The number of a matched instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct InstructionId(pub(super) u16);
-
-impl InstructionId {
-    pub const ROOT: InstructionId = InstructionId(0);
-}
-
-impl From<InstructionId> for u64 {
-    fn from(id: InstructionId) -> u64 {
-        id.0.into()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OperandId(u32);
 
 pub(super) struct InstructionDraft<'a, 'r> {
     /// The opcode first.
@@ -249,7 +234,7 @@ impl<'a, 'r> Draft<'a, 'r> {
     pub fn add_build(
         &mut self,
         before: Option<ActionId>,
-        instruction: &'a target::instructions::Instruction<'r>,
+        instruction: &'a Instruction<'r>,
     ) -> (ActionId, u16) {
         let number = self.built_count;
         self.built_count = number.wrapping_add(1);
@@ -284,9 +269,14 @@ impl<'a, 'r> Draft<'a, 'r> {
 
     /// Lets a new instruction take the place of the root, if it has just the root's operands in their order.
     pub fn try_mutating_root(&mut self, build: ActionId) {
-        let is_in_place = |(index, renderer): (usize, &Renderer)| matches!(*renderer, Renderer::Copy(id) if self[id].instruction == InstructionId::ROOT && usize::from(self[id].index) == index);
-        let can_mutate = self.renderers_of(build).count() == self.operands_of(InstructionId::ROOT).len()
-            && self.renderers_of(build).enumerate().all(is_in_place);
-        self.build_mut(build).mutates_root = can_mutate;
+        let copied = self.renderers_of(build).map(|renderer| self.copied_root_operand(renderer));
+        let in_order = (0..self.operands_of(InstructionId::ROOT).len()).map(Some);
+        self.build_mut(build).mutates_root = copied.eq(in_order);
+    }
+
+    /// The index of the root's operand that a renderer copies unchanged.
+    fn copied_root_operand(&self, renderer: &Renderer) -> Option<usize> {
+        let &Renderer::Copy(id) = renderer else { return None };
+        (self[id].instruction == InstructionId::ROOT).then_some(self[id].index.into())
     }
 }

@@ -2,50 +2,12 @@
 
 use cpp::{CppWriter, put, w, wln};
 use itertools::Itertools;
-use records::Record;
 use source::Result;
-use target::predicates::{FeatureBits, write_from_subtarget};
+use target::predicates::write_from_subtarget;
 
 use super::bytes::Names;
+use super::features::{FeatureSet, Features};
 use super::tree::Table;
-
-/// What a rule needs of the subtarget.
-pub struct FeatureSet<'r> {
-    predicates: Vec<Record<'r>>,
-    mode: Option<usize>,
-    pub(super) name: String,
-}
-
-/// Every predicate and test of the hardware mode that rules have asked for, numbered in that order.
-#[derive(Default)]
-pub struct Features<'r> {
-    bits: FeatureBits<'r>,
-    modes: indexmap::IndexSet<String>,
-    sets: Vec<FeatureSet<'r>>,
-}
-
-impl<'r> Features<'r> {
-    /// The position of a new set; `None` if it would ask for nothing.
-    pub fn declare(&mut self, listed: &[Record<'r>], mode_code: &str) -> Result<Option<u32>> {
-        let mut set = FeatureSet { predicates: Vec::new(), mode: None, name: "GIFBS".into() };
-        for &predicate in listed {
-            if !predicate.string("CondString")?.is_empty() {
-                self.bits.declare(predicate);
-                set.predicates.push(predicate);
-                set.name += &format!("_{predicate}");
-            }
-        }
-        if !mode_code.is_empty() {
-            let mode = self.modes.insert_full(mode_code.into()).0;
-            set.mode = Some(mode);
-            set.name += &format!("_HwMode{mode}");
-        } else if set.predicates.is_empty() {
-            return Ok(None);
-        }
-        self.sets.push(set);
-        Ok(Some(self.sets.len() as u32 - 1))
-    }
-}
 
 #[derive(Clone, Copy)]
 pub enum PredicateKind {
@@ -143,9 +105,10 @@ impl Executor<'_, '_> {
 
     pub fn state_initializers(&self, table: &Table, out: &mut CppWriter) {
         let renderers = table.rules().iter().map(|rule| rule.complex_count).max().unwrap_or(0);
+        wln!(out, ", State({renderers}),");
         wln!(
             out,
-            ", State({renderers}),\nExecInfo(TypeObjects, NumTypeObjects, FeatureBitsets, ComplexPredicateFns, CustomRenderers)"
+            "ExecInfo(TypeObjects, NumTypeObjects, FeatureBitsets, ComplexPredicateFns, CustomRenderers)"
         );
     }
 
@@ -205,8 +168,9 @@ void setupGeneratedPerFunctionState(MachineFunction &MF) override;"
         wln!(out, "void {class}::setupGeneratedPerFunctionState(MachineFunction &MF) {{");
         wln!(
             out,
-            "  AvailableFunctionFeatures = computeAvailableFunctionFeatures(({subtarget})&MF.getSubtarget(), &MF);\n}}\n"
+            "  AvailableFunctionFeatures = computeAvailableFunctionFeatures(({subtarget})&MF.getSubtarget(), &MF);"
         );
+        wln!(out, "}}\n");
         let signature = format!(
             "{class}::computeAvailableFunctionFeatures({subtarget}Subtarget, const MachineFunction *MF)"
         );

@@ -9,8 +9,10 @@ use target::instructions::Instruction;
 use super::actions::Ending;
 use super::bytes::{Bytes, Names};
 use super::checks::{Bound, Check, Test};
-use super::draft::{Draft, InstructionId};
-use super::order::Priority;
+use super::draft::Draft;
+use super::ids::InstructionId;
+use super::llt::Llt;
+use super::priority::Priority;
 
 /// What a rule has besides its tests and actions.
 #[derive(Clone, Copy)]
@@ -205,7 +207,7 @@ impl<'a, 'r> Rule<'a, 'r> {
     }
 
     /// The type of the result, if that is the next thing that it checks.
-    pub(super) fn leading_result_type(&self) -> Option<super::Llt> {
+    pub(super) fn leading_result_type(&self) -> Option<Llt> {
         match self.first_check().filter(|_| self.first_kept < self.root_check_count)? {
             Check { operand: 0, test: Test::Type(ty), .. } => Some(*ty),
             _ => None,

@@ -7,7 +7,7 @@ use target::instructions::Instructions;
 
 use super::bytes::{Bytes, Names, named};
 use super::checks::{Check, Test};
-use super::executor::FeatureSet;
+use super::features::FeatureSet;
 use super::llt::Llt;
 use super::order;
 use super::rule::Rule;
