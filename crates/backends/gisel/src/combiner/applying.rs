@@ -125,7 +125,7 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
         };
         let (action, _) = self.shared.draft.add_build(None, instruction);
         let mut renderers = Vec::new();
-        for (position, operand) in operation.operands.iter().enumerate() {
+        for (operand, place) in operation.operands.iter().zip(Place::list(operation, models)?) {
             renderers.push(match (operand.name, operand.value) {
                 (Some(name), _) if operand.is_def => self.output(name, operand.ty, progress)?,
                 (Some(name), _) => match progress.temporaries.get(name) {
@@ -133,8 +133,7 @@ impl<'a, 'r> Lowering<'_, 'a, 'r> {
                     None => Renderer::Copy(self.matched(name)?),
                 },
                 (None, value) => {
-                    let place =
-                        if is_copy { Place::Register } else { Place::of(operation, position, models)? };
+                    let place = if is_copy { Place::Register } else { place };
                     self.constant(value.unwrap_or_default(), operand.ty, place)?
                 }
             });

@@ -22,24 +22,32 @@ pub enum Place {
 }
 
 impl Place {
-    pub fn of(operation: &Operation, position: usize, models: &Models) -> Result<Place> {
+    /// One for each of the operation's operands.
+    pub fn list(operation: &Operation, models: &Models) -> Result<Vec<Place>> {
+        let mut places = vec![Place::Register; operation.operands.len()];
         if let Operator::Instruction { intrinsic: Some(def), .. } = operation.operator {
-            let (intrinsics, parameter) =
-                (models.intrinsics()?, position.checked_sub(operation.outputs().len()));
-            let is_immediate = match intrinsics.id_of(def).zip(parameter) {
-                Some((id, parameter)) => intrinsics.details(id)?.parameter_is_immediate(parameter),
-                None => false,
-            };
-            return Ok(if is_immediate { Place::Immediate } else { Place::Register });
+            let intrinsics = models.intrinsics()?;
+            let Some(id) = intrinsics.id_of(def) else { return Ok(places) };
+            let details = intrinsics.details(id)?;
+            for (parameter, place) in places[operation.outputs().len()..].iter_mut().enumerate() {
+                if details.parameter_is_immediate(parameter) {
+                    *place = Place::Immediate;
+                }
+            }
+            return Ok(places);
         }
-        let kind = operand_kinds(operation).get(position).copied().unwrap_or_default();
-        Ok(match (operation.def.name(), position) {
-            ("G_CONSTANT", 1) => Place::Integer,
-            ("G_FCONSTANT", 1) => Place::Float,
-            _ if kind == "OPERAND_IMMEDIATE" || kind.starts_with("OPERAND_GENERIC_IMM") => Place::Immediate,
-            _ if kind == "OPERAND_REGISTER" || kind.starts_with("OPERAND_GENERIC_") => Place::Register,
-            _ => Place::Unknown,
-        })
+        for (position, (place, kind)) in places.iter_mut().zip(operand_kinds(operation)).enumerate() {
+            *place = match (operation.def.name(), position) {
+                ("G_CONSTANT", 1) => Place::Integer,
+                ("G_FCONSTANT", 1) => Place::Float,
+                _ if kind == "OPERAND_IMMEDIATE" || kind.starts_with("OPERAND_GENERIC_IMM") => {
+                    Place::Immediate
+                }
+                _ if kind == "OPERAND_REGISTER" || kind.starts_with("OPERAND_GENERIC_") => Place::Register,
+                _ => Place::Unknown,
+            };
+        }
+        Ok(places)
     }
 }
 

@@ -138,8 +138,8 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
                 draft.test_instruction(id, Test::Flags { are_set, text });
             }
         }
-        for (position, written) in operation.operands.iter().enumerate() {
-            let place = Place::of(operation, position, self.shared.job.models)?;
+        let places = Place::list(operation, self.shared.job.models)?;
+        for (position, (written, place)) in operation.operands.iter().zip(places).enumerate() {
             let index = position + usize::from(intrinsic.is_some() && !written.is_def);
             let operand = self.operand(frame, written, (id, index), place)?;
             let defining = written
