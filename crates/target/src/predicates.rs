@@ -1,7 +1,11 @@
 //! Defs of class `Predicate`, and the bit sets that generated code keeps them in.
 
+use std::cell::OnceCell;
+
 use cpp::{CppWriter, unsigned_type_for, w, wln};
-use records::{Record, Value};
+use itertools::iproduct;
+use records::{Record, Records, Value};
+use rustc_hash::FxHashSet;
 use source::{Diagnostic, Result};
 
 use crate::Models;
@@ -16,6 +20,9 @@ pub enum FeatureTest<'r> {
     AnyOf(Vec<FeatureTest<'r>>),
     AllOf(Vec<FeatureTest<'r>>),
 }
+
+/// See [`FeatureTest::clauses`].
+pub type Clause<'r> = Vec<(bool, Record<'r>)>;
 
 impl<'r> FeatureTest<'r> {
     pub fn of(predicate: Record<'r>) -> Result<Self> {
@@ -52,6 +59,34 @@ impl<'r> FeatureTest<'r> {
         }
     }
 
+    /// The same test as clauses that must all hold, each by one of its features: whether that is negated, and the
+    /// feature. `None` if that takes more than `limit` features.
+    pub fn clauses(&self, limit: usize) -> Option<Vec<Clause<'r>>> {
+        self.clauses_of(false, limit)
+    }
+
+    fn clauses_of(&self, negated: bool, limit: usize) -> Option<Vec<Clause<'r>>> {
+        let (parts, needs_all) = match self {
+            Self::Has(feature) => return Some(vec![vec![(negated, *feature)]]),
+            Self::Not(inner) => return inner.clauses_of(!negated, limit),
+            Self::AllOf(parts) => (parts, !negated),
+            Self::AnyOf(parts) => (parts, negated),
+        };
+        let mut clauses = if needs_all { Vec::new() } else { vec![Vec::new()] };
+        for part in parts {
+            let more = part.clauses_of(negated, limit)?;
+            if needs_all {
+                clauses.extend(more);
+            } else {
+                clauses = iproduct!(&clauses, &more).map(|(a, b)| [&a[..], b].concat()).collect();
+            }
+            if clauses.iter().map(Vec::len).sum::<usize>() > limit {
+                return None;
+            }
+        }
+        Some(clauses)
+    }
+
     /// Writes it as a test of a `FeatureBitset` named `FB`. `nested` puts `&&` and `||` in parentheses.
     pub fn write(&self, out: &mut CppWriter, target: &str, nested: bool) {
         match self {
@@ -82,6 +117,12 @@ pub fn for_assembler<'r>(predicates: &[Record<'r>]) -> Result<Vec<Record<'r>>> {
     Ok(kept)
 }
 
+/// The predicates of all instructions and aliases.
+fn required_in_assembly(records: &Records) -> FxHashSet<Record<'_>> {
+    let users = ["Instruction", "InstAlias", "MnemonicAlias"].map(|class| records.defs_of_optional(class));
+    users.iter().flatten().flat_map(|user| user.defs("Predicates").unwrap_or_default()).collect()
+}
+
 /// The assembler conditions of `predicates`, joined by `&&`, in terms of `FB`. `None` if none has one.
 pub fn assembler_condition(target: &str, predicates: &[Record]) -> Result<Option<String>> {
     let tests = for_assembler(predicates)?.into_iter().map(FeatureTest::of).collect::<Result<Vec<_>>>()?;
@@ -110,13 +151,18 @@ pub struct FeatureBits<'r> {
 pub type ModeBits<'a> = &'a [(String, usize)];
 
 impl<'r> FeatureBits<'r> {
-    /// The predicates that have both an assembler condition and a `CondString`, numbered in name order.
+    /// The predicates with an assembler condition, numbered in name order. One without a `CondString` counts only
+    /// if something requires it.
     pub(crate) fn for_assembler(models: &Models<'r>) -> Result<Self> {
-        let mut bits = Self::default();
+        let (mut bits, required) = (Self::default(), OnceCell::new());
         for predicate in for_assembler(&models.records().defs_of("Predicate")?)? {
-            if !predicate.string("CondString")?.is_empty() {
-                bits.entries.push((predicate, bits.entries.len()));
+            if predicate.string("CondString")?.is_empty() {
+                if !required.get_or_init(|| required_in_assembly(models.records())).contains(&predicate) {
+                    continue;
+                }
+                models.warn(Diagnostic::correction("assembler-only-predicate", predicate.span()));
             }
+            bits.entries.push((predicate, bits.entries.len()));
         }
         bits.entries.sort_by_key(|(predicate, _)| predicate.serial());
         Ok(bits)

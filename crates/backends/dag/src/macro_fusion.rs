@@ -3,26 +3,27 @@
 use backend::{Job, Output};
 use cpp::{CppWriter, w, wln};
 use records::Record;
-use source::{Result, bail, collect_all};
+use source::{Diagnostic, Result, bail, collect_all};
+use target::Models;
 use target::scheduling::PredicateWriter;
 
 /// How the generated code names one of the two instructions.
 #[derive(Clone, Copy)]
 struct Side {
-    name: &'static str,
+    reference: &'static str,
     member: &'static str,
     pointer: &'static str,
     same_register_class: &'static str,
 }
 
 const FIRST: Side = Side {
-    name: "FirstMI",
+    reference: "*FirstMI",
     member: "FirstMI->",
     pointer: "FirstMI",
     same_register_class: "FirstInstHasSameReg",
 };
 const SECOND: Side = Side {
-    name: "SecondMI",
+    reference: "SecondMI",
     member: "SecondMI.",
     pointer: "&SecondMI",
     same_register_class: "SecondInstHasSameReg",
@@ -48,20 +49,19 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     });
     out.section(&format!("GET_{t}_MACRO_FUSION_PRED_IMPL"), |out| {
         out.namespace("llvm", |out| {
-            collect_all(fusions.iter().map(|&fusion| define(t, fusion, out))).map(drop)
+            collect_all(fusions.iter().map(|&fusion| define(job.models, fusion, out))).map(drop)
         })
     })
 }
 
-fn define(target: &str, fusion: Record, out: &mut CppWriter) -> Result<()> {
+fn define<'r>(models: &Models<'r>, fusion: Record<'r>, out: &mut CppWriter) -> Result<()> {
     wln!(
         out,
         "bool is{fusion}(const TargetInstrInfo &TII, const TargetSubtargetInfo &STI,
     const MachineInstr *FirstMI, const MachineInstr &SecondMI) {{
   [[maybe_unused]] auto &MRI = SecondMI.getMF()->getRegInfo();"
     );
-    let checks =
-        Checks { writer: PredicateWriter::by_pointer(target, false), commutes: fusion.bit("IsCommutable")? };
+    let checks = Checks { models, fusion, commutes: fusion.bit("IsCommutable")? };
     for check in fusion.defs("Predicates")? {
         let subject = check.def("Target")?;
         let known = match subject.name() {
@@ -79,12 +79,13 @@ fn define(target: &str, fusion: Record, out: &mut CppWriter) -> Result<()> {
 }
 
 /// Each `on_` method returns whether it knows the kind of check.
-struct Checks<'a> {
-    writer: PredicateWriter<'a>,
+struct Checks<'a, 'r> {
+    models: &'a Models<'r>,
+    fusion: Record<'r>,
     commutes: bool,
 }
 
-impl Checks<'_> {
+impl Checks<'_, '_> {
     fn on_first(&self, check: Record, out: &mut CppWriter) -> Result<bool> {
         if check.is_a("WildcardPred") {
             wln!(out, "  if (!FirstMI)\n    return {};", check.bit("ReturnValue")?);
@@ -98,9 +99,23 @@ impl Checks<'_> {
 
     fn on_one(&self, check: Record, side: Side, out: &mut CppWriter) -> Result<bool> {
         if check.is_a("FusionPredicateWithMCInstPredicate") {
-            w!(out, "  {{\n    const MachineInstr *MI = {};\n    if (", side.pointer);
-            self.writer.predicate(check.def("Predicate")?, true, out)?;
-            wln!(out, ")\n      return false;\n  }}");
+            let mut fails = CppWriter::new();
+            PredicateWriter::by_pointer(self.models, false).predicate(
+                check.def("Predicate")?,
+                true,
+                &mut fails,
+            )?;
+            wln!(out, "  {{\n    const MachineInstr *MI = {};", side.pointer);
+            // Predicates expect a pointer to the target's own class, and the parameter is neither.
+            if fails.split([' ', '(', '!']).any(|word| word.starts_with("TII->")) {
+                self.models.warn(Diagnostic::correction("fusion-instr-info", self.fusion.span()));
+                let target = self.models.target()?.name;
+                wln!(
+                    out,
+                    "    const auto *TII = static_cast<const {target}InstrInfo *>(STI.getInstrInfo());"
+                );
+            }
+            wln!(out, "    if ({})\n      return false;\n  }}", *fails);
         } else if check.is_a(side.same_register_class) {
             let (wanted, operand) = (
                 format!("{}getOperand({}).getReg()", side.member, check.int("FirstOpIdx")?),
@@ -141,7 +156,7 @@ impl Checks<'_> {
     fn on_mismatch(
         &self,
         wanted: &str,
-        Side { name, member, .. }: Side,
+        Side { reference, member, .. }: Side,
         operand: i64,
         indent: &str,
         out: &mut CppWriter,
@@ -149,6 +164,7 @@ impl Checks<'_> {
         if !self.commutes {
             return wln!(out, "\n{indent}  return false;");
         }
+        self.models.warn(Diagnostic::correction("commutable-fusion", self.fusion.span()));
         wln!(
             out,
             " {{
@@ -156,9 +172,10 @@ impl Checks<'_> {
 {indent}  if (!{member}getDesc().isCommutable())
 {indent}    return false;
 {indent}  unsigned SrcOpIdx1 = {operand}, SrcOpIdx2 = TargetInstrInfo::CommuteAnyOperandIndex;
-{indent}  if (TII.findCommutedOpIndices({name}, SrcOpIdx1, SrcOpIdx2))
-{indent}    if ({wanted} != {member}getOperand(SrcOpIdx2).getReg())
-{indent}      return false;
+{indent}  if (!TII.findCommutedOpIndices({reference}, SrcOpIdx1, SrcOpIdx2))
+{indent}    return false;
+{indent}  if ({wanted} != {member}getOperand(SrcOpIdx2).getReg())
+{indent}    return false;
 {indent}}}"
         );
     }

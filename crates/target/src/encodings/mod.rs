@@ -3,9 +3,9 @@
 mod bits;
 mod variable;
 
-use records::{BitRun, Bits, Field, Record};
+use records::{BitRun, Bits, Field, Record, Value};
 use smallvec::SmallVec;
-use source::Result;
+use source::{Diagnostic, Result};
 
 pub use bits::{BitPattern, BitRange, WideBits};
 
@@ -56,9 +56,14 @@ impl Encodings {
         let records = models.records();
         let inst = records.field("Inst");
         let is_variable = |its: &Instruction| its.def.get(inst).is_some_and(|value| value.as_dag().is_some());
+        let reversed = models.target()?.is_little_endian_encoding()?;
+        let is_odd = |its: &&Instruction| its.def.bits(inst).is_ok_and(|bits| bits.len() % 2 == 1);
+        if reversed && let Some(odd) = models.instructions()?.real().iter().find(is_odd) {
+            models.warn(Diagnostic::correction("odd-width-reversal", odd.def.span()));
+        }
         Ok(Encodings {
             variable_length: models.instructions()?.all().iter().any(is_variable),
-            reversed: models.target()?.is_little_endian_encoding()?,
+            reversed,
             inst,
             by_mode: records.field("EncodingInfos"),
         })
@@ -75,7 +80,14 @@ impl Encodings {
 
     pub fn fixed_layout<'r>(&self, encoding: Record<'r>) -> Result<Layout<'r>> {
         self.require_inst(encoding)?;
-        Ok(self.read_bits(encoding.bits(self.inst)?))
+        self.read_bits(encoding, encoding.bits(self.inst)?).map_err(|(at, source)| {
+            let message = format!(
+                "bit {at} of `Inst` in `{encoding}` comes from `{}`; it must be 0, 1, `?` or a bit of an operand",
+                source.brief()
+            );
+            let advice = "to compute bits from an operand, give its type an `EncoderMethod`";
+            encoding.field_error(self.inst, message).note(None, advice).into()
+        })
     }
 
     pub fn variable_layout<'r>(&self, encoding: Record<'r>) -> Result<Layout<'r>> {
@@ -91,7 +103,8 @@ impl Encodings {
         Err(error.note(None, "an instruction without an encoding needs `let isPseudo = true`").into())
     }
 
-    fn read_bits<'r>(&self, bits: Bits<'r>) -> Layout<'r> {
+    /// Fails with the first bit that is computed from an open field, and the expression.
+    fn read_bits<'r>(&self, encoding: Record, bits: Bits<'r>) -> Result<Layout<'r>, (usize, Value<'r>)> {
         let total = bits.len();
         let mut layout = Layout { pattern: BitPattern::open(total), ..Layout::default() };
         for (at, run) in bits.runs() {
@@ -120,12 +133,29 @@ impl Encodings {
                 BitRun::Field { name, first, len } => {
                     layout.pieces.push(Piece { name, at, from: first, width: len })
                 }
+                BitRun::Unresolved { source, .. } if computes_from_operand(encoding, source) => {
+                    return Err((at, source));
+                }
                 BitRun::Unset { .. } | BitRun::Unresolved { .. } => {}
             }
         }
         if self.reversed {
             layout.pieces.reverse();
         }
-        layout
+        Ok(layout)
     }
+}
+
+/// Whether an unresolved expression reads bits that are left open for an operand. One with a `?` in it is taken to have
+/// chosen that, since a bit keeps its expression when the result is `?`.
+fn computes_from_operand(encoding: Record, expression: Value) -> bool {
+    let text = expression.to_string();
+    let is_open = |name: &str| {
+        let (value, declared) = (encoding.get(name), encoding.field_type(name));
+        value.is_some_and(|value| match value.as_bits() {
+            Some(bits) => bits.any_unset(),
+            None => value.as_bit().is_none() && declared.is_some_and(|its| its.to_string() == "bit"),
+        })
+    };
+    !text.contains('?') && text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_open)
 }

@@ -6,7 +6,7 @@ use std::ops::Index;
 use fixedbitset::FixedBitSet;
 use records::Record;
 use rustc_hash::FxHashMap;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 
 use super::inference::{Draft, Inferred, MAX_CLASSES, infer};
 use super::{RegClassId, RegisterClass, RegisterId, SubRegIndexId};
@@ -29,13 +29,19 @@ impl<'r> RegisterClasses<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
         let registers = models.registers()?;
         let (subs, declared) = (models.sub_registers()?, models.declared_classes()?);
-        let Some(Inferred { drafts, families, projections }) = infer(registers, subs, declared) else {
+        let Some(Inferred { drafts, families, projections, falsely_overlapping }) =
+            infer(registers, subs, declared)
+        else {
             bail!(
                 models.records(),
                 "the register classes overlap in so many ways that more than {MAX_CLASSES} are needed"
             );
         };
         let declared = declared.all();
+        require_distinct_names(&drafts, declared)?;
+        for origin in falsely_overlapping {
+            models.warn(Diagnostic::correction("artificial-overlap", declared[origin].def.map(Record::span)));
+        }
         let mut order: Vec<usize> = (0..drafts.len()).collect();
         order.sort_by_key(|&at| {
             (declared[drafts[at].origin].default_size(), Reverse(drafts[at].len), &drafts[at].name)
@@ -222,6 +228,29 @@ impl<'r> Index<RegClassId> for RegisterClasses<'r> {
     fn index(&self, id: RegClassId) -> &RegisterClass<'r> {
         &self.all[id.index()]
     }
+}
+
+/// An inferred class is named after what it was made from, and that can spell another class's name.
+fn require_distinct_names(drafts: &[Draft], declared: &[RegisterClass]) -> Result<()> {
+    let mut first_named = FxHashMap::default();
+    for (at, draft) in drafts.iter().enumerate() {
+        let Some(first) = first_named.insert(&*draft.name, at) else { continue };
+        let (name, origin) = (&draft.name, &declared[draft.origin]);
+        let other = if first < declared.len() { "a declared class" } else { "another with other members" };
+        let message =
+            format!("a class inferred from `{}` would be named `{name}`, as {other} is", origin.name);
+        let error = Diagnostic::error(origin.def.map(Record::span), message);
+        return Err(match declared.get(first).and_then(|class| class.def) {
+            Some(def) => error.note(def.span(), "rename this class"),
+            None => {
+                let advice =
+                    "declare a class with the members of one of the two, and it is no longer inferred";
+                error.note(None, advice)
+            }
+        }
+        .into());
+    }
+    Ok(())
 }
 
 fn find_sub_classes(all: &[RegisterClass], drafts: &[&Draft]) -> Vec<FixedBitSet> {

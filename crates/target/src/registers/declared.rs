@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use records::Record;
 use rustc_hash::FxHashMap;
-use source::{Error, Result, bail, collect_all};
+use source::{Diagnostic, Error, Result, bail, collect_all};
 
 use super::{Qualified, RegisterId, RegisterSets};
 use crate::Models;
@@ -218,12 +218,16 @@ fn read_traits<'r>(def: Record<'r>, models: &Models<'r>) -> Result<ClassTraits<'
     if types.is_empty() {
         bail!(def, "the register class `{def}` must list at least one value type");
     }
+    let copy_cost = int_within(def, "CopyCost", -128..=255)?;
+    if copy_cost < -1 {
+        models.warn(Diagnostic::correction("negative-copy-cost", def.span()));
+    }
     Ok(ClassTraits {
         namespace: def.string("Namespace")?,
         types,
         allocatable: def.bit("isAllocatable")?,
-        // -1 means "cannot be copied", and wraps to the highest cost.
-        copy_cost: int_within(def, "CopyCost", -128..=255)? as u8,
+        // A negative cost means "cannot be copied", which is the highest.
+        copy_cost: u8::try_from(copy_cost).unwrap_or(u8::MAX),
         allocation_priority: int_within(def, "AllocationPriority", 0..=31)? as u8,
         global_priority: def.bit("GlobalPriority")?,
         target_flags: def.int("TSFlags")? as u8,

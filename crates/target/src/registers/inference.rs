@@ -5,6 +5,7 @@
 //! member sets are short bit sets over the family's registers, and classes of different families are never compared.
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -48,6 +49,17 @@ pub(super) struct Family {
     by_members: FxHashMap<FixedBitSet, SmallVec<[usize; 2]>>,
     /// For each index in use, the real registers that have it.
     holders: Vec<(SubRegIndexId, FixedBitSet)>,
+    /// The registers that [`placeholders`] finds.
+    placeholders: FixedBitSet,
+}
+
+impl Family {
+    /// Whether `set` has all the `members` that count.
+    fn covers(&self, set: &FixedBitSet, members: &FixedBitSet) -> bool {
+        members.is_subset(set)
+            || !self.placeholders.is_empty()
+                && members.difference(set).all(|at| self.placeholders.contains(at))
+    }
 }
 
 /// Consecutive registers of one family whose sub-registers, at some index, are consecutive in another.
@@ -85,11 +97,14 @@ pub(super) struct Inferred {
     pub drafts: Vec<Draft>,
     pub families: Vec<Family>,
     pub projections: Vec<Projection>,
+    /// Declared classes that have only artificial registers in common with another, where one is allocatable.
+    pub falsely_overlapping: Vec<usize>,
 }
 
 struct Inference<'a, 'r> {
     registers: &'a Registers<'r>,
     subs: &'a SubRegisters<'r>,
+    declared: &'a DeclaredClasses<'r>,
     /// Each register's family and its position there.
     places: Vec<(usize, u16)>,
     preimages: FxHashMap<(usize, SubRegIndexId), Preimages>,
@@ -100,7 +115,7 @@ struct Inference<'a, 'r> {
 pub(super) fn infer<'r>(
     registers: &Registers<'r>,
     subs: &SubRegisters<'r>,
-    declared: &DeclaredClasses,
+    declared: &DeclaredClasses<'r>,
 ) -> Option<Inferred> {
     let mut inference = Inference::new(registers, subs, declared);
     // Classes arrive in waves. Once a wave is done, all earlier classes are matched against what it made.
@@ -128,7 +143,11 @@ pub(super) fn infer<'r>(
 }
 
 impl<'a, 'r> Inference<'a, 'r> {
-    fn new(registers: &'a Registers<'r>, subs: &'a SubRegisters<'r>, declared: &DeclaredClasses) -> Self {
+    fn new(
+        registers: &'a Registers<'r>,
+        subs: &'a SubRegisters<'r>,
+        declared: &'a DeclaredClasses<'r>,
+    ) -> Self {
         let mut overlap = Partition::new(registers.len());
         let mut used = FixedBitSet::with_capacity(registers.len());
         for class in declared.all() {
@@ -149,12 +168,22 @@ impl<'a, 'r> Inference<'a, 'r> {
             places[register] = (*family, list.len() as u16);
             list.push(RegisterId::new(register));
         }
+        for register in placeholders(registers, declared) {
+            let (family, at) = places[register];
+            families[family].placeholders.grow_and_insert(at.into());
+        }
         for family in &mut families {
             family.holders = index_holders(&family.registers, registers, subs);
         }
 
-        let found = Inferred { drafts: Vec::new(), families, projections: Vec::new() };
-        let mut inference = Inference { registers, subs, places, preimages: FxHashMap::default(), found };
+        let found = Inferred {
+            drafts: Vec::new(),
+            families,
+            projections: Vec::new(),
+            falsely_overlapping: Vec::new(),
+        };
+        let mut inference =
+            Inference { registers, subs, declared, places, preimages: FxHashMap::default(), found };
         for (origin, class) in declared.all().iter().enumerate() {
             let family = class.members.first().map_or(0, |first| inference.places[first.index()].0);
             let mut members = FixedBitSet::with_capacity(inference.found.families[family].registers.len());
@@ -218,7 +247,7 @@ impl<'a, 'r> Inference<'a, 'r> {
             let (index, ref holders) = self.found.families[family].holders[at];
             let members = &self.found.drafts[class].members;
             let description = self.subs.index(index);
-            let answer = if members.is_subset(holders) {
+            let answer = if self.found.families[family].covers(holders, members) {
                 class
             } else if description.artificial || members.is_disjoint(holders) {
                 continue;
@@ -245,6 +274,14 @@ impl<'a, 'r> Inference<'a, 'r> {
             }
             common.clone_from(&ours.members);
             common.intersect_with(&theirs.members);
+            let is_artificial =
+                |at: usize| self.registers[self.found.families[family].registers[at]].artificial;
+            let allocates =
+                |draft: &Draft| !draft.artificial && self.declared.all()[draft.origin].traits.allocatable;
+            if common.ones().all(is_artificial) && (allocates(ours) || allocates(theirs)) {
+                self.found.falsely_overlapping.push(ours.origin);
+                continue;
+            }
             let (strict, lax) =
                 if theirs.size.spill() > ours.size.spill() { (other, class) } else { (class, other) };
             self.class_like(strict, &common, |all| format!("{}_and_{}", all[strict].name, all[lax].name));
@@ -272,7 +309,7 @@ impl<'a, 'r> Inference<'a, 'r> {
             let skipped = preimages.found.partition_point(|entry| entry.0 < first_part);
             for &(part, ref preimage) in &preimages.found[skipped..] {
                 let members = &self.found.drafts[class].members;
-                if members.is_subset(preimage) {
+                if self.found.families[family].covers(preimage, members) {
                     self.found.projections.push(Projection { whole: class, index, part });
                     projects_whole = true;
                 } else if !members.is_disjoint(preimage) {
@@ -344,6 +381,20 @@ impl<'a, 'r> Inference<'a, 'r> {
         preimages.scanned = self.found.drafts.len();
         preimages
     }
+}
+
+/// The artificial registers that stand in two allocatable classes with no real register in common. Such a one has no one shape, so
+/// it does not count when a class is asked whether all its members have some part.
+fn placeholders(registers: &Registers, declared: &DeclaredClasses) -> Vec<usize> {
+    let is_artificial = |at: usize| registers[RegisterId::new(at)].artificial;
+    let mixed = declared
+        .all()
+        .iter()
+        .filter(|class| class.traits.allocatable && !class.artificial)
+        .map(|class| class.member_set());
+    let mixed: Vec<_> = mixed.filter(|members| members.ones().any(is_artificial)).collect();
+    let unrelated = mixed.iter().tuple_combinations().filter(|(a, b)| a.intersection(b).all(is_artificial));
+    unrelated.flat_map(|(a, b)| a.intersection(b)).collect()
 }
 
 fn index_holders<'r>(

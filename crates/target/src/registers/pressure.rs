@@ -3,10 +3,10 @@
 use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 
 use super::weights::{Weights, balance};
-use super::{RegisterClass, RegisterUnits};
+use super::{RegisterClass, RegisterId, RegisterUnits};
 use crate::Models;
 
 pub struct PressureSet {
@@ -80,11 +80,15 @@ impl Pressure {
         };
         for (class, units) in classes.all().iter().zip(&class_units) {
             let declared = class.def.map(|def| def.optional_int("Weight")).transpose()?.flatten();
-            let (one, all) = if class.artificial {
-                (0, 0)
-            } else {
-                (weights.of_register[class.members[0].index()], total(units))
-            };
+            // An artificial register is never allocated, so it does not stand for those that are.
+            let weighs = |member: &&RegisterId| !(class.traits.allocatable && registers[**member].artificial);
+            let first = class.members.iter().find(weighs).filter(|_| !class.artificial);
+            let (one, all) = first.map_or((0, 0), |first| (weights.of_register[first.index()], total(units)));
+            if let Some(def) =
+                class.def.filter(|_| first.is_some() && !class.members.iter().all(|its| weighs(&its)))
+            {
+                models.warn(Diagnostic::correction("artificial-weight", def.span()));
+            }
             pressure.class_weights.push((declared.map_or(one, |weight| weight as u32), all));
             let counts = class.traits.allocatable && !units.is_clear();
             pressure.class_sets.push(sets_where(&|set| counts && units.is_subset(set)));

@@ -81,8 +81,10 @@ impl<'a> Balancer<'a> {
         let mut overlap = Partition::new(registers.len());
         let mut allocatable = FixedBitSet::with_capacity(registers.len());
         for class in classes.all().iter().filter(|class| class.traits.allocatable) {
-            overlap.join_all(class.members.iter().map(|member| member.index()));
-            allocatable.union_with(class.member_set());
+            // An artificial register is never allocated, so it competes with none.
+            let real = class.members.iter().filter(|&&its| !registers[its].artificial).map(|its| its.index());
+            overlap.join_all(real.clone());
+            allocatable.extend(real);
         }
         let pool_of =
             (0..registers.len()).map(|at| allocatable.contains(at).then(|| overlap.root(at))).collect();

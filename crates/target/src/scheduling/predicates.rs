@@ -2,8 +2,9 @@
 
 use cpp::{CppWriter, w, wln};
 use records::{Record, Records};
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 
+use crate::Models;
 use crate::bounded::{ANY_32_BITS, int_within};
 use crate::registers::Qualified;
 
@@ -19,8 +20,8 @@ pub fn helper_functions(records: &Records) -> Result<Vec<Record<'_>>> {
 }
 
 #[derive(Clone, Copy)]
-pub struct PredicateWriter<'a> {
-    target: &'a str,
+pub struct PredicateWriter<'a, 'r> {
+    models: &'a Models<'r>,
     /// Whether `MI` is an `MCInst`, not a `MachineInstr`.
     pub for_mc: bool,
     is_pointer: bool,
@@ -29,13 +30,13 @@ pub struct PredicateWriter<'a> {
     start: usize,
 }
 
-impl<'a> PredicateWriter<'a> {
-    pub fn by_reference(target: &'a str, for_mc: bool) -> Self {
-        PredicateWriter { target, for_mc, is_pointer: false, depth: 0, start: 0 }
+impl<'a, 'r> PredicateWriter<'a, 'r> {
+    pub fn by_reference(models: &'a Models<'r>, for_mc: bool) -> Self {
+        PredicateWriter { models, for_mc, is_pointer: false, depth: 0, start: 0 }
     }
 
-    pub fn by_pointer(target: &'a str, for_mc: bool) -> Self {
-        PredicateWriter { is_pointer: true, ..Self::by_reference(target, for_mc) }
+    pub fn by_pointer(models: &'a Models<'r>, for_mc: bool) -> Self {
+        PredicateWriter { is_pointer: true, ..Self::by_reference(models, for_mc) }
     }
 
     /// `MI.` or `MI->`.
@@ -91,6 +92,18 @@ impl<'a> PredicateWriter<'a> {
         bail!(def, "`{def}` is not a kind of instruction predicate that can be turned into C++")
     }
 
+    /// Writes `def` so that a `!` in front applies to all of it.
+    pub fn operand_of_not(self, def: Record, out: &mut CppWriter) -> Result<()> {
+        let start = out.len();
+        self.predicate(def, false, out)?;
+        if is_bare_comparison(def)? {
+            self.models.warn(Diagnostic::correction("negated-comparison", def.span()));
+            out.insert(start, '(');
+            out.push(')');
+        }
+        Ok(())
+    }
+
     /// This and the next two return whether they know `class`.
     fn logic(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
         let (mi, not) = (self.member(), if negated { "!" } else { "" });
@@ -117,7 +130,6 @@ impl<'a> PredicateWriter<'a> {
             "CheckNumOperands" => {
                 w!(out, "{mi}getNumOperands() {equals} {}", int_within(def, "NumOps", ANY_32_BITS)? as i32)
             }
-            "CheckPseudo" if self.for_mc => out.push_str("false"),
             "CheckOpcode" => {
                 let named = |opcode: Record| Ok(format!("{}::{opcode}", opcode.string("Namespace")?));
                 match &def.defs("ValidOpcodes")?.into_iter().map(named).collect::<Result<Vec<_>>>()?[..] {
@@ -146,7 +158,7 @@ impl<'a> PredicateWriter<'a> {
                 function => format!("{function}({value})"),
             })
         };
-        let number = || int_within(def, "ImmVal", ANY_32_BITS).map(|value| value as i32);
+        let number = || self.immediate(def);
         match class {
             "CheckIsRegOperand" => w!(out, "{not}{}.isReg()", operand()?),
             "CheckIsVRegOperand" => w!(out, "{not}{}.getReg().isVirtual()", operand()?),
@@ -160,9 +172,13 @@ impl<'a> PredicateWriter<'a> {
             "CheckImmOperandLT" => w!(out, "{} {} {}", mapped("getImm")?, pick("<", ">="), number()?),
             "CheckImmOperandGT" => w!(out, "{} {} {}", mapped("getImm")?, pick(">", "<="), number()?),
             "CheckImmOperand_s" if !def.string("ImmVal")?.is_empty() => {
-                w!(out, "{} {equals} {}", mapped("getImm")?, def.string("ImmVal")?);
+                w!(out, "{} {equals} {}", mapped("getImm")?, self.immediate_text(def)?);
             }
-            "CheckImmOperand_s" | "CheckImmOperandSimple" => w!(out, "{not}{}", mapped("getImm")?),
+            "CheckImmOperand_s" => {
+                self.models.warn(Diagnostic::correction("immediate-text", def.span()));
+                w!(out, "{not}{}", mapped("getImm")?);
+            }
+            "CheckImmOperandSimple" => w!(out, "{not}{}", mapped("getImm")?),
             "CheckSameRegOperand" => {
                 w!(
                     out,
@@ -176,26 +192,75 @@ impl<'a> PredicateWriter<'a> {
         Ok(true)
     }
 
-    /// As in llvm-tblgen, a `CheckNot` directly around hand-written C++ has no effect.
+    fn immediate(self, def: Record) -> Result<String> {
+        let value = def.int("ImmVal")?;
+        if i32::try_from(value).is_err() {
+            self.models.warn(Diagnostic::correction("wide-immediate", def.span()));
+        }
+        // C++ has no literal for the lowest number.
+        Ok(if value == i64::MIN { "INT64_MIN".into() } else { value.to_string() })
+    }
+
+    /// The description's C++, fit to stand after `==`.
+    fn immediate_text(self, def: Record) -> Result<String> {
+        let text = def.string("ImmVal")?;
+        let mut depth = 0;
+        let binds_no_tighter = |character| {
+            depth += i32::from(matches!(character, '(' | '[')) - i32::from(matches!(character, ')' | ']'));
+            depth == 0 && matches!(character, '&' | '|' | '^' | '?' | '=')
+        };
+        if !text.chars().any(binds_no_tighter) {
+            return Ok(text.into());
+        }
+        self.models.warn(Diagnostic::correction("immediate-text", def.span()));
+        Ok(format!("({text})"))
+    }
+
     fn call(self, class: &str, def: Record, negated: bool, out: &mut CppWriter) -> Result<bool> {
-        let mi = if self.is_pointer { "*MI" } else { "MI" };
+        let (mi, not) = (if self.is_pointer { "*MI" } else { "MI" }, if negated { "!" } else { "" });
         let function = || def.string(if self.for_mc { "MCInstFnName" } else { "MachineInstrFnName" });
         match class {
-            "CheckFunctionPredicate" => w!(out, "{}({mi})", function()?),
-            "CheckFunctionPredicateWithTII" if self.for_mc => w!(out, "{}({mi}, MCII)", function()?),
+            "CheckFunctionPredicate" => w!(out, "{not}{}({mi})", function()?),
+            "CheckFunctionPredicateWithTII" if self.for_mc => w!(out, "{not}{}({mi}, MCII)", function()?),
             "CheckFunctionPredicateWithTII" => {
                 let info = Some(def.string("TIIPtrName")?).filter(|name| !name.is_empty()).unwrap_or("TII");
-                w!(out, "{info}->{}({mi})", function()?);
+                w!(out, "{not}{info}->{}({mi})", function()?);
             }
-            "CheckNonPortable" if self.for_mc => out.push_str("false"),
-            "CheckNonPortable" => w!(out, "({})", def.string("CodeBlock")?),
+            // Neither holds for an `MCInst`.
+            "CheckNonPortable" | "CheckPseudo" if self.for_mc => w!(out, "{negated}"),
+            "CheckNonPortable" => w!(out, "{not}({})", def.string("CodeBlock")?),
             "TIIPredicate" => {
-                let (not, scope) =
-                    (if negated { "!" } else { "" }, if self.for_mc { "_MC" } else { "InstrInfo" });
-                w!(out, "{not}{}{scope}::{}({mi})", self.target, def.string("FunctionName")?);
+                let (target, scope) =
+                    (self.models.target()?.name, if self.for_mc { "_MC" } else { "InstrInfo" });
+                w!(out, "{not}{target}{scope}::{}({mi})", def.string("FunctionName")?);
+                return Ok(true);
             }
             _ => return Ok(false),
         }
+        if negated {
+            self.models.warn(Diagnostic::correction("negated-call", def.span()));
+        }
         Ok(true)
+    }
+}
+
+/// Whether the C++ of `def`, which must be finite, is a comparison without parentheses around it.
+fn is_bare_comparison(def: Record) -> Result<bool> {
+    const COMPARISONS: [&str; 6] = [
+        "CheckNumOperands",
+        "CheckRegOperand",
+        "CheckSameRegOperand",
+        "CheckImmOperand",
+        "CheckImmOperandLT",
+        "CheckImmOperandGT",
+    ];
+    if def.is_a("CheckNot") {
+        is_bare_comparison(def.def("Pred")?)
+    } else if def.is_a("CheckAll") || def.is_a("CheckAny") {
+        Ok(matches!(def.defs("Predicates")?[..], [only] if is_bare_comparison(only)?))
+    } else if def.is_a("CheckImmOperand_s") {
+        Ok(!def.string("ImmVal")?.is_empty())
+    } else {
+        Ok(COMPARISONS.iter().any(|class| def.is_a(class)))
     }
 }

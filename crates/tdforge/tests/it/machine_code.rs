@@ -9,10 +9,20 @@ pub fn wren(arguments: &str, more: &str) -> Run {
 
 /// Runs an action on a target of that name with two registers and no instructions but those in `more`.
 pub fn bare(arguments: &str, name: &str, more: &str) -> Run {
+    bare_with(arguments, name, "", "", more)
+}
+
+/// As [`bare`], with `Field = value` settings, parted by commas, for its `AsmWriter` and its `AsmParser`.
+pub fn bare_with(arguments: &str, name: &str, writer: &str, parser: &str, more: &str) -> Run {
+    let lets =
+        |settings: &str| if settings.is_empty() { String::new() } else { format!("let {settings} in") };
+    let (writer, parser) = (lets(writer), lets(parser));
     let start = format!(
         "include \"prelude/Prelude.td\" let Namespace = \"{name}\" in {{ def A : Register<\"a\">; def B : Register<\"b\">; }} \
          def GR32 : RegisterClass<\"{name}\", [i32], 32, (add A, B)>; def Info : InstrInfo; \
-         def {name} : Target {{ let InstructionSet = Info; }} \
+         {writer} def Writer : AsmWriter; {parser} def Parser : AsmParser; \
+         def {name} : Target {{ let InstructionSet = Info; let AssemblyWriters = [Writer]; \
+         let AssemblyParsers = [Parser]; }} \
          class Op<string text, dag i = (ins), dag o = (outs)> : Instruction {{ let Namespace = \"{name}\"; \
          let Size = 1; let AsmString = text; let InOperandList = i; let OutOperandList = o; }}"
     );

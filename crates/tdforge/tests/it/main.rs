@@ -3,6 +3,7 @@
 mod assembly;
 mod cache;
 mod combiner;
+mod compiled;
 mod damage;
 mod driver;
 mod encodings;
@@ -12,6 +13,7 @@ mod intrinsics;
 mod language;
 mod limits;
 mod machine_code;
+mod machine_corrections;
 mod manual;
 mod match_table;
 mod patterns;

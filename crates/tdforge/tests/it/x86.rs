@@ -57,6 +57,21 @@ fn a_fork_can_pass_its_own_exceptions() {
 }
 
 #[test]
+fn an_immediate_is_one_byte_only_if_its_name_says_8() {
+    let decode = |name: &str| {
+        let more = format!(
+            r#"def {name} : Operand<i32>;
+               let OutOperandList = (outs), AsmString = "k" in def K : X86Inst<9, 1, "k", {name}>;"#
+        );
+        x86("-gen-disassembler", &more)
+    };
+    assert_has(&decode("i64i8imm").output(), &["{ ENCODING_IB, TYPE_IMM }"]);
+    for name in ["i48imm", "i128imm", "v4i8imm"] {
+        assert!(decode(name).errors().contains(&format!("`{name}:$s` in the place Relocation")));
+    }
+}
+
+#[test]
 fn the_decoder_splits_on_the_mod_field() {
     let parts = [
         "{ ENCODING_REG, TYPE_R32 }, { ENCODING_RM, TYPE_M },",

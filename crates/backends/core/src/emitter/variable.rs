@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use backend::Job;
 use cpp::{CppWriter, wln};
-use source::{Result, collect_all};
+use source::{Diagnostic, Result, collect_all};
 use target::encodings::{Layout, Piece};
-use target::hw_modes::{ByHwMode, HwModeId};
+use target::hw_modes::{ByHwMode, HwModeId, HwModes};
 use target::instructions::Instruction;
 
 use super::{Arms, write_signature};
@@ -44,8 +44,7 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
             by_mode.entries().iter().map(|&(mode, def)| Ok((mode, encodings.variable_layout(def)?)));
         Ok((instruction, Encoded::ByMode(Box::new(layouts.collect::<Result<_>>()?))))
     }))?;
-    let mut tables: Vec<Table> =
-        used.into_iter().map(|mode| (mode, format!("_{}", modes.name(mode)))).collect();
+    let mut tables: Vec<Table> = used.iter().map(|&mode| (mode, format!("_{}", modes.name(mode)))).collect();
     if tables.is_empty() {
         tables.push((HwModeId::DEFAULT, String::new()));
     }
@@ -54,8 +53,13 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     for table in &tables {
         write_tables(out, table, instructions.all().len() - encoded.len(), &encoded);
     }
-    if tables.len() > 1 {
-        wln!(out, "  unsigned Mode = STI.getHwMode();");
+    if let Some((user, _)) = encoded.iter().find(|its| matches!(its.1, Encoded::ByMode(_))) {
+        if used.len() == 1 || has_rival_mode(modes, &used) {
+            job.models.warn(Diagnostic::correction("encoding-mode", user.def.span()));
+            wln!(out, "  unsigned Mode = STI.getHwMode(MCSubtargetInfo::HwMode_EncodingInfo);");
+        } else {
+            wln!(out, "  unsigned Mode = STI.getHwMode();");
+        }
     }
     for (_, suffix) in &tables {
         wln!(out, "  auto getInstBits{suffix} = [&](unsigned Opcode) -> APInt {{");
@@ -75,6 +79,13 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     arms.write_by_opcode(out);
     wln!(out, "}}");
     Ok(())
+}
+
+/// Whether a mode that chooses no encoding can hide one that does. `getHwMode()` gives the first mode in force, and the
+/// default only if none is.
+fn has_rival_mode(modes: &HwModes, used: &BTreeSet<HwModeId>) -> bool {
+    let hides = |mode| used.iter().any(|&its| its > mode || its == HwModeId::DEFAULT);
+    modes.ids().skip(1).any(|mode| !used.contains(&mode) && hides(mode))
 }
 
 fn write_tables(

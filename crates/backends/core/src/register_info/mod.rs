@@ -12,6 +12,7 @@ mod target_desc;
 use backend::{Job, Output};
 use cpp::{CppWriter, wln};
 use records::{Record, Records};
+use rustc_hash::FxHashMap;
 use source::{Result, bail};
 use target::hw_modes::HwModes;
 use target::registers::{
@@ -68,6 +69,19 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     Ok(())
 }
 
+/// An inferred index is named after those that it joins, and that can spell another's name.
+fn require_distinct_index_names(records: &Records, subs: &SubRegisters) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    for index in subs.indices() {
+        if let Some(first) = seen.insert(&index.name, index) {
+            let message =
+                format!("an inferred sub-register index would be named `{}`, as another is", index.name);
+            return Err(first.def.map_or_else(|| records.error(&message), |def| def.error(&message)).into());
+        }
+    }
+    Ok(())
+}
+
 impl<'a, 'r> Plan<'a, 'r> {
     fn new(job: &Job<'a, 'r>) -> Result<Self> {
         let models = job.models;
@@ -76,6 +90,7 @@ impl<'a, 'r> Plan<'a, 'r> {
         if registers.is_empty() {
             bail!(job.records, "the description has no register: define one with `Register`");
         }
+        require_distinct_index_names(job.records, models.sub_registers()?)?;
         let mut base_classes = Vec::new();
         for id in classes.ids() {
             let order = classes[id].def.map(|def: Record| def.optional_int("BaseClassOrder")).transpose()?;

@@ -41,7 +41,7 @@ pub struct Column<'r> {
     pub is_enumeration: bool,
     /// By record, in the order that the records were given; so too `keys`.
     pub cells: Vec<Cow<'r, str>>,
-    /// Numbers that sort as the cells do. For bits and enumerators, their values.
+    /// Numbers that give the order in which rows are listed; see [`super::order`]. For bits and enumerators, their values.
     pub keys: Vec<i64>,
 }
 
@@ -82,6 +82,21 @@ impl<'r> Column<'r> {
         };
         let is_enumeration = matches!(declared, Declared::Enumeration(_));
         Ok(Column { name, kind, is_enumeration, cells, keys })
+    }
+
+    /// What an index holds for a record, unless that is the cell itself, in upper case if it is text.
+    pub fn own_index_cell(&self, record: usize) -> Option<String> {
+        match self.kind {
+            ColumnKind::Text => super::order::folded_literal(&self.cells[record]),
+            ColumnKind::Enumerator if self.keys[record] < 0 => {
+                Some(format!("(unsigned){}", self.cells[record]))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn needs_own_index_cells(&self) -> bool {
+        (0..self.cells.len()).any(|record| self.own_index_cell(record).is_some())
     }
 }
 

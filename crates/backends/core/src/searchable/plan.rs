@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use backend::Job;
 use records::{Class, Record, RecordId, Records};
 use rustc_hash::FxHashMap;
-use source::{Diagnostic, Result, bail, collect_all};
+use source::{Diagnostic, Result, Span, bail, collect_all};
 
 use super::column::{Column, ColumnKind, Declared, Enumeration};
+use super::order::compared_keys;
 
 pub struct Plan<'r> {
     pub enumerations: Vec<Enumeration<'r>>,
@@ -29,6 +30,8 @@ pub struct Lookup {
     pub name: String,
     /// Positions in the table's `columns`.
     pub key: Vec<usize>,
+    /// For each part of the key, the name of its parameter.
+    pub parameters: Vec<String>,
     /// Positions in the table's `rows`, sorted by the key. `None` if the table itself is.
     pub index: Option<Vec<usize>>,
     /// The positions in the table's `records` of the least and greatest keys.
@@ -39,10 +42,30 @@ pub struct Lookup {
     pub returns_range: bool,
 }
 
+impl Lookup {
+    /// Whether it finds the row by subtraction.
+    pub fn is_direct(&self) -> bool {
+        self.is_dense && !self.early_out
+    }
+
+    /// Whether the function has a variable or a type of its own with this name.
+    fn declares(&self, name: &str) -> bool {
+        match name {
+            "Table" => true,
+            "Index" | "IndexType" => self.index.is_some(),
+            "Key" | "KeyType" | "Comp" => !self.is_direct(),
+            "Idx" => !self.returns_range,
+            "It" => self.returns_range,
+            _ => false,
+        }
+    }
+}
+
 /// A lookup function as the description asks for it.
 struct Request<'a> {
     name: String,
     key: Vec<&'a str>,
+    place: Span,
     is_primary: bool,
     early_out: bool,
     returns_range: bool,
@@ -68,6 +91,7 @@ impl<'r> Plan<'r> {
             let request = Request {
                 name: def.name().into(),
                 key: def.strings("Key")?,
+                place: def.span(),
                 is_primary: false,
                 early_out: def.bit("EarlyOut")?,
                 returns_range: false,
@@ -157,6 +181,7 @@ fn generic_table<'r>(
         let request = Request {
             name: def.string("PrimaryKeyName")?.into(),
             key: def.strings("PrimaryKey")?,
+            place: def.span(),
             is_primary: true,
             early_out: def.bit("PrimaryKeyEarlyOut")?,
             returns_range: def.bit("PrimaryKeyReturnRange")?,
@@ -206,6 +231,7 @@ fn class_table<'r>(job: &Job<'_, 'r>, class: Class<'r>) -> Result<Table<'r>> {
         let request = Request {
             name: format!("lookup{class}By{key}"),
             key: vec![key],
+            place: class.span(),
             is_primary: false,
             early_out: false,
             returns_range: false,
@@ -216,8 +242,8 @@ fn class_table<'r>(job: &Job<'_, 'r>, class: Class<'r>) -> Result<Table<'r>> {
     Ok(table)
 }
 
-fn compare<'a, 'r: 'a>(columns: impl Iterator<Item = &'a Column<'r>>, a: usize, b: usize) -> Ordering {
-    let mut orders = columns.map(|column| column.keys[a].cmp(&column.keys[b]));
+fn compare<'a>(columns: impl Iterator<Item = &'a Vec<i64>>, a: usize, b: usize) -> Ordering {
+    let mut orders = columns.map(|keys| keys[a].cmp(&keys[b]));
     orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
 
@@ -231,27 +257,62 @@ impl<'r> Table<'r> {
     ) -> Self {
         let mut rows: Vec<usize> = (0..records.len()).collect();
         // Rows that differ only in the case of a string, or in which alias of an enumerator they name, tie.
-        cpp::std_sort(&mut rows, |&a, &b| compare(columns.iter(), a, b).is_lt());
+        cpp::std_sort(&mut rows, |&a, &b| compare(columns.iter().map(|column| &column.keys), a, b).is_lt());
         Table { name, guard, row_type, records, columns, rows, lookups: Vec::new() }
     }
 
     fn add_lookup(&mut self, job: &Job<'_, 'r>, request: Request) -> Result<()> {
         let key = self.key_columns(&request)?;
-        let order = |a, b| compare(key.iter().map(|&column| &self.columns[column]), a, b);
-        let (index, sorted) = if request.is_primary {
-            self.rows.sort_by(|&a, &b| order(a, b));
-            (None, self.rows.clone())
-        } else {
-            let mut index: Vec<usize> = (0..self.rows.len()).collect();
-            index.sort_by(|&a, &b| order(self.rows[a], self.rows[b]));
-            let sorted = index.iter().map(|&position| self.rows[position]).collect();
-            (Some(index), sorted)
-        };
+        let columns = || key.iter().map(|&column| &self.columns[column]);
+        let compared = collect_all(columns().map(|column| compared_keys(job.models, column, &self.records)))?;
+        let mut index = self.positions_by(columns().map(|column| &column.keys));
+        if compared.iter().any(Option::is_some) {
+            let keys =
+                compared.iter().zip(columns()).map(|(keys, column)| keys.as_ref().unwrap_or(&column.keys));
+            let listed = std::mem::replace(&mut index, self.positions_by(keys));
+            if listed != index {
+                job.models.warn(Diagnostic::correction("key-order", request.place));
+            }
+        }
+        if !request.is_primary && columns().any(Column::needs_own_index_cells) {
+            job.models.warn(Diagnostic::correction("index-cell", request.place));
+        }
+        let sorted: Vec<usize> = index.iter().map(|&position| self.rows[position]).collect();
+        let Request { name, place, is_primary, early_out, returns_range, .. } = request;
         let is_dense = matches!(key[..], [only] if self.is_dense(job, &self.columns[only], &sorted)?);
-        let Request { name, early_out, returns_range, .. } = request;
-        let bounds = (sorted[0], sorted[sorted.len() - 1]);
-        self.lookups.push(Lookup { name, key, index, bounds, is_dense, early_out, returns_range });
+        if returns_range && (is_dense || early_out) {
+            job.models.warn(Diagnostic::correction("range-lookup", place));
+        }
+        let mut lookup = Lookup {
+            name,
+            key,
+            parameters: Vec::new(),
+            index: (!is_primary).then_some(index),
+            bounds: (sorted[0], sorted[sorted.len() - 1]),
+            is_dense: is_dense && !returns_range,
+            early_out,
+            returns_range,
+        };
+        for &column in &lookup.key {
+            let name = self.columns[column].name;
+            let is_taken = name == self.name || lookup.declares(name);
+            if is_taken {
+                job.models.warn(Diagnostic::correction("key-name", place));
+            }
+            lookup.parameters.push([name, if is_taken { "Wanted" } else { "" }].concat());
+        }
+        if is_primary {
+            self.rows = sorted;
+        }
+        self.lookups.push(lookup);
         Ok(())
+    }
+
+    /// Positions in `rows`, sorted by some columns' keys. Rows that tie keep their order.
+    fn positions_by<'a>(&self, keys: impl Iterator<Item = &'a Vec<i64>> + Clone) -> Vec<usize> {
+        let mut positions: Vec<usize> = (0..self.rows.len()).collect();
+        positions.sort_by(|&a, &b| compare(keys.clone(), self.rows[a], self.rows[b]));
+        positions
     }
 
     fn key_columns(&self, request: &Request) -> Result<Vec<usize>> {

@@ -69,13 +69,19 @@ impl<'a, 'r> Function<'a, 'r> {
         Function { table, lookup, key: lookup.key.iter().map(|&column| &table.columns[column]).collect() }
     }
 
+    fn parameters(&self) -> impl Iterator<Item = (&Column<'r>, &String)> {
+        self.key.iter().copied().zip(&self.lookup.parameters)
+    }
+
     fn signature(&self, out: &mut CppWriter) {
         if self.lookup.returns_range {
             w!(out, "llvm::iterator_range<const {} *> {}(", self.table.row_type, self.lookup.name);
         } else {
             w!(out, "const {} *{}(", self.table.row_type, self.lookup.name);
         }
-        out.join(&self.key, ", ", |out, column| w!(out, "{} {}", key_type(column, "StringRef"), column.name));
+        out.join(self.parameters(), ", ", |out, (column, name)| {
+            w!(out, "{} {name}", key_type(column, "StringRef"))
+        });
         w!(out, ")");
     }
 
@@ -96,14 +102,17 @@ impl<'a, 'r> Function<'a, 'r> {
             }
             None => (table.name.as_str(), table.row_type),
         };
-        let Column { name, cells, .. } = self.key[0];
+        let (name, cells) = (&lookup.parameters[0], &self.key[0].cells);
         let (least, greatest) = (&cells[lookup.bounds.0], &cells[lookup.bounds.1]);
         if lookup.early_out || lookup.is_dense {
             let ty = key_type(self.key[0], "const char *");
             wln!(out, "  if (({ty}){name} != std::clamp(({ty}){name}, ({ty}){least}, ({ty}){greatest}))");
-            wln!(out, "    return nullptr;\n");
+            match lookup.returns_range {
+                true => wln!(out, "    return llvm::make_range(std::end({array}), std::end({array}));\n"),
+                false => wln!(out, "    return nullptr;\n"),
+            }
         }
-        if lookup.is_dense && !lookup.early_out {
+        if lookup.is_direct() {
             wln!(out, "  // The keys are consecutive.\n  auto Table = ArrayRef({array});");
             wln!(out, "  size_t Idx = {name} - {least};");
             match lookup.index {
@@ -127,8 +136,12 @@ impl<'a, 'r> Function<'a, 'r> {
         for &position in index {
             put!(out, "    { ");
             for column in &self.key {
-                let start = out.len();
-                put!(out, *column.cells[self.table.rows[position]], ", ");
+                let (start, record) = (out.len(), self.table.rows[position]);
+                if let Some(cell) = column.own_index_cell(record) {
+                    put!(out, cell, ", ");
+                    continue;
+                }
+                put!(out, *column.cells[record], ", ");
                 if column.kind == ColumnKind::Text {
                     out[start..].make_ascii_uppercase();
                 }
@@ -144,8 +157,8 @@ impl<'a, 'r> Function<'a, 'r> {
             .iter()
             .for_each(|column| wln!(out, "    {} {};", key_type(column, "std::string"), column.name));
         w!(out, "  }};\n  KeyType Key = {{");
-        out.join(&self.key, ", ", |out, column| {
-            put!(out, column.name, if column.kind == ColumnKind::Text { ".upper()" } else { "" });
+        out.join(self.parameters(), ", ", |out, (column, name)| {
+            put!(out, name, if column.kind == ColumnKind::Text { ".upper()" } else { "" });
         });
         wln!(out, "}};\n  struct Comp {{");
         self.less_than(element, "KeyType", out);

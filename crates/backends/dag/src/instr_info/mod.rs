@@ -11,6 +11,7 @@ use backend::{Job, Output};
 use cpp::{CppWriter, put, w, wln};
 use records::{Record, Records};
 use source::{Result, bail, collect_all};
+use target::Models;
 use target::instructions::{Deprecation, Instructions};
 use target::scheduling::{PredicateWriter, SchedClasses, helper_functions};
 
@@ -55,7 +56,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     out.section("GET_INSTRINFO_HELPER_DECLS", |out| {
         declare_helpers(&helpers, "static ", "MachineInstr", out)
     })?;
-    out.section("GET_INSTRINFO_HELPERS", |out| define_helpers(t, &helpers, false, out))?;
+    out.section("GET_INSTRINFO_HELPERS", |out| define_helpers(models, &helpers, false, out))?;
     out.section("GET_INSTRINFO_CTOR_DTOR", |out| out.namespace("llvm", |out| constructor(&plan, out)));
     named_operands::print(&plan, out)?;
     operand_types::print_types(&plan, job.options.instr_info_expand_mi_operand_info, out)?;
@@ -68,7 +69,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         })
     })?;
     out.section("GET_INSTRINFO_MC_HELPERS", |out| {
-        out.namespace(&format!("llvm::{t}_MC"), |out| define_helpers(t, &helpers, true, out))
+        out.namespace(&format!("llvm::{t}_MC"), |out| define_helpers(models, &helpers, true, out))
     })?;
     features::print(&plan, models.assembler_features()?, out)?;
     mappings::print(plan.namespace, &mappings, out);
@@ -182,14 +183,15 @@ fn declare_helpers(helpers: &[Record], storage: &str, instruction: &str, out: &m
     Ok(())
 }
 
-fn define_helpers(target: &str, helpers: &[Record], for_mc: bool, out: &mut CppWriter) -> Result<()> {
+fn define_helpers(models: &Models, helpers: &[Record], for_mc: bool, out: &mut CppWriter) -> Result<()> {
+    let target = models.target()?.name;
     for helper in helpers {
         let name = helper.string("FunctionName")?;
         match for_mc {
             true => wln!(out, "bool {name}(const MCInst &MI) {{"),
             false => wln!(out, "bool {target}InstrInfo::{name}(const MachineInstr &MI) {{"),
         }
-        PredicateWriter::by_reference(target, for_mc).statement(helper.def("Body")?, 2, out)?;
+        PredicateWriter::by_reference(models, for_mc).statement(helper.def("Body")?, 2, out)?;
         wln!(out, "}}\n");
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use records::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::{Error, Result, bail};
+use source::{Diagnostic, Error, Result, bail};
 use target::bounded::{ANY_16_BITS, ANY_32_BITS, int_within, ints_within};
 use target::scheduling::{KindId, ModelId, Operands, Resources, SchedClassId};
 
@@ -232,22 +232,42 @@ impl<'r> Pricer<'_, '_, 'r> {
     fn add_write(&mut self, write: KindId, cost: &mut ClassCost) -> Result<()> {
         let mut steps = Vec::new();
         self.plan.schedule.kinds.flatten(write, Some(self.model), &mut steps)?;
-        let mut latency = 0i16;
+        let (mut latency, kinds) = (0i16, &self.plan.schedule.kinds);
+        let too_many = |what: &str| {
+            let message =
+                format!("with `{}`, the {what} add up to more than the tables can hold", kinds[write].name);
+            kinds.error(write, message)
+        };
         for &step in &steps {
             let Some(step) = self.write_cost(step)? else {
                 cost.issue.micro_ops = UNSUPPORTED;
                 break;
             };
-            latency = latency.wrapping_add(step.latency);
+            latency = latency.checked_add(step.latency).ok_or_else(|| too_many("latencies"))?;
+            let micro_ops = match (cost.issue.micro_ops, step.issue.micro_ops & UNSUPPORTED) {
+                (UNSUPPORTED, other) | (other, UNSUPPORTED) => {
+                    if other != 0 {
+                        let place = kinds[write].def.map(Record::span);
+                        self.plan.models.warn(Diagnostic::correction("unsupported-write", place));
+                    }
+                    UNSUPPORTED
+                }
+                (so_far, more) if so_far + more < VARIANT => so_far + more,
+                _ => return Err(too_many("micro-ops").into()),
+            };
             cost.issue = Issue {
-                micro_ops: cost.issue.micro_ops.wrapping_add(step.issue.micro_ops) & UNSUPPORTED,
+                micro_ops,
                 begins_group: cost.issue.begins_group | step.issue.begins_group,
                 ends_group: cost.issue.ends_group | step.issue.ends_group,
                 retires_out_of_order: cost.issue.retires_out_of_order | step.issue.retires_out_of_order,
             };
             for &occupancy in &step.occupancies {
                 match cost.occupancies.iter_mut().find(|known| known[0] == occupancy[0]) {
-                    Some(known) => known[1] = known[1].wrapping_add(occupancy[1]),
+                    Some(known) => {
+                        known[1] = known[1]
+                            .checked_add(occupancy[1])
+                            .ok_or_else(|| too_many("cycles of a resource"))?
+                    }
                     None => cost.occupancies.push(occupancy),
                 }
             }

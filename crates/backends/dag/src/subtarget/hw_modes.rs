@@ -1,7 +1,7 @@
 //! The functions that tell which hardware modes are in force.
 
 use cpp::{CppWriter, wln};
-use source::Result;
+use source::{Diagnostic, Result};
 use target::hw_modes::HwModeId;
 use target::predicates::{assembler_condition, code_condition};
 
@@ -60,10 +60,15 @@ fn mode_set(plan: &Plan, class: &str, for_mc: bool, out: &mut CppWriter) -> Resu
     wln!(out, "  unsigned Modes = 0;");
     for mode in plan.modes.ids().skip(1) {
         let predicates = plan.modes.predicates(mode)?;
-        let condition = match for_mc {
+        let mut condition = match for_mc && !predicates.is_empty() {
             true => assembler_condition(t, &predicates)?.unwrap_or("false".into()),
             false => code_condition(&predicates)?,
         };
+        if condition.is_empty() {
+            let place = plan.modes.def(mode).map(|def| def.span());
+            plan.models.warn(Diagnostic::correction("mode-without-condition", place));
+            condition.push_str("true");
+        }
         wln!(out, "  if ({condition}) Modes |= (1 << {}); // {}", mode.index() - 1, plan.modes.name(mode));
     }
     wln!(out, "  return Modes;\n}}\n");

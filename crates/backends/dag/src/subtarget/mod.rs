@@ -12,11 +12,13 @@ use backend::{Job, Output};
 use cpp::{CppWriter, wln};
 use records::{Record, Records};
 use source::Result;
+use target::Models;
 use target::hw_modes::HwModes;
 use target::scheduling::{Processors, SchedClassId, SchedClasses, Schedule};
 
 struct Plan<'a, 'r> {
     records: &'r Records,
+    models: &'a Models<'r>,
     target: &'r str,
     long_literals: bool,
     modes: &'a HwModes<'r>,
@@ -36,6 +38,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let classes = models.sched_classes()?;
     let plan = Plan {
         records,
+        models,
         target,
         long_literals: job.options.long_string_literals,
         modes: models.hw_modes()?,

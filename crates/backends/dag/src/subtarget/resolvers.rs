@@ -4,7 +4,7 @@ use cpp::{CppWriter, put, w, wln};
 use itertools::Itertools;
 use records::Record;
 use rustc_hash::FxHashMap;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 use target::scheduling::{OpcodeAnswer, OpcodeFunction, PredicateWriter, SchedClassId, Transition};
 
 use super::Plan;
@@ -19,7 +19,7 @@ struct Condition {
 }
 
 impl Condition {
-    fn new(def: Record, target: &str, for_mc: bool) -> Result<Self> {
+    fn new(def: Record, plan: &Plan, for_mc: bool) -> Result<Self> {
         let mut condition = Condition {
             always_true: def.is_a("MCSchedPredicate") && def.def("Pred")?.is_a("MCTrue"),
             portable: true,
@@ -27,8 +27,13 @@ impl Condition {
         };
         for nested in [false, true] {
             let mut out = CppWriter::new();
-            condition.portable =
-                write_condition(def, target, PredicateWriter::by_pointer(target, for_mc), nested, &mut out)?;
+            condition.portable = write_condition(
+                def,
+                plan.target,
+                PredicateWriter::by_pointer(plan.models, for_mc),
+                nested,
+                &mut out,
+            )?;
             condition.text[usize::from(nested)] = out.into_string();
         }
         Ok(condition)
@@ -69,6 +74,9 @@ fn write_condition(
         _ if def.is_a("AnyOfSchedPreds") => " || ",
         [only] if def.is_a("NotSchedPred") => {
             out.push('!');
+            if only.is_a("MCSchedPredicate") {
+                return writer.operand_of_not(only.def("Pred")?, out).map(|()| true);
+            }
             return write_condition(only, target, writer, true, out);
         }
         _ => bail!(
@@ -92,7 +100,7 @@ pub fn variant_switch(plan: &Plan, for_mc: bool, out: &mut CppWriter) -> Result<
         plan.schedule.transitions.iter().flatten().flat_map(|transition| transition.predicates.iter())
     {
         if let std::collections::hash_map::Entry::Vacant(slot) = conditions.entry(predicate) {
-            slot.insert(Condition::new(predicate, plan.target, for_mc)?);
+            slot.insert(Condition::new(predicate, plan, for_mc)?);
         }
     }
     let is_usable = |transition: &&Transition| {
@@ -190,8 +198,8 @@ pub fn declare_opcode_functions(plan: &Plan, for_mc: bool, out: &mut CppWriter) 
 pub fn define_opcode_functions(plan: &Plan, for_mc: bool, out: &mut CppWriter) -> Result<()> {
     let t = plan.target;
     let (class, writer) = match for_mc {
-        true => ("MCInstrAnalysis", PredicateWriter::by_reference(t, true)),
-        false => ("GenSubtargetInfo", PredicateWriter::by_pointer(t, false)),
+        true => ("MCInstrAnalysis", PredicateWriter::by_reference(plan.models, true)),
+        false => ("GenSubtargetInfo", PredicateWriter::by_pointer(plan.models, false)),
     };
     for (function, signature) in signatures(plan, for_mc)? {
         let has_mask = function.declaration.bit("UpdatesOpcodeMask")?;
@@ -207,6 +215,9 @@ pub fn define_opcode_functions(plan: &Plan, for_mc: bool, out: &mut CppWriter) -
         wln!(out, "  switch ({}getOpcode()) {{\n  default:\n    break;", writer.member());
         for group in &function.groups {
             group.opcodes.iter().for_each(|opcode| wln!(out, "  case {t}::{opcode}:"));
+            if has_mask && group.answers.iter().any(|answer| answer.operands != 0) {
+                plan.models.warn(Diagnostic::correction("operand-mask-sign", function.declaration.span()));
+            }
             group.answers.iter().try_for_each(|each| answer(each, has_mask, writer, out))?;
             wln!(out, "    break;");
         }
@@ -220,11 +231,10 @@ pub fn define_opcode_functions(plan: &Plan, for_mc: bool, out: &mut CppWriter) -
 fn answer(answer: &OpcodeAnswer, has_mask: bool, writer: PredicateWriter, out: &mut CppWriter) -> Result<()> {
     let models = answer.models.iter().map(|model| format!("ProcessorID == {}", model.index()));
     wln!(out, "    if ({}) {{", models.format(" || "));
-    match answer.operands.leading_zeros() {
+    match answer.operands {
         _ if !has_mask => {}
-        u64::BITS => wln!(out, "      Mask.clearAllBits();"),
-        // The format reads the highest operand's bit as a sign.
-        unused => wln!(out, "      Mask = {};", ((answer.operands << unused) as i64) >> unused),
+        0 => wln!(out, "      Mask.clearAllBits();"),
+        mask => wln!(out, "      Mask = {mask}{};", if mask >> 63 == 1 { "ULL" } else { "" }),
     }
     out.push_str("      return ");
     writer.predicate(answer.predicate, false, out)?;

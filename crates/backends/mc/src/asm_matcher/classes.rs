@@ -31,7 +31,7 @@ pub struct Class<'r> {
     pub name: String,
     /// The token's text, or the names of the records behind the class.
     pub origin: String,
-    def: Option<Record<'r>>,
+    pub def: Option<Record<'r>>,
     size: usize,
     /// The direct ones.
     supers: Vec<usize>,

@@ -220,8 +220,24 @@ impl<'r> Conversions<'r> {
         wln!(out, "}};\n");
     }
 
+    pub fn tie_count(&self) -> usize {
+        self.ties.len()
+    }
+
+    /// The classes of the operands that may be left out and then get a default.
+    pub fn defaulted<'c>(&self, classes: &'c [Class<'r>]) -> impl Iterator<Item = &'c Class<'r>> {
+        self.converters.values().filter_map(|converter| match *converter {
+            Converter::Render { class, .. } => {
+                Some(&classes[class]).filter(|its| its.default_method.is_some())
+            }
+            _ => None,
+        })
+    }
+
     /// The cases of `convertToMCInst` and of `convertToMapAndConstraints`.
-    pub fn cases(&self, target: &str, classes: &[Class]) -> (String, String) {
+    pub fn cases(&self, target: &str, classes: &[Class], mnemonic_first: bool) -> (String, String) {
+        // The mask has no bit for a leading mnemonic.
+        let bit = if mnemonic_first { "*(p + 1) - 1" } else { "*(p + 1)" };
         let (mut fill, mut constrain) = (CppWriter::new(), CppWriter::new());
         for (name, &converter) in &self.converters {
             wln!(fill, "    case {name}:");
@@ -250,7 +266,7 @@ impl<'r> Conversions<'r> {
                         Some(default) => {
                             wln!(
                                 fill,
-                                "      if (OptionalOperandsMask[*(p + 1) - 1]) {{\n        {default}()->{call}"
+                                "      if (OptionalOperandsMask[{bit}]) {{\n        {default}()->{call}"
                             );
                             wln!(fill, "      }} else {{\n        {parsed}\n      }}");
                         }

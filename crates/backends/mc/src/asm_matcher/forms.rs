@@ -6,7 +6,8 @@ use backend::Job;
 use indexmap::IndexSet;
 use records::{Field, Record, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use source::{Error, Result};
+use source::{Diagnostic, Error, Result};
+use target::Models;
 use target::aliases::Alias;
 use target::instructions::{Flag, Instruction, select_variant};
 use target::predicates::FeatureBits;
@@ -110,6 +111,7 @@ struct Collector<'a, 's, 'r> {
     forms: Forms<'a, 'r>,
     two_operand_forms: Vec<Form<'a, 'r>>,
     settings: &'s Settings<'r>,
+    models: &'a Models<'r>,
     registers: &'a Registers<'r>,
     feature_bits: &'a FeatureBits<'r>,
     features_by_list: FxHashMap<Value<'r>, usize>,
@@ -129,6 +131,7 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
             forms: Forms::default(),
             two_operand_forms: Vec::new(),
             settings,
+            models: job.models,
             registers: job.models.registers()?,
             feature_bits: job.models.assembler_features()?,
             features_by_list: FxHashMap::default(),
@@ -161,7 +164,7 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
                 }
                 let pieces = self.pieces(source, tokens, syntax)?;
                 let draft = Draft::of_alias(alias, instruction, &pieces, !self.settings.near_misses)?;
-                Some((self.add_shape(draft), None))
+                Some((self.add_shape(def, draft), None))
             }
         };
         let Some((shape, two_operand)) = shapes else { return Ok(()) };
@@ -239,13 +242,19 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
             let draft = Draft::of_instruction(instruction, &self.pieces(source, tokens, syntax)?)?;
             let shorter =
                 (!constraint.is_empty()).then(|| draft.clone().without_source(instruction, constraint));
-            Some((self.add_shape(draft), shorter.transpose()?.map(|draft| self.add_shape(draft))))
+            Some((
+                self.add_shape(source.def, draft),
+                shorter.transpose()?.map(|draft| self.add_shape(source.def, draft)),
+            ))
         };
         self.shapes_by_key.insert(self.key.clone(), shapes);
         Ok(shapes)
     }
 
-    fn add_shape(&mut self, draft: Draft<'r>) -> usize {
+    fn add_shape(&mut self, def: Record, draft: Draft<'r>) -> usize {
+        if draft.corrects_a_tie {
+            self.models.warn(Diagnostic::correction("tie-after-compound-output", def.span()));
+        }
         self.forms.shapes.push(draft.finish());
         self.forms.shapes.len() - 1
     }

@@ -14,7 +14,7 @@ mod tokens;
 use backend::{Job, Output};
 use cpp::{CppWriter, unsigned_type_for, wln};
 use records::Record;
-use source::Result;
+use source::{Diagnostic, Result};
 
 use crate::template::Template;
 use classes::Classes;
@@ -72,6 +72,10 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     order::sort(job.records, &mut forms, &operand_classes, settings.def.bit("PreferSmallerInstructions")?)?;
     let plan = Plan { forms, classes, operand_classes };
     let conversions = Conversions::plan(&plan, &settings)?;
+    if !settings.mnemonic_first {
+        let places = conversions.defaulted(&plan.classes.all).map(|class| class.def.map(Record::span));
+        out.diagnostics.extend(places.map(|place| Diagnostic::correction("omitted-operand-mask", place)));
+    }
     let tables = Tables::new(&plan, &settings);
     let template = template(job, &settings, &plan, &conversions, &tables)?;
     let (target, features) = (job.models.target()?.name, job.models.assembler_features()?);
@@ -122,7 +126,7 @@ fn template(
 ) -> Result<Template> {
     let (target, classes, optional) =
         (job.models.target()?.name, &plan.classes.all, plan.classes.has_optional());
-    let (convert_cases, constraint_cases) = conversions.cases(target, classes);
+    let (convert_cases, constraint_cases) = conversions.cases(target, classes, settings.mnemonic_first);
     let mut parser_cases = CppWriter::new();
     for class in classes.iter().filter(|class| !class.parser_method.is_empty()) {
         wln!(parser_cases, "  case MCK_{}:\n    return {}(Operands);", class.name, class.parser_method);
@@ -163,6 +167,7 @@ fn template(
         .value("MaxOperands", tables.most_operands())
         .value("LongestStatement", tables.most_operands() + usize::from(settings.mnemonic_first))
         .value("OmittedArguments", if optional { ", Omitted, Shift" } else { "" })
+        .value("ShiftCount", conversions.tie_count().max(tables.most_operands() + 1))
         .value("ShiftArgument", if optional { ", Shift" } else { "" })
         .value("MnemonicType", tables.mnemonic_type())
         .value("FeaturesType", tables.features_type())

@@ -57,6 +57,8 @@ pub type Piece<'a, 'r> = (Token<'a>, Option<Want<'r>>);
 pub struct Draft<'r> {
     written: Vec<Written<'r>>,
     steps: Vec<Step<'r>>,
+    /// llvm-tblgen counts steps, not slots, to find a tied output.
+    pub corrects_a_tie: bool,
 }
 
 impl<'r> Draft<'r> {
@@ -84,8 +86,18 @@ impl<'r> Draft<'r> {
     }
 
     /// The position that fills the `MCInst`'s operand `flat`.
-    fn source_of(&self, flat: usize) -> Option<usize> {
-        if let Some(&Step::Render { position, .. }) = self.steps.get(flat) { Some(position) } else { None }
+    fn source_of(&mut self, flat: usize) -> Option<usize> {
+        let position = |step: Option<&Step>| match step? {
+            Step::Render { position, .. } => Some(*position),
+            _ => None,
+        };
+        let mut filled = 0;
+        let source = position(self.steps.iter().find(|step| {
+            filled += if let Step::Render { slots, .. } = step { *slots } else { 1 };
+            filled > flat
+        }));
+        self.corrects_a_tie |= source != position(self.steps.get(flat));
+        source
     }
 
     pub fn of_instruction(instruction: &Instruction<'r>, pieces: &[Piece<'_, 'r>]) -> Result<Self> {

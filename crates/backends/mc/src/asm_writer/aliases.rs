@@ -8,7 +8,8 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use records::Record;
 use rustc_hash::FxBuildHasher;
-use source::{Result, collect_all, text};
+use source::{Diagnostic, Result, collect_all, text};
+use target::Models;
 use target::aliases::{Alias, AliasValue, is_implied, register_class_of};
 use target::instructions::{Instruction, select_variant};
 use target::predicates::{FeatureTest, for_assembler};
@@ -20,7 +21,12 @@ use crate::template::Template;
 /// Indexes are stored plus one in a byte, and 0xFF is a marker.
 const MOST_INDEXES: usize = 254;
 
+/// A pattern counts its conditions in a byte.
+const MOST_CONDITIONS: usize = 255;
+
 struct Pattern<'a, 'r> {
+    def: Record<'r>,
+    priority: i64,
     instruction: &'a Instruction<'r>,
     /// As written, for comments.
     text: String,
@@ -34,6 +40,7 @@ struct Pattern<'a, 'r> {
 type Binding<'r> = (&'r str, usize, Option<usize>);
 
 struct Planner<'a, 'r> {
+    models: &'a Models<'r>,
     target: &'r str,
     writer: &'a Writer,
     /// Each with whether it takes the instruction's address.
@@ -43,7 +50,8 @@ struct Planner<'a, 'r> {
 }
 
 impl<'r> Planner<'_, 'r> {
-    /// `None` if the alias has more words than the instruction, and so is never printed.
+    /// `None` if the alias is never printed: it has more words than the instruction, or a condition that the tables
+    /// cannot test.
     fn plan<'a>(
         &mut self,
         alias: &Alias<'r>,
@@ -55,6 +63,10 @@ impl<'r> Planner<'_, 'r> {
         if blanks(&text) > blanks(&full) {
             return Ok(None);
         }
+        if repeats_immediate(alias)? {
+            self.models.warn(Diagnostic::correction("alias-repeated-immediate", alias.def.span()));
+            return Ok(None);
+        }
         let text = text.replace("\\{", "{").replace("\\}", "}");
         let (mut conditions, bindings) = self.operand_conditions(alias, instruction)?;
         if self.writer.passes_subtarget {
@@ -62,7 +74,20 @@ impl<'r> Planner<'_, 'r> {
                 self.add_feature_conditions(predicate, &mut conditions)?;
             }
         }
-        Ok(Some(Pattern { instruction, encoded: encode(alias, &text, &bindings)?, text, conditions }))
+        if conditions.len() > MOST_CONDITIONS {
+            return Err(alias
+                .error(&format!("needs more than {MOST_CONDITIONS} tests to be printed"))
+                .into());
+        }
+        let (def, priority) = (alias.def, alias.def.int("EmitPriority")?);
+        Ok(Some(Pattern {
+            def,
+            priority,
+            instruction,
+            encoded: encode(alias, &text, &bindings)?,
+            text,
+            conditions,
+        }))
     }
 
     fn operand_conditions(
@@ -139,26 +164,73 @@ impl<'r> Planner<'_, 'r> {
     }
 
     fn add_feature_conditions(&self, predicate: Record<'r>, conditions: &mut Vec<String>) -> Result<()> {
-        use FeatureTest::{AllOf, AnyOf, Not};
-        let (any, parts) = match FeatureTest::of(predicate)? {
-            // The format cannot nest. As in LLVM, the arguments of a dag in second and last place join the `any_of`.
-            AnyOf(parts) => match &parts[..] {
-                [first, AnyOf(inner) | AllOf(inner)] => (true, [std::slice::from_ref(first), inner].concat()),
-                [first, Not(inner)] => (true, vec![first.clone(), (**inner).clone()]),
-                _ => (true, parts),
-            },
-            AllOf(parts) => (false, parts),
-            other => (false, vec![other]),
-        };
-        for part in parts {
-            let too_deep = || FeatureTest::error(predicate, "nests too deeply for an alias that is printed");
-            let (negated, feature) = part.as_literal().ok_or_else(too_deep)?;
-            let (or, not) = (if any { "Or" } else { "" }, if negated { "Neg" } else { "" });
-            conditions.push(format!("{or}{not}Feature, {}::{feature}", self.target));
+        let test = FeatureTest::of(predicate)?;
+        let too_long = || FeatureTest::error(predicate, "needs too many tests for an alias that is printed");
+        for clause in test.clauses(MOST_CONDITIONS).ok_or_else(too_long)? {
+            let any = clause.len() > 1 || matches!(test, FeatureTest::AnyOf(_));
+            for (negated, feature) in clause {
+                let (or, not) = (if any { "Or" } else { "" }, if negated { "Neg" } else { "" });
+                conditions.push(format!("{or}{not}Feature, {}::{feature}", self.target));
+            }
+            conditions.extend(any.then(|| "EndOrFeatures, 0".into()));
         }
-        conditions.extend(any.then(|| "EndOrFeatures, 0".into()));
+        if !is_flat(&test) {
+            self.models.warn(Diagnostic::correction("alias-nested-condition", predicate.span()));
+        }
         Ok(())
     }
+}
+
+/// Whether it has one of the forms that llvm-tblgen reads rightly.
+fn is_flat(test: &FeatureTest) -> bool {
+    use FeatureTest::{AllOf, AnyOf, Has, Not};
+    let is_plain = |part: &FeatureTest| match part {
+        Not(inner) => matches!(**inner, Has(_)),
+        other => matches!(other, Has(_)),
+    };
+    match test {
+        AnyOf(parts) => match &parts[..] {
+            [_, Not(_)] => false,
+            [first, AnyOf(inner)] => is_plain(first) && inner.iter().all(is_plain),
+            [first, AllOf(inner)] => is_plain(first) && inner.len() == 1 && is_plain(&inner[0]),
+            _ => parts.iter().all(is_plain),
+        },
+        AllOf(parts) => parts.iter().all(is_plain),
+        _ => false,
+    }
+}
+
+/// Whether the result has one name twice for something other than a register. Only registers can be compared.
+fn repeats_immediate(alias: &Alias) -> Result<bool> {
+    let mut names = Vec::new();
+    for argument in &alias.arguments {
+        if let AliasValue::Named { name, def } = argument.value {
+            if names.contains(&name) && register_class_of(def)?.is_none() {
+                return Ok(true);
+            }
+            names.push(name);
+        }
+    }
+    Ok(false)
+}
+
+/// Of an instruction's aliases with the same conditions, the one of highest priority is printed. If several share that
+/// priority, the description prefers none, and the instruction keeps its own text.
+fn without_rivals<'p, 'a, 'r>(
+    models: &Models,
+    patterns: impl Iterator<Item = &'p Pattern<'a, 'r>> + Clone,
+) -> Vec<&'p Pattern<'a, 'r>> {
+    let key = |pattern: &'p Pattern| (pattern.instruction.opcode, &pattern.conditions);
+    let rivals = patterns.clone().into_group_map_by(|&pattern| key(pattern));
+    let wins = |&pattern: &&'p Pattern<'a, 'r>| {
+        let rivals = &rivals[&key(pattern)];
+        let wins = rivals.iter().all(|rival| rival.def == pattern.def || rival.priority < pattern.priority);
+        if wins && rivals.len() > 1 {
+            models.warn(Diagnostic::correction("alias-priority", pattern.def.span()));
+        }
+        wins
+    };
+    patterns.filter(wins).collect()
 }
 
 /// Replaces each operand's name by its number, or by 0xFF, its number and its print method's.
@@ -209,15 +281,17 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
         (qualified_name(instructions[alias.opcode].def), Reverse(priority), alias.def.serial())
     });
     let target = job.models.target()?.name;
-    let mut planner =
-        Planner { target, writer, print_methods: IndexMap::default(), validated: IndexSet::default() };
+    let mut planner = Planner {
+        models: job.models,
+        target,
+        writer,
+        print_methods: IndexMap::default(),
+        validated: IndexSet::default(),
+    };
     let patterns = collect_all(wanted.map(|(alias, _)| planner.plan(alias, &instructions[alias.opcode])))?;
 
-    // Aliases of one instruction with the same conditions cancel out: none is printed.
-    let counts = patterns.iter().flatten().counts_by(|its| (its.instruction.opcode, &its.conditions));
-    let distinct =
-        patterns.iter().flatten().filter(|its| counts[&(its.instruction.opcode, &its.conditions)] == 1);
-    let patterns = distinct.sorted_by_key(|its| its.instruction.opcode).collect_vec();
+    let mut patterns = without_rivals(job.models, patterns.iter().flatten());
+    patterns.sort_by_key(|its| its.instruction.opcode);
 
     let (class, subtarget) = (&writer.class, writer.subtarget_parameter());
     let header = format!(
@@ -271,7 +345,7 @@ fn write_tables(out: &mut CppWriter, patterns: &[&Pattern]) {
     wln!(out, "  static const AliasPattern Patterns[] = {{");
     let mut strings: IndexMap<&str, usize, FxBuildHasher> = IndexMap::default();
     let (mut next_offset, mut first) = (0, 0);
-    for Pattern { instruction, text, encoded: (encoded, size), conditions } in patterns {
+    for Pattern { instruction, text, encoded: (encoded, size), conditions, .. } in patterns {
         let offset = *strings.entry(encoded).or_insert_with(|| {
             next_offset += size + 1;
             next_offset - size - 1

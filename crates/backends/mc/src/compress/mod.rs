@@ -3,13 +3,15 @@
 mod pattern;
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use backend::{Job, Output};
 use cpp::{CppWriter, wln};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use records::Record;
-use source::{Result, collect_all};
+use source::{Diagnostic, Result, collect_all};
+use target::Models;
 use target::aliases::{RegisterChecker, register_class_of};
 use target::predicates::{FeatureTest, for_assembler};
 
@@ -43,7 +45,8 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         (Function::Uncompress, "GEN_UNCOMPRESS_INSTR"),
         (Function::Check, "GEN_CHECK_COMPRESS_INSTR"),
     ] {
-        let mut printer = Printer { target: target.name, function, validated: IndexSet::new() };
+        let mut printer =
+            Printer { models: job.models, target: target.name, function, validated: IndexSet::new() };
         // Each function's order breaks ties by that of the one before.
         order.sort_by_key(|pattern| printer.sides(pattern).0.instruction.name);
         out.main.section(guard, |out| printer.write(out, &order, by_mode))?;
@@ -51,14 +54,15 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-struct Printer<'r> {
+struct Printer<'m, 'r> {
+    models: &'m Models<'r>,
     target: &'r str,
     function: Function,
     /// The operand types whose predicates the function calls.
     validated: IndexSet<Record<'r>>,
 }
 
-impl<'r> Printer<'r> {
+impl<'r> Printer<'_, 'r> {
     /// The instruction that is matched, and the one that is built.
     fn sides<'p, 'a>(&self, pattern: &'p Pattern<'a, 'r>) -> (&'p Side<'a, 'r>, &'p Side<'a, 'r>) {
         match self.function {
@@ -107,12 +111,15 @@ impl<'r> Printer<'r> {
         let mut tests = self.feature_tests(
             &[pattern.def.defs("Predicates")?, to.instruction.def.defs("Predicates")?].concat(),
         )?;
-        tests.extend(
-            from.cells.iter().enumerate().filter_map(|(flat, cell)| self.match_test(from, flat, cell)),
-        );
+        for flat in 0..from.cells.len() {
+            tests.extend(self.match_test(pattern, flat)?);
+        }
         let mut operands = Vec::new();
         for (flat, cell) in to.cells.iter().enumerate() {
-            operands.push(self.build_operand(self.source_of(from, to, flat), cell, &mut tests)?);
+            operands.push(self.build_operand(self.source_of(pattern, flat), cell, &mut tests)?);
+            if cell.narrower_class.is_some() {
+                self.models.warn(Diagnostic::correction("compress-operand-class", pattern.def.span()));
+            }
         }
 
         let condition = if tests.is_empty() { "true".into() } else { tests.join(" &&\n        ") };
@@ -152,30 +159,44 @@ impl<'r> Printer<'r> {
             .collect())
     }
 
-    /// The test that a slot of the matched instruction holds its constant, or repeats an earlier register.
-    fn match_test(&self, from: &Side<'_, 'r>, flat: usize, cell: &Cell) -> Option<String> {
-        let operand = format!("MI.getOperand({flat})");
-        Some(match cell.content {
+    /// The test that a slot of the matched instruction holds its constant, or repeats an earlier slot.
+    fn match_test(&self, pattern: &Pattern<'_, 'r>, flat: usize) -> Result<Option<String>> {
+        let (from, operand) = (self.sides(pattern).0, format!("MI.getOperand({flat})"));
+        Ok(Some(match from.cells[flat].content {
             Content::Immediate(number) => format!("{operand}.isImm() && ({operand}.getImm() == {number})"),
             Content::Register(def) => {
                 format!("{operand}.isReg() && ({operand}.getReg() == {}::{def})", self.target)
             }
-            Content::Variable { name, .. } => {
-                let (earlier, _) =
-                    from.find(name, flat).filter(|_| !cell.tied && self.function != Function::Uncompress)?;
+            Content::Variable { name, def } => {
+                let Some((earlier, _)) = from.find(name, flat).filter(|_| !from.cells[flat].tied) else {
+                    return Ok(None);
+                };
+                if self.function == Function::Uncompress {
+                    self.models.warn(Diagnostic::correction("uncompress-repeated-name", pattern.def.span()));
+                }
                 let other = format!("MI.getOperand({earlier})");
-                format!("{operand}.isReg() && {other}.isReg() && ({operand}.getReg() == {other}.getReg())")
+                let kind = if register_class_of(def)?.is_some() { "Reg" } else { "Imm" };
+                format!(
+                    "{operand}.is{kind}() && {other}.is{kind}() && ({operand}.get{kind}() == {other}.get{kind}())"
+                )
             }
-        })
+        }))
     }
 
     /// The slot of the matched instruction that a variable in the built one's slot `flat` comes from.
-    fn source_of(&self, from: &Side, to: &Side, flat: usize) -> usize {
+    fn source_of(&self, pattern: &Pattern<'_, 'r>, flat: usize) -> usize {
+        let (from, to) = self.sides(pattern);
         let Content::Variable { name, .. } = to.cells[flat].content else { return 0 };
         let last_in = |side: &Side| side.find(name, usize::MAX).map(|(flat, _)| flat);
-        // When expanding, LLVM follows only a name's last use, and takes every other from slot 0.
-        let is_followed = self.function != Function::Uncompress || last_in(to) == Some(flat);
-        last_in(from).filter(|_| is_followed).unwrap_or(0)
+        let source = last_in(from).unwrap_or(0);
+        // When expanding, llvm-tblgen follows only a name's last use, and takes every other from slot 0.
+        if self.function == Function::Uncompress && last_in(to) != Some(flat) {
+            if from.find(name, 1).is_some() {
+                return 0;
+            }
+            self.models.warn(Diagnostic::correction("uncompress-repeated-name", pattern.def.span()));
+        }
+        source
     }
 
     /// The `MCOperand` for a slot of the built instruction. Adds the tests that it is allowed there.
@@ -203,7 +224,11 @@ impl<'r> Printer<'r> {
                 };
                 tests.push(format!("{operand}.isReg()"));
                 tests.extend(checks.then(|| format!("{operand}.getReg().isPhysical()")));
-                tests.push(format!("{target}MCRegisterClasses[{index}].contains({operand}.getReg())"));
+                for index in
+                    once(index).chain(cell.narrower_class.map(|its| format!("{target}::{its}RegClassID")))
+                {
+                    tests.push(format!("{target}MCRegisterClasses[{index}].contains({operand}.getReg())"));
+                }
             }
             None => {
                 for operand_type in [def, cell.declared].into_iter().dedup() {

@@ -24,6 +24,8 @@ pub struct Cell<'r> {
     pub declared: Record<'r>,
     /// Whether it repeats an output, and so is not written in the pattern.
     pub tied: bool,
+    /// The slot's register class, if the pattern's type admits registers outside it.
+    pub narrower_class: Option<Record<'r>>,
 }
 
 pub struct Side<'a, 'r> {
@@ -85,7 +87,13 @@ impl<'a, 'r> Pattern<'a, 'r> {
         if let Some((_, name, own)) = short.variables().find(|its| long.find(its.1, usize::MAX).is_none()) {
             return fail(format!("has `{own}:${name}` in its output but not in its input"));
         }
-        Ok(Pattern { def, long, short, compress_only: def.bit("isCompressOnly")? })
+        let compress_only = def.bit("isCompressOnly")?;
+        if let Some((_, _, own)) = long.variables().find(|its| its.1.is_empty() && !compress_only) {
+            return fail(format!(
+                "cannot restore its input's unnamed `{own}`; name it, or set `isCompressOnly`"
+            ));
+        }
+        Ok(Pattern { def, long, short, compress_only })
     }
 }
 
@@ -112,16 +120,31 @@ fn read_side<'a, 'r>(
         for slot in &operand.slots {
             let declared = if operand.slots.len() > 1 { slot.def } else { operand.def };
             if let Constraint::Tied(output) = slot.constraint {
-                cells.push(Cell { declared, tied: true, ..cells[output as usize] });
+                cells.push(Cell { declared, tied: true, narrower_class: None, ..cells[output as usize] });
             } else if let Some((value, name)) = given.next() {
                 let content = read_content(pattern, declared, value, name.unwrap_or(""), checker)?;
                 let mismatch =
                     || error(format!("gives `{}` for an operand of type `{declared}`", value.brief()));
-                cells.push(Cell { content: content.ok_or_else(mismatch)?, declared, tied: false });
+                let content = content.ok_or_else(mismatch)?;
+                let narrower_class = narrower_class(declared, content, checker)?;
+                cells.push(Cell { content, declared, tied: false, narrower_class });
             }
         }
     }
     Ok(Side { instruction, cells })
+}
+
+fn narrower_class<'r>(
+    declared: Record<'r>,
+    content: Content<'r>,
+    checker: RegisterChecker<'_, 'r>,
+) -> Result<Option<Record<'r>>> {
+    let Content::Variable { def, .. } = content else { return Ok(None) };
+    let plain = |def| register_class_of(def).map(|class| class.filter(|its| its.is_a("RegisterClass")));
+    Ok(plain(declared)?
+        .zip(plain(def)?)
+        .filter(|&(class, own)| !checker.includes(class, own))
+        .map(|its| its.0))
 }
 
 /// `None` if `value` does not suit the type.

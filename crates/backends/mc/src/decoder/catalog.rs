@@ -8,7 +8,8 @@ use cpp::CppWriter;
 use indexmap::IndexSet;
 use records::{BitRun, Field, Record, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use source::{Error, Result};
+use source::{Diagnostic, Error, Result};
+use target::Models;
 use target::encodings::{BitPattern, Encodings, Layout, WideBits};
 use target::hw_modes::HwModeId;
 use target::instructions::{Flag, Instruction};
@@ -152,8 +153,17 @@ impl<'r> SharedModes<'r> {
     }
 }
 
+/// Whether an operand of type `bit` fills two adjacent bits, which llvm-tblgen reads as a two-bit number.
+fn repeats_a_bit(def: Record, layout: &Layout) -> bool {
+    layout.pieces.windows(2).any(|pair| {
+        (pair[0].name, pair[0].at + 1) == (pair[1].name, pair[1].at)
+            && def.get(pair[0].name).is_some_and(|field| field.as_bits().is_none())
+    })
+}
+
 struct Reader<'a, 'r> {
     catalog: Catalog<'a, 'r>,
+    models: &'a Models<'r>,
     encodings: &'a Encodings,
     target: &'r str,
     operands: OperandWriter<'a, 'r>,
@@ -170,6 +180,7 @@ impl<'a, 'r> Reader<'a, 'r> {
     fn new(job: &Job<'a, 'r>) -> Result<Self> {
         Ok(Reader {
             catalog: Catalog::default(),
+            models: job.models,
             encodings: job.models.encodings()?,
             target: job.models.target()?.name,
             operands: OperandWriter::new(job),
@@ -200,6 +211,9 @@ impl<'a, 'r> Reader<'a, 'r> {
         };
         if layout.pattern.width == 0 {
             return Ok(None);
+        }
+        if !variable && repeats_a_bit(def, &layout) && def.string("DecoderMethod")?.is_empty() {
+            self.models.warn(Diagnostic::correction("repeated-bit-operand", def.span()));
         }
         self.code.clear();
         self.operands.write(&mut self.code, def, instruction, &layout, variable)?;

@@ -28,6 +28,17 @@ pub fn build(patterns: &[&BitPattern], mut members: Vec<EncodingId>) -> Result<C
     if builder.conflicts.is_empty() { Ok(root) } else { Err(builder.conflicts) }
 }
 
+/// An encoding with a fixed field that is too wide for one step.
+pub fn with_cut_field(choice: &Choice) -> Option<EncodingId> {
+    choice.iter().find_map(|branch| match branch {
+        Branch::Leaf { encoding, checks } => checks
+            .windows(2)
+            .any(|pair| pair[1].0.low + pair[1].0.width == pair[0].0.low)
+            .then_some(*encoding),
+        Branch::Switch { cases, .. } => cases.iter().find_map(|case| with_cut_field(&case.1)),
+    })
+}
+
 struct Builder<'a> {
     patterns: &'a [&'a BitPattern],
     conflicts: Conflicts,

@@ -183,7 +183,14 @@ fn immediate_encoding(name: &str, format: &Format) -> Option<&'static str> {
         "i16imm" | "brtarget16" | "i16imm_brtarget" => "IW",
         "i64i32imm" | "brtarget32" | "i32imm_brtarget" | "i64i32imm_brtarget" => "ID",
         "i64imm" => "IO",
-        _ if name.ends_with("8imm") => "IB",
+        _ if names_one_byte(name) => "IB",
         _ => return None,
     })
+}
+
+/// Whether the width before `imm` is 8, as in `i32u8imm` but not in `i48imm` or the vector `v4i8imm`.
+fn names_one_byte(name: &str) -> bool {
+    let is_vector = matches!(name.as_bytes(), [b'v', b'0'..=b'9', ..]);
+    !is_vector
+        && name.strip_suffix("8imm").is_some_and(|start| !start.ends_with(|c: char| c.is_ascii_digit()))
 }
