@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use records::Record;
-use source::Result;
+use source::{Diagnostic, Result};
+
+use crate::Models;
 
 /// Replaces each `{...|...}` by its `variant`th part, or by nothing if it has too few. `owner` is for errors.
 pub fn select_variant<'a>(owner: Record, text: &'a str, variant: usize) -> Result<Cow<'a, str>> {
@@ -28,12 +30,36 @@ fn select(text: &str, variant: usize) -> Option<Cow<'_, str>> {
     while let Some(open) = next {
         let close = open + find_close(&rest.as_bytes()[open..])?;
         result.push_str(&rest[..open]);
-        result.push_str(rest[open + 1..close].split('|').nth(variant).unwrap_or(""));
+        result.push_str(choices(&rest[open + 1..close]).nth(variant).unwrap_or(""));
         rest = &rest[close + 1..];
         next = find_group(rest);
     }
     result.push_str(rest);
     Some(Cow::Owned(result))
+}
+
+/// The parts of a group's inside. `\|` is a bar of the syntax.
+fn choices(group: &str) -> impl Iterator<Item = &str> {
+    let mut escaped = false;
+    group.split(move |character| {
+        let parts = character == '|' && !escaped;
+        escaped = character == '\\' && !escaped;
+        parts
+    })
+}
+
+/// Reports an assembly string in which llvm-tblgen takes an escaped bar for the end of a choice.
+pub fn note_escaped_bar(models: &Models, owner: Record, text: &str) {
+    let mut rest = if text.contains('\\') { text } else { "" };
+    while let Some((open, length)) =
+        find_group(rest).and_then(|at| Some((at, find_close(&rest.as_bytes()[at..])?)))
+    {
+        let group = &rest[open + 1..open + length];
+        if choices(group).any(|choice| choice.contains('|')) {
+            return models.warn(Diagnostic::correction("escaped-bar", owner.span()));
+        }
+        rest = &rest[open + length + 1..];
+    }
 }
 
 /// A `{` that is neither escaped nor part of `${name}`.

@@ -13,7 +13,7 @@ use records::{Field, Record, Records, Value};
 use rustc_hash::FxHashMap;
 use source::{Result, bail, collect_all, id_type};
 
-pub use asm_string::{select_variant, variant_of};
+pub use asm_string::{note_escaped_bar, select_variant, variant_of};
 pub use flags::{Flag, Flags};
 pub use operands::{Constraint, Operand, Operands, Slot, SlotRef};
 

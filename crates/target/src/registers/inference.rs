@@ -383,8 +383,8 @@ impl<'a, 'r> Inference<'a, 'r> {
     }
 }
 
-/// The artificial registers that stand in two allocatable classes with no real register in common. Such a one has no one shape, so
-/// it does not count when a class is asked whether all its members have some part.
+/// The artificial registers that stand in two allocatable classes with no real register in common. Such a one has no
+/// one shape, so it does not count when a class is asked whether all its members have some part.
 fn placeholders(registers: &Registers, declared: &DeclaredClasses) -> Vec<usize> {
     let is_artificial = |at: usize| registers[RegisterId::new(at)].artificial;
     let mixed = declared

@@ -33,7 +33,8 @@ fn register_tables(additions: &str) -> (String, String) {
 
 #[test]
 fn the_example_needs_none() {
-    let actions = "instr-info subtarget macro-fusion-pred asm-matcher asm-writer emitter disassembler searchable-tables";
+    let actions = "instr-info subtarget macro-fusion-pred asm-matcher \
+                   asm-writer emitter disassembler searchable-tables";
     for action in actions.split(' ') {
         assert_eq!(corrections(&format!("-gen-{action}"), ""), [""; 0], "{action}");
     }
@@ -205,7 +206,8 @@ fn variable_length_encodings_ask_for_the_mode_that_chooses_them() {
     let description = |others: &str, modes: &str, encodings: &str| {
         format!(
             r#"def M1 : HwMode<[]>; def M2 : HwMode<[]>; {others}
-               def E : InstructionEncoding {{ dag Inst = (ascend 0b01); }} def J : Op<"j"> {{ dag Inst = (ascend 0b10); }}
+               def E : InstructionEncoding {{ dag Inst = (ascend 0b01); }}
+               def J : Op<"j"> {{ dag Inst = (ascend 0b10); }}
                def I : Op<"i"> {{ let EncodingInfos = EncodingByHwMode<[{modes}], [{encodings}]>; }}"#
         )
     };
@@ -322,4 +324,45 @@ fn searchable_tables() {
     }
     let code = table("string S", r#""NAME_OF(x)""#, r#"string TypeOf_S = "code";"#);
     assert_error(with(ACTION, &code), 1, &["its order is unknown"]);
+}
+
+#[test]
+fn a_surplus_bypass_does_not_shift_later_ones() {
+    let itineraries = r#"def Fast : Bypass;
+        let Bypasses = [Fast, Fast, Fast] in def Row : InstrItinData<ItinALU, [InstrStage<1, [Slot0]>], [1]>;
+        def Own : ProcessorItineraries<[Slot0], [Fast], [Row]>;
+        let Itineraries = Own in def OwnModel : SchedMachineModel; def : Processor<"own", OwnModel, []>;"#;
+    let code = corrected("-gen-subtarget", itineraries, "surplus-bypass");
+    let entries = |table: &str| excerpt(&code, table, "};").matches(',').count();
+    assert_eq!(entries("WrenForwardingPaths[] = {"), entries("WrenOperandCycles[] = {"));
+}
+
+#[test]
+fn a_register_file_needs_no_classes() {
+    let file = r#"class RegisterFile : PartOfModel {
+          int NumPhysRegs = 40; list<RegisterClass> RegClasses = []; list<int> RegCosts = [];
+          list<bit> AllowMoveElimination = []; int MaxMovesEliminatedPerCycle = 0;
+          bit AllowZeroMoveEliminationOnly = 0; }
+        let SchedModel = SwiftModel in def Pool : RegisterFile;"#;
+    let code = corrected("-gen-subtarget", file, "register-file-without-classes");
+    assert_has(&code, &[r#"{ "Pool", 40, 0, 0, 0, 0 }, };"#]);
+}
+
+#[test]
+fn the_variable_length_encodings_of_an_opcode_have_one_length() {
+    let description = r#"def M : HwMode<[]>; class E<dag d> : InstructionEncoding { dag Inst = d; }
+        def Short : E<(ascend 0b00000001)>; def Long : E<(ascend 0b00000010, 0b00000000)>;
+        def I : Op<"i"> { let EncodingInfos = EncodingByHwMode<[DefaultMode, M], [Short, Long]>; }
+        def J : Op<"j"> { dag Inst = (ascend 0b00000011); }"#;
+    assert_error(bare("-gen-disassembler", "T", description), 2, &["has 16 bits and another encoding 8"]);
+}
+
+#[test]
+fn an_escaped_bar_is_part_of_the_syntax() {
+    let description = r#"def I : Op<"i {$a \\| $b|$b, $a}", (ins GR32:$a, GR32:$b)>;
+        def : InstAlias<"j $a \\| a", (I GR32:$a, A)>;"#;
+    let code = corrected_bare("-gen-asm-writer", "", description, "escaped-bar");
+    assert_has(&code, &[r#"O << " | ";"#, r#""j $\x01 | a\0""#]);
+    let code = corrected_bare("-gen-asm-matcher", "", description, "escaped-bar");
+    assert_has(&code, &["{ MCK_GR32, MCK__124_, MCK_GR32 }"]);
 }

@@ -41,7 +41,8 @@ pub struct Column<'r> {
     pub is_enumeration: bool,
     /// By record, in the order that the records were given; so too `keys`.
     pub cells: Vec<Cow<'r, str>>,
-    /// Numbers that give the order in which rows are listed; see [`super::order`]. For bits and enumerators, their values.
+    /// Numbers that give the order in which rows are listed; see [`super::order`].
+    /// For bits and enumerators, their values.
     pub keys: Vec<i64>,
 }
 

@@ -4,7 +4,8 @@ use cpp::{CppWriter, put, w, wln};
 use itertools::Itertools;
 use records::Record;
 use rustc_hash::FxHashMap;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
+use target::Models;
 use target::bounded::{ANY_16_BITS, int_within};
 
 use super::Plan;
@@ -30,7 +31,7 @@ struct Tables {
 
 impl Tables {
     /// Adds an `InstrItinData` of the `ProcessorItineraries` `owner`.
-    fn add(&mut self, data: Record, owner: Record) -> Result<Row> {
+    fn add(&mut self, models: &Models, data: Record, owner: Record) -> Result<Row> {
         let mut row =
             Row { micro_ops: int_within(data, "NumMicroOps", ANY_16_BITS)? as i16, ..Row::default() };
         let stages = data.defs("Stages")?;
@@ -54,13 +55,18 @@ impl Tables {
         }
         let cycles = data.ints("OperandCycles")?;
         if !cycles.is_empty() {
-            let (first, bypasses) = (self.operand_count + 1, data.defs("Bypasses")?);
+            let (first, mut bypasses) = (self.operand_count + 1, data.defs("Bypasses")?);
+            // The two tables share their indexes, and a bypass matters only for an operand with a cycle.
+            if bypasses.len() > cycles.len() {
+                models.warn(Diagnostic::correction("surplus-bypass", data.span()));
+                bypasses.truncate(cycles.len());
+            }
             wln!(self.cycles, "  /* {first} */ {},", cycles.iter().format(", "));
             put!(self.bypasses, "  /* ", first, " */");
             bypasses
                 .iter()
                 .for_each(|bypass| put!(self.bypasses, ' ', owner.name(), "Bypass::", bypass.name(), ','));
-            put!(self.bypasses, " 0,".repeat(cycles.len().saturating_sub(bypasses.len())), '\n');
+            put!(self.bypasses, " 0,".repeat(cycles.len() - bypasses.len()), '\n');
             self.operand_count += cycles.len();
             row.operands = (first, first + cycles.len());
         }
@@ -83,7 +89,9 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let mut lists = Vec::new();
     for model in plan.processors.model_ids().filter(|&model| plan.processors[model].has_itineraries) {
         let owner = plan.processors[model].itineraries;
-        let row = |data: Option<Record>| data.map_or(Ok(Row::default()), |data| tables.add(data, owner));
+        let row = |data: Option<Record>| {
+            data.map_or(Ok(Row::default()), |data| tables.add(plan.models, data, owner))
+        };
         lists.push((
             owner,
             plan.classes.itineraries_in(model)?.into_iter().map(row).collect::<Result<Vec<_>>>()?,

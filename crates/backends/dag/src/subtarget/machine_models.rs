@@ -2,7 +2,7 @@
 
 use cpp::{CppWriter, Quoted, StringPool, put, w, wln};
 use records::Record;
-use source::{Result, bail};
+use source::{Diagnostic, Result, bail};
 use target::bounded::{ANY_32_BITS, int_within};
 use target::registers::Qualified;
 use target::scheduling::{ModelId, Resources, SchedClassId};
@@ -98,7 +98,7 @@ fn machine_model(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
     let has_extras =
         retire_unit.or(*load_queue).or(*store_queue).is_some() || !resources.register_files.is_empty();
     if has_extras {
-        extras(name, resources, out)?;
+        extras(plan, name, resources, out)?;
     }
     if resources.has_costs {
         resource_tables(name, resources, out)?;
@@ -187,8 +187,11 @@ fn resource_tables<'r>(name: &str, resources: &Resources<'r>, out: &mut CppWrite
     Ok(())
 }
 
-fn extras(name: &str, resources: &Resources, out: &mut CppWriter) -> Result<()> {
+fn extras(plan: &Plan, name: &str, resources: &Resources, out: &mut CppWriter) -> Result<()> {
     let cost_count = register_files(name, &resources.register_files, out)?;
+    if let Some(file) = resources.register_files.first().filter(|_| cost_count == 0) {
+        plan.models.warn(Diagnostic::correction("register-file-without-classes", file.span()));
+    }
     wln!(out, "static const llvm::MCExtraProcessorInfo {name}ExtraInfo = {{");
     for field in ["ReorderBufferSize", "MaxRetirePerCycle"] {
         wln!(out, "  {}, // {field}", resources.retire_unit.map_or(Ok(0), |unit| unit.int(field))?.max(0));
@@ -240,14 +243,19 @@ fn register_files(name: &str, files: &[Record], out: &mut CppWriter) -> Result<u
             r#"
 // Class, physical registers that one of its registers takes, whether moves can be eliminated.
 static const llvm::MCRegisterCostEntry {name}RegisterCosts[] = {{
-{}}};
-
+{}}};"#,
+            *costs
+        );
+    }
+    if !files.is_empty() {
+        wln!(
+            out,
+            r#"
 // Name, size, number of costs, first cost, moves eliminated in a cycle, whether only moves of zero are.
 static const llvm::MCRegisterFileDesc {name}RegisterFiles[] = {{
   {{ "InvalidRegisterFile", 0, 0, 0, 0, 0 }},
 {}}};
 "#,
-            *costs,
             *rows
         );
     }

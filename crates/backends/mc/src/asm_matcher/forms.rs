@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::{Diagnostic, Error, Result};
 use target::Models;
 use target::aliases::Alias;
-use target::instructions::{Flag, Instruction, select_variant};
+use target::instructions::{Flag, Instruction, note_escaped_bar, select_variant};
 use target::predicates::FeatureBits;
 use target::registers::{RegisterId, Registers};
 
@@ -146,11 +146,9 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
 
     fn add(&mut self, source: &Source<'a, 'r>, syntax: &Syntax) -> Result<()> {
         let &Source { def, instruction, alias, .. } = source;
-        let text = select_variant(
-            def,
-            alias.map_or(instruction.asm_string, |alias| alias.asm_string),
-            syntax.number,
-        )?;
+        let written = alias.map_or(instruction.asm_string, |alias| alias.asm_string);
+        note_escaped_bar(self.models, def, written);
+        let text = select_variant(def, written, syntax.number)?;
         let tokens = syntax.split(&text).map_err(|problem| source.error(problem))?;
         let (mnemonic, tokens) =
             self.take_mnemonic(&text, &tokens, syntax).map_err(|problem| source.error(problem))?;

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use source::{Diagnostic, Result, collect_all, text};
 use target::Models;
 use target::aliases::{Alias, AliasValue, is_implied, register_class_of};
-use target::instructions::{Instruction, select_variant};
+use target::instructions::{Instruction, note_escaped_bar, select_variant};
 use target::predicates::{FeatureTest, for_assembler};
 use target::qualified_name;
 
@@ -57,6 +57,7 @@ impl<'r> Planner<'_, 'r> {
         alias: &Alias<'r>,
         instruction: &'a Instruction<'r>,
     ) -> Result<Option<Pattern<'a, 'r>>> {
+        note_escaped_bar(self.models, alias.def, alias.asm_string);
         let text = select_variant(alias.def, alias.asm_string, self.writer.variant)?;
         let full = select_variant(instruction.def, instruction.asm_string, self.writer.variant)?;
         let blanks = |text: &str| text.bytes().filter(|byte| matches!(byte, b' ' | b'\t')).count();
@@ -67,7 +68,10 @@ impl<'r> Planner<'_, 'r> {
             self.models.warn(Diagnostic::correction("alias-repeated-immediate", alias.def.span()));
             return Ok(None);
         }
-        let text = text.replace("\\{", "{").replace("\\}", "}");
+        if text.contains("\\|") {
+            self.models.warn(Diagnostic::correction("escaped-bar", alias.def.span()));
+        }
+        let text = text.replace("\\{", "{").replace("\\}", "}").replace("\\|", "|");
         let (mut conditions, bindings) = self.operand_conditions(alias, instruction)?;
         if self.writer.passes_subtarget {
             for predicate in for_assembler(&alias.def.defs("Predicates")?)? {

@@ -4,7 +4,7 @@ use backend::Job;
 use cpp::{CppWriter, SequenceTable, put, wln};
 use indexmap::IndexMap;
 use source::{Result, text};
-use target::instructions::Instruction;
+use target::instructions::{Instruction, note_escaped_bar};
 
 use super::Writer;
 use super::commands::{self, CommandId, Commands, Printed};
@@ -12,6 +12,7 @@ use super::packing::{self, Cluster, Stage, bits_for};
 
 pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<()> {
     let all = job.models.instructions()?.all();
+    all.iter().for_each(|its| note_escaped_bar(job.models, its.def, its.asm_string));
     let (printed, commands) = commands::read(all, writer)?;
     let mnemonics: Vec<_> = printed.iter().map(|its| text::to_bytes(&its.mnemonic)).collect();
     let strings = SequenceTable::of_strings(mnemonics.iter().map(|mnemonic| &**mnemonic));

@@ -116,7 +116,14 @@ fn write_lengths(job: &Job, catalog: &Catalog, out: &mut CppWriter) -> Result<()
     let mut lengths = vec![0; instructions.len()];
     for encoding in &catalog.encodings {
         let width = encoding.required.width;
-        lengths[encoding.instruction.opcode.index()] = u8::try_from(width).map_err(|_| {
+        let length = &mut lengths[encoding.instruction.opcode.index()];
+        if ![0, width].contains(&usize::from(*length)) {
+            let message = format!(
+                "`{encoding}` has {width} bits and another encoding {length}; the decoder has one length for an opcode"
+            );
+            return Err(encoding.def.field_error("Inst", message).into());
+        }
+        *length = u8::try_from(width).map_err(|_| {
             let message =
                 format!("`{encoding}` has {width} bits; a variable-length decoder handles up to 255");
             encoding.def.field_error("Inst", message)
