@@ -7,7 +7,7 @@ use cpp::{CppWriter, w, wln};
 use itertools::Itertools;
 use records::{Record, Value};
 use rustc_hash::FxHashMap;
-use source::{Result, bail, collect_all};
+use source::{Diagnostic, Result, bail, collect_all};
 use target::bounded::int_within;
 use target::registers::{Qualified, RegisterId};
 
@@ -60,12 +60,13 @@ struct Convention<'r> {
 
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     job.models.target()?;
-    let mut reader = Reader { job, by_name: None };
+    let mut reader = Reader { job, by_name: None, corrections: Vec::new() };
     let mut defs = Vec::new();
     for def in job.records.defs_of("CallingConv")? {
         defs.extend((!def.bit("Custom")?).then_some(def));
     }
     let conventions = collect_all(defs.into_iter().map(|def| reader.convention(def)))?;
+    output.diagnostics.append(&mut reader.corrections);
 
     let out = &mut output.main;
     out.banner("Calling conventions", job.records.input_path());
@@ -85,6 +86,7 @@ struct Reader<'j, 'a, 'r> {
     job: &'j Job<'a, 'r>,
     /// Built only if some tuple is named.
     by_name: Option<FxHashMap<&'a str, RegisterId>>,
+    corrections: Vec<Diagnostic>,
 }
 
 impl<'r> Reader<'_, '_, 'r> {
@@ -129,7 +131,14 @@ impl<'r> Reader<'_, '_, 'r> {
 
     fn step(&mut self, action: Record<'r>) -> Result<Step<'r>> {
         let bytes = |field| int_within(action, field, 0..=i32::MAX.into()).map(|bytes| bytes as i32);
-        let slot = || -> Result<Slot> { Ok((bytes("Size")?, bytes("Align")?)) };
+        let slot = || -> Result<Slot> {
+            let (size, alignment) = (bytes("Size")?, bytes("Align")?);
+            // A value that is passed as a copy has no type to take an alignment from.
+            if alignment.count_ones() > 1 || alignment == 0 && action.is_a("CCPassByVal") {
+                bail!(action, "an alignment is a power of two, so it cannot be {alignment}");
+            }
+            Ok((size, alignment))
+        };
         for class in action.ancestors().into_iter().rev() {
             let convert = |how| Ok(Step::Convert { to: self.type_name(action.def("DestTy")?)?, how });
             return match class.name() {
@@ -143,7 +152,11 @@ impl<'r> Reader<'_, '_, 'r> {
                 "CCPromoteToUpperBitsInType" => self.promotion(action, "Upper"),
                 "CCAssignToStack" => Ok(Step::Stack { slot: slot()?, shadows: None }),
                 "CCAssignToStackWithShadow" => {
-                    Ok(Step::Stack { slot: slot()?, shadows: Some(self.registers(action, "ShadowRegList")?) })
+                    let slot @ (size, alignment) = slot()?;
+                    if size == 0 || alignment == 0 {
+                        self.corrections.push(Diagnostic::correction("shadowed-stack-slot", action.span()));
+                    }
+                    Ok(Step::Stack { slot, shadows: Some(self.registers(action, "ShadowRegList")?) })
                 }
                 name @ ("CCAssignToReg" | "CCAssignToRegTuple" | "CCAssignToRegAndStack") => {
                     let slot = (name == "CCAssignToRegAndStack").then(slot).transpose()?;
@@ -248,7 +261,7 @@ fn declare_list(stem: &str, registers: &[String], locals: &mut usize, out: &mut 
     format!("{stem}{locals}")
 }
 
-fn allocate_stack((size, alignment): Slot) -> String {
+fn allocate_stack((size, alignment): Slot, shadows: Option<String>) -> String {
     let of_type = |query| {
         format!(
             "State.getMachineFunction().getDataLayout().{query}(EVT(LocVT).getTypeForEVT(State.getContext()))"
@@ -256,7 +269,7 @@ fn allocate_stack((size, alignment): Slot) -> String {
     };
     let size = if size == 0 { of_type("getTypeAllocSize") } else { size.to_string() };
     let alignment = if alignment == 0 { of_type("getABITypeAlign") } else { format!("Align({alignment})") };
-    format!("State.AllocateStack({size}, {alignment})")
+    format!("State.AllocateStack({})", [size, alignment].into_iter().chain(shadows).format(", "))
 }
 
 fn write_step(step: &Step, locals: &mut usize, out: &mut CppWriter) {
@@ -275,19 +288,12 @@ fn write_step(step: &Step, locals: &mut usize, out: &mut CppWriter) {
             let arguments = [choices].into_iter().chain(shadows).map(&mut argument).join(", ");
             wln!(out, "if (MCRegister Reg = State.AllocateReg({arguments})) {{");
             wln!(out, "  State.addLoc(CCValAssign::getReg(ValNo, ValVT, Reg, LocVT, LocInfo));");
-            slot.iter().for_each(|&slot| wln!(out, "  (void){};", allocate_stack(slot)));
+            slot.iter().for_each(|&slot| wln!(out, "  (void){};", allocate_stack(slot, None)));
             wln!(out, "  return false;\n}}");
         }
-        Step::Stack { slot: slot @ (size, alignment), shadows } => {
-            let allocation = shadows.as_ref().map_or_else(
-                || allocate_stack(*slot),
-                |shadows| {
-                    format!(
-                        "State.AllocateStack({size}, Align({alignment}), {})",
-                        declare_list("ShadowRegList", shadows, locals, out)
-                    )
-                },
-            );
+        Step::Stack { slot, shadows } => {
+            let shadows = shadows.as_ref().map(|shadows| declare_list("ShadowRegList", shadows, locals, out));
+            let allocation = allocate_stack(*slot, shadows);
             *locals += 1;
             wln!(out, "int64_t Offset{locals} = {allocation};");
             wln!(

@@ -125,7 +125,12 @@ impl Session<'_, '_> {
             alternatives.extend(self.expand(root)?);
         }
         self.scratch.solver.is_tolerant = true;
-        self.infer_alone(&alternatives)
+        let roots = self.infer_alone(&alternatives)?;
+        // The fragment's predicate comes with each use, and must not pass for one on the operand of a cast.
+        for (&root, _) in roots.iter().zip(&alternatives).filter(|(root, written)| root != written) {
+            self.scratch.forest.add_mark(root, Mark::Cast);
+        }
+        Ok(roots)
     }
 
     fn default_values(&mut self) -> Outcome<Nodes> {

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::constraints::operands;
-use super::forest::{Mark, NodeId, Op, Scope};
-use super::fragments::FragmentId;
+use super::forest::{Mark, NodeId, Op, Rescued, Scope};
+use super::fragments::{Fragment, FragmentId};
 use super::session::{Outcome, Session, Stop};
 use super::solver::{Origin, Reason, Step};
 use super::vocabulary::LeafKind;
@@ -96,6 +96,7 @@ impl Session<'_, '_> {
                 .node_error(call, format!("`{name}` takes {wanted}, but it is given {}", arguments.len()));
             return Err(error.note(name.span(), format!("`{name}` is defined here")).into());
         }
+        fragment.check_tests()?;
         let scope = fragment.uses_operands.then(|| {
             self.scopes += 1;
             Scope { owner: self.record.id(), number: self.scopes }
@@ -107,9 +108,15 @@ impl Session<'_, '_> {
             }
         }
         for &alternative in &fragment.roots {
-            let root = self.instantiate(id, alternative, &arguments, call);
+            let root = match self.parameter(fragment, alternative) {
+                Some(position) => self.argument_as_root(fragment, alternative, arguments[position], call)?,
+                None => {
+                    let root = self.instantiate(id, alternative, &arguments, call);
+                    self.scratch.forest[root].name = self.forest()[call].name;
+                    root
+                }
+            };
             let forest = &mut self.scratch.forest;
-            forest[root].name = forest[call].name;
             if fragment.has_predicate() {
                 forest.add_mark(root, Mark::Predicate(id, scope));
             }
@@ -117,8 +124,9 @@ impl Session<'_, '_> {
                 forest.add_mark(root, Mark::GiselFlags(fragment.def.id()));
             }
             for index in 0..forest.marks(call).len() {
-                if let mark @ Mark::Predicate(..) = forest.marks(call)[index] {
-                    forest.add_mark(root, mark);
+                match forest.marks(call)[index] {
+                    Mark::Argument(..) | Mark::GiselFlags(_) => {}
+                    mark => forest.inherit(root, mark),
                 }
             }
             let origin = Origin { node: call, reason: Reason::Cast };
@@ -128,6 +136,57 @@ impl Session<'_, '_> {
             self.push_alternatives(root, depth)?;
         }
         Ok(())
+    }
+
+    /// Which of a fragment's operands a node of its trees stands for.
+    #[inline]
+    fn parameter(&self, fragment: &Fragment, template: NodeId) -> Option<usize> {
+        let node = &self.vocabulary.forest[template];
+        let is_parameter = match node.op {
+            Op::Leaf(def) => self.vocabulary.leaf(def).kind == LeafKind::Parameter,
+            op => op == Op::Unset,
+        };
+        is_parameter.then(|| fragment.parameters.iter().position(|&name| name == node.name)).flatten()
+    }
+
+    /// A copy of an argument, with what other fragments have left on its parameter.
+    fn marked_argument(&mut self, parameter: NodeId, argument: NodeId) -> NodeId {
+        let copy = self.duplicate_tree(argument);
+        for &mark in self.vocabulary.forest.marks(parameter) {
+            if !matches!(mark, Mark::Argument(..)) {
+                self.scratch.forest.inherit(copy, mark);
+            }
+        }
+        self.scratch.forest.add_mark(copy, Mark::Rescued(Rescued::Operand));
+        copy
+    }
+
+    /// Expands an alternative that is nothing but a parameter.
+    #[cold]
+    fn argument_as_root(
+        &mut self,
+        fragment: &Fragment,
+        parameter: NodeId,
+        argument: NodeId,
+        call: NodeId,
+    ) -> Outcome<NodeId> {
+        let root = self.marked_argument(parameter, argument);
+        let (inner, outer) = (self.forest()[root], self.forest()[call]);
+        if inner.slots().is_empty() {
+            let word = self.word(root);
+            return Err(self
+                .node_error(root, format!("`{word}` gives no value, but one is needed here"))
+                .into());
+        } else if inner.is_named() && outer.is_named() && inner.name != outer.name {
+            let (def, inner, outer) =
+                (fragment.def, self.dollar_name(inner.name), self.dollar_name(outer.name));
+            let message = format!("`{def}` is just its operand, so `{outer}` and `{inner}` name one value");
+            return Err(self.error_at(&outer, message).note(None, "use one of the two names").into());
+        } else if outer.is_named() {
+            self.scratch.forest[root].name = outer.name;
+        }
+        self.limit(root, self.vocabulary.forest.types_of(parameter)[0], Reason::Cast)?;
+        Ok(root)
     }
 
     /// Copies a tree of a fragment, with the arguments in place of its parameters.
@@ -145,13 +204,10 @@ impl Session<'_, '_> {
             origins.extend(self.scratch.forest[copy].slots().map(|slot| (slot as u32, origin)));
         }
         for (index, &child) in vocabulary.forest.children(template).iter().enumerate() {
-            let node = &vocabulary.forest[child];
-            let is_parameter = match node.op {
-                Op::Leaf(def) => vocabulary.leaf(def).kind == LeafKind::Parameter,
-                op => op == Op::Unset,
-            };
-            let position = vocabulary.fragment(id).parameters.iter().position(|&name| name == node.name);
-            let child = match position.filter(|_| is_parameter) {
+            let is_marked =
+                || vocabulary.forest.marks(child).iter().any(|it| !matches!(it, Mark::Argument(..)));
+            let child = match self.parameter(vocabulary.fragment(id), child) {
+                Some(position) if is_marked() => self.marked_argument(child, arguments[position]),
                 Some(position) => arguments[position],
                 None => self.instantiate(id, child, arguments, call),
             };

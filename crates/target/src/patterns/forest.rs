@@ -61,6 +61,16 @@ pub(super) enum Mark {
     Transform(RecordId),
     /// The fragment is a `GISelFlags`.
     GiselFlags(RecordId),
+    /// A `bitconvert` of the node to its own type was removed. The marks after this one were meant for that.
+    Cast,
+    Rescued(Rescued),
+}
+
+/// What a node has that llvm-tblgen loses on the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Rescued {
+    Transform,
+    Operand,
 }
 
 /// Children, result types and marks are runs in the forest's other arrays. A run of marks never changes, so
@@ -237,6 +247,19 @@ impl Forest {
 
     pub fn add_mark(&mut self, id: NodeId, mark: Mark) {
         self.remark(id, |_| true, Some(mark));
+    }
+
+    /// Gives a node a mark of one whose place it takes. A transform gets the value that was matched, so the
+    /// outer replaces the inner.
+    pub fn inherit(&mut self, id: NodeId, mark: Mark) {
+        match mark {
+            Mark::Transform(outer) if self.transform(id) == Some(outer) => {}
+            Mark::Transform(_) => {
+                self.remark(id, |mark| !matches!(mark, Mark::Transform(_)), Some(mark));
+                self.add_mark(id, Mark::Rescued(Rescued::Transform));
+            }
+            _ => self.add_mark(id, mark),
+        }
     }
 
     #[inline]

@@ -60,6 +60,7 @@ impl Test {
     pub const ACCESSES: [Test; 3] = [Test::Load, Test::Store, Test::Atomic];
     pub const EXTENSIONS: [Test; 4] =
         [Test::NonExtending, Test::AnyExtending, Test::SignExtending, Test::ZeroExtending];
+    pub const USES: [Test; 2] = [Test::NoUse, Test::OneUse];
     pub const TRUNCATIONS: [Test; 2] = [Test::NonTruncating, Test::Truncating];
     pub const ORDERINGS: [Test; 9] = [
         Test::Monotonic,
@@ -161,6 +162,28 @@ impl<'r> Fragment<'r> {
     #[inline]
     pub fn is_immediate(&self) -> bool {
         !self.immediate_code.is_empty()
+    }
+
+    /// Refuses a test that no selector would make.
+    pub(super) fn check_tests(&self) -> Result<()> {
+        let def = self.def;
+        if self.is_immediate() && !self.code.is_empty() {
+            let message = format!("`{def}` sets both `ImmediateCode` and `PredicateCode`");
+            return Err(def.error(message).note(None, "put one in a fragment that uses the other").into());
+        } else if self.tests_any(&Test::ACCESSES) {
+            return Ok(());
+        }
+        let values = [("ScalarMemoryVT", self.scalar_memory_type.is_some())];
+        let tests = TESTS.iter().filter(|(test, ..)| !Test::USES.contains(test));
+        match tests.map(|&(test, field, _)| (field, self.tests(test))).chain(values).find(|it| it.1) {
+            Some((field, _)) => {
+                let message = format!(
+                    "`{def}` sets `{field}`, which means nothing without `IsLoad`, `IsStore` or `IsAtomic`"
+                );
+                Err(def.field_error(field, message).into())
+            }
+            None => Ok(()),
+        }
     }
 
     /// Whether a DAG that has its shape may still fail to match.

@@ -4,7 +4,7 @@ use source::Symbol;
 
 use super::constraints::{Constraints, Lowering};
 use super::expand::Nodes;
-use super::forest::{NodeId, Op};
+use super::forest::{Mark, NodeId, Op, Rescued};
 use super::session::{Outcome, Session};
 use super::solver::{Origin, Reason, Step};
 use super::vocabulary::LeafKind;
@@ -145,7 +145,7 @@ impl Session<'_, '_> {
     fn drop_idle_bitconverts(&mut self, id: &mut NodeId) -> bool {
         let mut dropped = false;
         while let Some(operand) = self.idle_bitconvert_operand(*id) {
-            *id = operand;
+            *id = self.in_place_of_cast(*id, operand);
             dropped = true;
         }
         for link in self.forest()[*id].links() {
@@ -156,13 +156,33 @@ impl Session<'_, '_> {
         dropped
     }
 
+    /// The operand of a `bitconvert`, with the marks that fragments have left on that.
+    fn in_place_of_cast(&mut self, cast: NodeId, operand: NodeId) -> NodeId {
+        let is_kept = |mark: &Mark| !matches!(mark, Mark::GiselFlags(_) | Mark::Cast);
+        let marks: Vec<Mark> = self.forest().marks(cast).iter().copied().filter(is_kept).collect();
+        if marks.is_empty() {
+            return operand;
+        }
+        // Other trees may share the operand.
+        let copy = self.duplicate_tree(operand);
+        let forest = &mut self.scratch.forest;
+        forest.add_mark(copy, Mark::Cast);
+        for mark in marks {
+            forest.inherit(copy, mark);
+            if matches!(mark, Mark::Argument(..)) {
+                forest.add_mark(copy, Mark::Rescued(Rescued::Operand));
+            }
+        }
+        copy
+    }
+
     #[inline]
     fn idle_bitconvert_operand(&self, id: NodeId) -> Option<NodeId> {
         let forest = self.forest();
         let (Op::Node(def), &[operand]) = (forest[id].op, forest.children(id)) else { return None };
         let (to, from) = (forest.types_of(id).first()?, forest.types_of(operand).first()?);
         let is_idle = self.vocabulary.node(def).is_bitconvert && to.is_single() && to.means(*from);
-        (is_idle && !forest[id].is_named() && !self.view(id).has_predicates()).then_some(operand)
+        (is_idle && !forest[id].is_named()).then_some(operand)
     }
 
     fn check_literal(&self, id: NodeId) -> Outcome {

@@ -20,6 +20,7 @@ mod fragments;
 mod inference;
 mod modes;
 mod operands;
+mod outputs;
 mod pairing;
 mod parse;
 mod probe;

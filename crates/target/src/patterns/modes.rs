@@ -74,6 +74,8 @@ pub struct Condition<'r> {
     pub mode_code: String,
     /// C++ that tests the predicates and the mode; empty if it always holds.
     pub code: String,
+    /// Whether it asks for the absence of a mode that has no condition, which llvm-tblgen writes as `!()`.
+    pub(super) never_holds: bool,
 }
 
 pub(super) struct Conditions<'a, 'r> {
@@ -95,17 +97,22 @@ impl<'a, 'r> Conditions<'a, 'r> {
         sort_by_name(&mut predicates);
         predicates.dedup();
         let of_mode = |mode| code_condition(&self.modes.predicates(mode)?);
+        let mut never_holds = false;
         let mode_code = match test {
             ModeTest::Is(mode) => of_mode(mode)?,
             ModeTest::NoneOf(others) => modes_in(others)
-                .map(|mode| Ok(format!("!({})", of_mode(mode)?)))
+                .map(|mode| {
+                    let code = of_mode(mode)?;
+                    never_holds |= code.is_empty();
+                    Ok(if code.is_empty() { "false".into() } else { format!("!({code})") })
+                })
                 .collect::<Result<Vec<_>>>()?
                 .join(" && "),
         };
         let mut code = code_condition(&predicates)?;
         code += if code.is_empty() || mode_code.is_empty() { "" } else { " && " };
         code += &mode_code;
-        self.list.push(Condition { predicates, mode_code, code });
+        self.list.push(Condition { predicates, mode_code, code, never_holds });
         Ok(*self.ids.entry((listed, test)).or_insert(ConditionId::new(self.list.len() - 1)))
     }
 }

@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 use source::{Diagnostic, Symbol};
 
 use super::expand::Nodes;
-use super::forest::{Mark, NodeId, Op};
+use super::forest::{Mark, NodeId, Op, Rescued};
+use super::outputs::Outputs;
 use super::session::{Outcome, Session, Side};
 use super::solver::{Origin, Reason, Step};
 use super::vocabulary::{LeafKind, Role};
-use super::written::Outputs;
 use crate::instructions::{Instruction, Operand};
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl<'r> Session<'_, 'r> {
             unreachable!("an instruction's role is `Instruction`")
         };
         let result_count = uses.outputs.len();
-        let mut order = self.match_outputs(instruction, &uses.outputs)?;
+        let positions = self.match_outputs(instruction, &uses.outputs)?;
         self.own_results = Some(result_count);
 
         let mut children = SmallVec::<[NodeId; 16]>::new();
@@ -170,19 +170,28 @@ impl<'r> Session<'_, 'r> {
         );
         let links = self.forest()[result].links();
         self.scratch.forest.links[links].copy_from_slice(&children);
-        for (slot, &position) in self.forest()[result].slots().zip(&order) {
+        for (slot, &position) in self.forest()[result].slots().zip(&positions) {
             let output = uses.outputs[position];
             let from = self.forest()[output].slots().start as u32;
             self.apply(&[Step::within(slot as u32, from, Origin { node: output, reason: Reason::Leaf })])?;
         }
-        if order.iter().copied().eq(0..order.len()) {
-            order.clear();
-        }
-        let source = match (self.forest()[roots[0]].op, self.forest().children(roots[0]).last()) {
-            (Op::Set, Some(&value)) => self.duplicate_tree(value),
-            _ => roots[0],
+        let (value, destinations) = match (self.forest()[roots[0]].op, self.forest().children(roots[0])) {
+            (Op::Set, [destinations @ .., value]) => (Some(*value), Nodes::from_slice(destinations)),
+            _ => (None, Nodes::new()),
         };
-        Ok((source, result, Outputs { registers: uses.registers, order: order.into_vec() }))
+        let views = destinations.iter().map(|&id| self.view(id));
+        let outputs = Outputs::new(instruction, shape, views, uses.registers, &positions)?;
+        let source = value.map_or(roots[0], |value| self.duplicate_tree(value));
+        // The result's node has no type for most registers, so one that is out of order passes on its own.
+        for (slot, &node) in
+            self.forest()[source].slots().zip(&destinations).filter(|_| outputs.corrects_order)
+        {
+            let from = self.forest()[node].slots().start;
+            if self.forest().types[from].is_single() {
+                self.apply(&[Step::within(slot as u32, from as u32, Origin { node, reason: Reason::Leaf })])?;
+            }
+        }
+        Ok((source, result, outputs))
     }
 
     /// For each of the instruction's first operands, its position among the destinations.
@@ -236,6 +245,9 @@ impl<'r> Session<'_, 'r> {
     pub fn lift_transform(&mut self, id: NodeId) -> Option<NodeId> {
         let forest = &mut self.scratch.forest;
         let transform = forest.transform(id)?;
+        if forest.marks(id).contains(&Mark::Rescued(Rescued::Transform)) {
+            self.corrections.push(Diagnostic::correction("outer-fragment-transform", self.record.span()));
+        }
         forest.remark(id, |mark| !matches!(mark, Mark::Transform(_)), None);
         let parent = forest.add(Op::Transform(transform), Symbol::EMPTY, 1, forest[id].slots().len());
         forest.set_child(parent, 0, id);

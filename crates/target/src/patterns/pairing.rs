@@ -5,11 +5,12 @@ use source::{Diagnostic, Severity};
 
 use super::expand::Nodes;
 use super::explain::diagnostic_at_word;
-use super::forest::{NodeId, Op};
+use super::forest::{Mark, NodeId, Op, Rescued};
 use super::inference::{Bound, Inference};
 use super::session::{Outcome, Session};
 use super::solver::{CONSTANT, Origin, Reason, Step};
 use super::types::{Rule, TypeSet};
+use super::vocabulary::Special;
 
 /// The alternatives of a source that can match, and the result that they share.
 pub(super) struct Paired {
@@ -19,7 +20,8 @@ pub(super) struct Paired {
 }
 
 impl Session<'_, '_> {
-    pub fn pair(&mut self, source: NodeId, result: NodeId) -> Outcome<Paired> {
+    /// `order` says which result of `result` gives each of `source`, as far as that is not the one in its place.
+    pub fn pair(&mut self, source: NodeId, result: NodeId, order: &[usize]) -> Outcome<Paired> {
         let (sources, results) = (self.expand(source)?, self.expand(result)?);
         if results.len() != 1 {
             let message = format!(
@@ -31,8 +33,8 @@ impl Session<'_, '_> {
         self.check_complex_operands(source)?;
         let mut of_sources = self.prepare(&sources, Bound::Here)?;
         let mut of_result = self.prepare(&results, Bound::In(&of_sources))?;
-        self.solve_together(&mut of_sources, &mut of_result)?;
-        let (sources, mut result) = (std::mem::take(&mut of_sources.roots), of_result.roots[0]);
+        self.solve_together(&mut of_sources, &mut of_result, order)?;
+        let (mut sources, mut result) = (std::mem::take(&mut of_sources.roots), of_result.roots[0]);
         self.retire(of_result);
         self.retire(of_sources);
         if self.lift_transforms(&mut result) {
@@ -42,11 +44,14 @@ impl Session<'_, '_> {
         // A node that nothing constrains has no type, and such a pattern is left out.
         let mut paired = Paired { sources: Nodes::new(), result, warnings: Vec::new() };
         if self.is_typed(result) {
-            for source in sources.into_iter().filter(|&source| self.is_typed(source)) {
+            self.check_marks(result)?;
+            sources.retain(|source| self.is_typed(*source));
+            for source in sources {
                 match self.forest().find(source, &mut |id| self.view(id).has_constant_on_the_left()) {
                     Some(id) => paired.warnings.push(self.never_matches(id)),
                     None => {
                         self.check_root_and_names(source, result)?;
+                        self.check_marks(source)?;
                         paired.sources.push(source);
                     }
                 }
@@ -55,7 +60,12 @@ impl Session<'_, '_> {
         Ok(paired)
     }
 
-    fn solve_together(&mut self, of_sources: &mut Inference, of_result: &mut Inference) -> Outcome {
+    fn solve_together(
+        &mut self,
+        of_sources: &mut Inference,
+        of_result: &mut Inference,
+        order: &[usize],
+    ) -> Outcome {
         let mut sources_changed = true;
         loop {
             if sources_changed {
@@ -66,10 +76,13 @@ impl Session<'_, '_> {
             let mut result_changed = false;
             sources_changed = false;
             for &source in &of_sources.roots {
-                let changed =
-                    self.equate(source, result, Origin { node: result, reason: Reason::Replacement })?;
-                sources_changed |= changed.0;
-                result_changed |= changed.1;
+                let origin = Origin { node: result, reason: Reason::Replacement };
+                for (at, old) in self.forest()[source].slots().enumerate() {
+                    if let Some(new) = self.forest()[result].slots().nth(*order.get(at).unwrap_or(&at)) {
+                        sources_changed |= self.apply(&[Step::within(old as u32, new as u32, origin)])?;
+                        result_changed |= self.apply(&[Step::within(new as u32, old as u32, origin)])?;
+                    }
+                }
             }
             if sources_changed || result_changed {
                 continue;
@@ -77,11 +90,56 @@ impl Session<'_, '_> {
                 return Err(self.ambiguous(id).into());
             }
             match self.find_ambiguous(&of_result.roots) {
+                None if self.type_inner_copy(result)? => {}
                 None => return Ok(()),
                 Some(id) if !self.choose_instruction_type(result)? => return Err(self.ambiguous(id).into()),
                 Some(_) => {}
             }
         }
+    }
+
+    /// Gives a `COPY` that nothing constrains the type of its operand. Returns whether there was one.
+    fn type_inner_copy(&mut self, root: NodeId) -> Outcome<bool> {
+        let forest = self.forest();
+        let operand_type = |id: NodeId| {
+            let (Op::Instruction(def), &[own], &[operand]) =
+                (forest[id].op, forest.types_of(id), forest.children(id))
+            else {
+                return None;
+            };
+            let is_open = own.is_unknown() && self.vocabulary.instruction(def).special == Some(Special::Copy);
+            forest.types_of(operand).first().copied().filter(|set| is_open && id != root && !set.is_unknown())
+        };
+        let found = forest.find(root, &mut |id| operand_type(id).is_some());
+        let Some((copy, set)) = found.zip(found.and_then(operand_type)) else { return Ok(false) };
+        self.corrections.push(Diagnostic::correction("inner-copy-type", self.record.span()));
+        self.limit(copy, set, Reason::Cast).map(|()| true)
+    }
+
+    /// Looks at what simplifying has moved from one node to another.
+    fn check_marks(&mut self, root: NodeId) -> Outcome {
+        let forest = &self.scratch.forest;
+        let (mut on_cast, mut has_rescued_operand) = (None, false);
+        forest.walk(root, &mut |id| {
+            let mut is_cast = false;
+            for &mark in forest.marks(id) {
+                match mark {
+                    Mark::Cast => is_cast = true,
+                    Mark::Predicate(fragment, _) if is_cast => _ = on_cast.get_or_insert(fragment),
+                    Mark::Rescued(Rescued::Operand) => has_rescued_operand = true,
+                    _ => {}
+                }
+            }
+        });
+        if has_rescued_operand {
+            self.corrections.push(Diagnostic::correction("bare-fragment-operand", self.record.span()));
+        }
+        let Some(def) = on_cast.map(|id| self.vocabulary.fragment(id).def) else { return Ok(()) };
+        let message = format!(
+            "the predicate of `{def}` has no node to test: a DAG holds no `bitconvert` from a type to itself"
+        );
+        let advice = format!("`{def}` is defined here; put the predicate on the operand of the `bitconvert`");
+        Err(self.error_at(def.name(), message).note(def.span(), advice).into())
     }
 
     /// Between instructions any type of the register will do, so this picks one. Returns whether it could.

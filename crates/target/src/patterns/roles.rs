@@ -333,6 +333,7 @@ impl<'a, 'r> Sources<'a, 'r> {
             implicit_result,
             type_count: explicit_results + usize::from(implicit_result.is_some()),
             special: match instruction.name {
+                "COPY" => Some(Special::Copy),
                 "INSERT_SUBREG" => Some(Special::InsertSubregister),
                 "REG_SEQUENCE" => Some(Special::RegisterSequence),
                 _ => None,

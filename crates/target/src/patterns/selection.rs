@@ -6,14 +6,15 @@ use rayon::prelude::*;
 use records::{List, Record, RecordId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use source::{Result, bail, collect_all};
+use source::{Diagnostic, Result, bail, collect_all};
 
 use super::forest::Forest;
 use super::modes::{Condition, ConditionId, Conditions, ModeTest, ModeUse};
+use super::outputs::Outputs;
 use super::variants::{Variants, is_same_shape, repeated_names, shape_hash};
 use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
-use super::written::{Outputs, Tree, Written, WrittenPatterns};
+use super::written::{Corrections, Tree, Written, WrittenPatterns};
 use crate::Models;
 use crate::hw_modes::HwModeId;
 
@@ -29,8 +30,6 @@ pub struct Pattern<'r> {
     /// Rises with the order of creation; copies come after all that is written.
     pub serial: u32,
     pub is_ignored_by_gisel: bool,
-    /// Whether it is a copy for one hardware mode.
-    is_for_one_mode: bool,
     mode: HwModeId,
     source: Tree,
     result: Tree,
@@ -43,9 +42,14 @@ impl Pattern<'_> {
         self.outputs.as_ref().map_or(&[], |outputs| &outputs.registers)
     }
 
+    /// The registers whose values its root instruction gives after those of its node's types.
+    pub fn extra_results(&self) -> &[RecordId] {
+        self.outputs.as_ref().map_or(&[], |outputs| &outputs.extra_results)
+    }
+
     /// For each result of the DAG, the instruction's result that gives it. Empty if they are in order.
     pub fn result_order(&self) -> &[usize] {
-        self.outputs.as_ref().filter(|_| !self.is_for_one_mode).map_or(&[], |outputs| &outputs.order)
+        self.outputs.as_ref().map_or(&[], |outputs| &outputs.order)
     }
 }
 
@@ -54,6 +58,7 @@ pub struct Patterns<'r> {
     forests: Vec<Arc<Forest>>,
     list: Vec<Pattern<'r>>,
     conditions: Vec<Condition<'r>>,
+    corrections: Corrections,
 }
 
 /// A variant of a written pattern, or that pattern itself.
@@ -69,7 +74,8 @@ impl<'r> Patterns<'r> {
         let written = models.written_patterns()?;
         models.inferred_flags()?;
         let (vocabulary, forests) = (Arc::clone(&written.vocabulary), written.forests.clone());
-        let mut all = Patterns { vocabulary, forests, list: Vec::new(), conditions: Vec::new() };
+        let corrections = written.corrections.clone();
+        let mut all = Patterns { vocabulary, forests, list: Vec::new(), conditions: Vec::new(), corrections };
         let forms = all.forms(written)?;
 
         let mut conditions = Conditions::new(models.hw_modes()?);
@@ -95,7 +101,6 @@ impl<'r> Patterns<'r> {
                     complexity: (all.node(form.source, mode).size() as i32).wrapping_add(added_complexity),
                     serial,
                     is_ignored_by_gisel,
-                    is_for_one_mode: !modes.is_uniform(),
                     mode,
                     source: form.source,
                     result,
@@ -149,6 +154,26 @@ impl<'r> Patterns<'r> {
 
     pub fn all(&self) -> &[Pattern<'r>] {
         &self.list
+    }
+
+    /// Where a pattern is not as llvm-tblgen reads it. A selector that uses the pattern reports these.
+    pub fn corrections(&self, pattern: &Pattern) -> impl Iterator<Item = Diagnostic> {
+        let span = || pattern.record.span();
+        let never_holds = self.condition(pattern).never_holds;
+        let of_record = self.corrections.get(&pattern.record.id()).into_iter().flatten().cloned();
+        of_record
+            .chain(never_holds.then(|| Diagnostic::correction("default-beside-unconditional-mode", span())))
+    }
+
+    /// Whether llvm-tblgen pairs the results otherwise. It also pairs their types by position, and forgets the
+    /// order in a copy for a hardware mode.
+    pub fn corrects_result_order(&self, pattern: &Pattern) -> bool {
+        let Some(outputs) = &pattern.outputs else { return false };
+        let (source, result) = (self.source(pattern), self.result(pattern));
+        outputs.corrects_order
+            || !outputs.order.is_empty()
+                && (!ModeUse::of(source, result).is_uniform()
+                    || source.types().zip(result.types()).any(|(old, new)| old != new))
     }
 
     pub fn vocabulary(&self) -> &Vocabulary<'r> {

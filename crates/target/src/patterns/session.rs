@@ -59,6 +59,7 @@ pub(super) struct Session<'a, 'r> {
     pub scopes: u32,
     /// How many results the record's own pattern sets, if it is an instruction.
     pub own_results: Option<usize>,
+    pub corrections: Vec<Diagnostic>,
 }
 
 impl Scratch {
@@ -81,6 +82,7 @@ impl Scratch {
                 record,
                 scopes: 0,
                 own_results: None,
+                corrections: Vec::new(),
             }) {
                 Ok(value) => return Ok(Some(value)),
                 Err(Stop::Disabled) => return Ok(None),

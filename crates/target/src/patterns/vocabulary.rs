@@ -103,6 +103,7 @@ impl OperandType {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Special {
+    Copy,
     InsertSubregister,
     RegisterSequence,
 }

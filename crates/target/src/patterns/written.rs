@@ -10,6 +10,7 @@ use source::{Diagnostic, Error, Result, collect_all};
 use super::forest::{Forest, NodeId};
 use super::fragments::Fragment;
 use super::operands::Uses;
+use super::outputs::Outputs;
 use super::pairing::Paired;
 use super::parse::is_disabled;
 use super::roles::Sources;
@@ -23,14 +24,8 @@ use crate::bounded::{ANY_32_BITS, within};
 /// How many records' patterns share a forest, and a task.
 const BATCH_SIZE: usize = 128;
 
-/// What an instruction's own pattern says of its results.
-#[derive(Default)]
-pub(super) struct Outputs {
-    /// The physical registers that it sets.
-    pub registers: Vec<RecordId>,
-    /// For each result of the DAG, the instruction's result that gives it. Empty if they are in order.
-    pub order: Vec<usize>,
-}
+/// For each record, where its patterns differ from llvm-tblgen's.
+pub(super) type Corrections = FxHashMap<RecordId, Vec<Diagnostic>>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tree {
@@ -54,6 +49,7 @@ pub struct WrittenPatterns<'r> {
     pub(super) vocabulary: Arc<Vocabulary<'r>>,
     pub(super) forests: Vec<Arc<Forest>>,
     pub(super) list: Vec<Written<'r>>,
+    pub(super) corrections: Corrections,
 }
 
 impl<'r> WrittenPatterns<'r> {
@@ -95,7 +91,8 @@ impl<'r> WrittenPatterns<'r> {
         let mut reported = FxHashSet::default();
         all.errors.retain(|error| reported.insert((error.span, error.message.clone())));
         Error::if_any(all.errors)?;
-        Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests: all.forests, list: all.list })
+        let Gathered { forests, list, corrections, .. } = all;
+        Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests, list, corrections })
     }
 
     #[inline]
@@ -110,6 +107,7 @@ struct Batch<'r> {
     list: Vec<Written<'r>>,
     scopes: Vec<(RecordId, u32)>,
     result_counts: Vec<(RecordId, usize)>,
+    corrections: Corrections,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
 }
@@ -118,6 +116,7 @@ struct Batch<'r> {
 struct Gathered<'r> {
     forests: Vec<Arc<Forest>>,
     list: Vec<Written<'r>>,
+    corrections: Corrections,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
 }
@@ -138,6 +137,7 @@ impl<'r> Gathered<'r> {
             }));
             batch.scopes.into_iter().for_each(|(owner, count)| vocabulary.count_scopes(owner, count));
             vocabulary.result_counts.extend(batch.result_counts);
+            self.corrections.extend(batch.corrections);
             self.warnings.extend(batch.warnings);
             self.errors.extend(batch.errors);
         }
@@ -207,7 +207,7 @@ impl<'a, 'r> Reader<'a, 'r> {
             return Ok(());
         };
         let (source, result, outputs) = session.own_pattern(instruction, list)?;
-        let paired = session.pair(source, result)?;
+        let paired = session.pair(source, result, &outputs.order)?;
         let unusual = session.own_results.filter(|&count| count != instruction.operands.def_count);
         batch.result_counts.extend(unusual.map(|count| (def.id(), count)));
         let outputs = (!outputs.registers.is_empty() || !outputs.order.is_empty()).then(|| Arc::new(outputs));
@@ -229,7 +229,7 @@ impl<'a, 'r> Reader<'a, 'r> {
             stop => stop,
         })?;
         session.find_uses(source, &mut Uses::default())?;
-        let paired = session.pair(source, result)?;
+        let paired = session.pair(source, result, &[])?;
         self.keep(session, paired, None, def.optional_bit(self.ignored_by_gisel)? == Some(true), batch)
     }
 
@@ -260,6 +260,9 @@ impl<'a, 'r> Reader<'a, 'r> {
             });
         }
         batch.warnings.extend(paired.warnings);
+        if !session.corrections.is_empty() {
+            batch.corrections.insert(record.id(), session.corrections.clone());
+        }
         batch.scopes.extend((session.scopes > 0).then_some((record.id(), session.scopes)));
         Ok(())
     }

@@ -27,6 +27,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let context = Context::new(job)?;
     let mut features = Features::default();
     let (candidates, with_bfloat) = candidates(context.patterns, &mut features)?;
+    out.diagnostics.extend(candidates.iter().flat_map(|it| context.patterns.corrections(it.pattern)));
     let (imported, types) = import_all(&context, &candidates, &mut out.diagnostics);
 
     let mut report = report::Report::new(job, &mut out.diagnostics)?;

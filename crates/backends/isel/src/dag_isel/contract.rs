@@ -2,7 +2,7 @@
 
 use target::NodeProperties;
 
-use super::step::{Aside, Matcher, NewNode, Slots, Step};
+use super::step::{Matcher, NewNode, Slots, Step};
 
 /// Empties `steps`. `root` are the properties of the node that the pattern replaces.
 pub fn contract<'a, 'r>(steps: &mut Vec<Step<'a, 'r>>, root: NodeProperties) -> Matcher<'a, 'r> {
@@ -23,7 +23,7 @@ pub fn contract<'a, 'r>(steps: &mut Vec<Step<'a, 'r>>, root: NodeProperties) -> 
 fn on_child<'a, 'r>(child: u32, step: &Step) -> Option<Step<'a, 'r>> {
     Some(match (step, u8::try_from(child).ok()?) {
         (&Step::Record(recorded), child @ 0..8) => Step::RecordChild(child, recorded),
-        (&Step::CheckType(ty, Aside(0)), child @ 0..8) => Step::CheckChildType(child, ty),
+        (&Step::CheckType(ty, 0), child @ 0..8) => Step::CheckChildType(child, ty),
         (&Step::CheckInteger(value), child @ 0..5) => Step::CheckChildInteger(child, value),
         (&Step::CheckSame(slot), child @ 0..4) => Step::CheckChildSame(child, slot),
         (&Step::CheckConditionCode(code), 2) => Step::CheckChild2ConditionCode(code),
@@ -78,7 +78,7 @@ fn rewrite_front<'a, 'r>(pending: &mut Vec<Step<'a, 'r>>, root: NodeProperties) 
 }
 
 /// Whether the new node has the matched node's results in their places, its chain and its glue.
-fn can_morph(node: &NewNode, results: &Slots, root: NodeProperties) -> bool {
+pub fn can_morph(node: &NewNode, results: &Slots, root: NodeProperties) -> bool {
     results.iter().copied().eq((node.first_result.0..).take(results.len()))
         && (node.flags.chain || !root.has(NodeProperties::HAS_CHAIN))
         && (node.flags.glue_out || !root.has(NodeProperties::OUT_GLUE))

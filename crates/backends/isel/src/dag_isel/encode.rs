@@ -125,8 +125,7 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
 
     fn cover(&mut self, pattern: &Pattern) {
         if let Some(coverage) = self.coverage {
-            // This is five bytes, but LLVM 22's tables count three.
-            emit!(self, 3; "OPC_Coverage, COVERAGE_IDX_VAL(", coverage.number(pattern), "), ");
+            emit!(self, 5; "OPC_Coverage, COVERAGE_IDX_VAL(", coverage.number(pattern), "), ");
         }
     }
 
@@ -199,17 +198,17 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
                 }
                 number => self.numbered("OPC_CheckPatternPredicate", number),
             },
-            Step::CheckPredicate(id, Aside(ref operands)) => {
+            Step::CheckPredicate(id, ref operands) => {
                 self.predicate(numbering.predicate_numbers[&id], operands.as_ref().map(|slots| &slots[..]));
             }
             Step::CheckOpcode(opcode) => {
                 emit!(self, 3; "OPC_CheckOpcode, TARGET_VAL(", context.opcode_names[opcode.name as usize], "),");
             }
-            Step::CheckType(ty, Aside(0)) => {
+            Step::CheckType(ty, 0) => {
                 emit!(self, 1; "OPC_CheckType");
                 self.typed(ty, &["32", "64"]);
             }
-            Step::CheckType(ty, Aside(result)) => {
+            Step::CheckType(ty, result) => {
                 emit!(self, 2; "OPC_CheckTypeRes, ", result, ", ");
                 self.ty(ty);
             }
@@ -315,6 +314,25 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
             Step::Complete(ref complete) => describe(context, complete.1.0, out),
             _ => {}
         }
+    }
+}
+
+/// What the byte code has no room for in a step, if anything.
+pub fn excess(step: &Step) -> Option<&'static str> {
+    const BYTE: usize = u8::MAX as usize;
+    match step {
+        Step::MoveChild(child) | Step::MoveSibling(child) if *child as usize > BYTE => {
+            Some("matches a node with more than 256 operands")
+        }
+        Step::EmitNode(node) | Step::MorphNode(node) if node.flags.variadic > Some(7) => {
+            Some("matches more than 7 fixed operands of a variadic node")
+        }
+        Step::EmitNode(node) | Step::MorphNode(node) if node.types.len() > BYTE => {
+            Some("builds an instruction with more than 255 results")
+        }
+        _ if step.inputs().len() > BYTE => Some("passes more than 255 values at once"),
+        Step::EmitNode(_) | Step::MorphNode(_) | Step::Complete(_) => None,
+        _ => step.inputs().iter().any(|&slot| slot as usize > BYTE).then_some("records more than 256 values"),
     }
 }
 

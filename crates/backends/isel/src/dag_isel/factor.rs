@@ -1,14 +1,16 @@
 //! Merges matchers into a tree that makes each shared test once, without changing which one wins.
 
 use std::mem::{discriminant, take};
+use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
+use source::Diagnostic;
 use target::value_types::{ValueTypeId, ValueTypes};
 
 use super::context::Context;
-use super::step::{Aside, ChoiceKind, Matcher, Step};
+use super::step::{ChoiceKind, Matcher, Step};
 
 /// Scopes with this many arms are worth a hash table.
 const LARGE: usize = 32;
@@ -26,12 +28,41 @@ pub struct Factoring<'a, 'r> {
     types: &'a ValueTypes<'r>,
     pointer: Option<ValueTypeId>,
     capability_pointer: Option<ValueTypeId>,
+    /// Places where llvm-tblgen takes two different tests for one.
+    corrections: Mutex<Vec<Diagnostic>>,
 }
 
 impl<'a, 'r> Factoring<'a, 'r> {
     pub fn new(context: &Context<'a, 'r>) -> Self {
         let types = context.types;
-        Factoring { types, pointer: types.named("iPTR"), capability_pointer: types.named("cPTR") }
+        let (pointer, capability_pointer) = (types.named("iPTR"), types.named("cPTR"));
+        Factoring { types, pointer, capability_pointer, corrections: Mutex::default() }
+    }
+
+    pub fn into_corrections(self) -> Vec<Diagnostic> {
+        self.corrections.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes an arm that ends a group, if llvm-tblgen would go on. It compares neither the results whose types
+    /// are checked nor the operands that a predicate gets.
+    fn note_end_of_group(&self, head: &Step<'a, 'r>, arm: &Matcher<'a, 'r>) {
+        if !matches!(head, Step::CheckType(..) | Step::CheckPredicate(_, Some(_))) {
+            return;
+        }
+        let alike = find_movable(arm, |step| discriminant(step) == discriminant(head));
+        let span = || arm.first_pattern().map(|pattern| pattern.record.span());
+        let correction = match (head, alike.map(|at| &arm.reversed[at])) {
+            (&Step::CheckType(a, x), Some(&Step::CheckType(b, y)))
+                if x != y && (a == b || self.differ(a, b)) =>
+            {
+                Diagnostic::correction("type-check-of-other-result", span())
+            }
+            (Step::CheckPredicate(a, _), Some(Step::CheckPredicate(b, _))) if a == b => {
+                Diagnostic::correction("predicate-of-other-operands", span())
+            }
+            _ => return,
+        };
+        self.corrections.lock().unwrap_or_else(PoisonError::into_inner).push(correction);
     }
 
     /// A matcher that does what trying each of `arms` in turn does.
@@ -95,6 +126,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
                 } else if self.bring_forward(arm, head) {
                     continue;
                 } else {
+                    self.note_end_of_group(head, arm);
                     break;
                 }
                 next += 1;
@@ -129,12 +161,12 @@ impl<'a, 'r> Factoring<'a, 'r> {
         use Step::*;
         match (a, b) {
             (CheckOpcode(a), CheckOpcode(b)) => a != b,
-            (CheckOpcode(opcode), &CheckType(ty, Aside(result)))
-            | (&CheckType(ty, Aside(result)), CheckOpcode(opcode)) => {
+            (CheckOpcode(opcode), &CheckType(ty, result)) | (&CheckType(ty, result), CheckOpcode(opcode)) => {
                 let fixed = opcode.result_type.0;
-                result >= opcode.result_count.0 || fixed != ValueTypeId::INVALID && self.differ(fixed, ty)
+                result >= opcode.result_count.0
+                    || result == 0 && fixed != ValueTypeId::INVALID && self.differ(fixed, ty)
             }
-            (&CheckType(a, _), &CheckType(b, _)) => self.differ(a, b),
+            (&CheckType(a, x), &CheckType(b, y)) => x == y && self.differ(a, b),
             (&CheckChildType(x, a), &CheckChildType(y, b)) => x == y && self.differ(a, b),
             (CheckInteger(a), CheckInteger(b)) => a != b,
             (CheckChildInteger(x, a), CheckChildInteger(y, b)) => x == y && a != b,
@@ -190,7 +222,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
     /// The place and the type of an arm's first type check, if a switch can do it instead.
     fn switchable_type(&self, arm: &Matcher) -> Option<(usize, ValueTypeId)> {
         let at = find_movable(arm, |step| matches!(step, Step::CheckType(..)))?;
-        let Step::CheckType(ty, Aside(0)) = arm.reversed[at] else { return None };
+        let Step::CheckType(ty, 0) = arm.reversed[at] else { return None };
         (![self.pointer, self.capability_pointer].contains(&Some(ty))).then_some((at, ty))
     }
 
@@ -217,7 +249,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
         let mut arms: Vec<Matcher> = cases.into_values().map(finish).collect();
         match (&types[..], arms.first_mut()) {
             (&[only], Some(arm)) => {
-                arm.reversed.push(Step::CheckType(only, Aside(0)));
+                arm.reversed.push(Step::CheckType(only, 0));
                 take(arm)
             }
             _ => Matcher::choose(ChoiceKind::Type(types), arms),

@@ -17,7 +17,7 @@ mod table;
 
 use std::cmp::Reverse;
 
-use ::source::{Error, Result};
+use ::source::{Diagnostic, Error, Result, Severity};
 use backend::{Job, Output};
 use rayon::prelude::*;
 use target::instructions::Flag;
@@ -28,7 +28,15 @@ use step::Matcher;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let context = Context::new(job)?;
-    let mut matcher = factor::Factoring::new(&context).scope(straight_matchers(&context)?);
+    let mut corrections = Vec::new();
+    let factoring = factor::Factoring::new(&context);
+    let mut matcher = factoring.scope(straight_matchers(&context, &mut corrections)?);
+    corrections.extend(factoring.into_corrections());
+    if job.options.instrument_coverage && matcher.choice.is_some() {
+        corrections.push(Diagnostic::correction("coverage-skip-size", job.models.target()?.def.span()));
+    }
+    corrections.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+    out.diagnostics.extend(corrections);
     let numbering = numbering::Numbering::new(&context, &matcher)?;
     let table = table::Table::new(&context, &numbering, job.options, &mut matcher);
 
@@ -38,7 +46,10 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 }
 
 /// One matcher for each pattern and opcode at its root, in the order in which they are tried.
-fn straight_matchers<'a, 'r>(context: &'a Context<'a, 'r>) -> Result<Vec<Matcher<'a, 'r>>> {
+fn straight_matchers<'a, 'r>(
+    context: &'a Context<'a, 'r>,
+    corrections: &mut Vec<Diagnostic>,
+) -> Result<Vec<Matcher<'a, 'r>>> {
     let patterns = context.patterns.all();
     let mut ranked: Vec<_> = patterns
         .par_iter()
@@ -51,19 +62,25 @@ fn straight_matchers<'a, 'r>(context: &'a Context<'a, 'r>) -> Result<Vec<Matcher
     let batches: Vec<_> = (ranked.par_chunks(ranked.len().div_ceil(16).max(256)))
         .map(|batch| {
             let (mut probe, mut steps) = (TypeProbe::default(), Vec::new());
-            let (mut matchers, mut errors) = (Vec::with_capacity(batch.len()), Vec::new());
+            let (mut matchers, mut diagnostics) = (Vec::with_capacity(batch.len()), Vec::new());
             for pattern in batch.iter().map(|&(_, index)| &patterns[index]) {
-                if let Err(error) =
-                    source::add_matchers(context, pattern, &mut probe, &mut steps, &mut matchers)
-                {
-                    errors.extend(error.into_diagnostics());
+                if let Err(error) = source::add_matchers(
+                    context,
+                    pattern,
+                    &mut probe,
+                    &mut steps,
+                    &mut matchers,
+                    &mut diagnostics,
+                ) {
+                    diagnostics.extend(error.into_diagnostics());
                 }
             }
-            (matchers, errors)
+            (matchers, diagnostics)
         })
         .collect();
-    let (matchers, errors): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
-    let mut errors = errors.concat();
+    let (matchers, diagnostics): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
+    let mut errors = diagnostics.concat();
+    corrections.extend(errors.extract_if(.., |it| it.severity == Severity::Correction));
     errors.sort_by_key(|error| error.span);
     errors.dedup();
     Error::if_any(errors)?;

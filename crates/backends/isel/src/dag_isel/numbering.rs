@@ -7,7 +7,7 @@ use backend::Same;
 use indexmap::{IndexMap, IndexSet};
 use records::RecordId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use source::{Result, collect_all};
+use source::{Result, bail, collect_all};
 use target::patterns::{ComplexPattern, ConditionId, FragmentId};
 
 use super::context::Context;
@@ -15,6 +15,9 @@ use super::predicate_code::predicate_code;
 use super::step::{Matcher, Step};
 
 type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
+
+/// Of each kind that the table numbers in one byte.
+const MOST: usize = 256;
 
 /// Fragments whose predicates have the same code.
 pub struct NodePredicate {
@@ -79,9 +82,23 @@ impl<'a, 'r> Numbering<'a, 'r> {
             fragments.sort_unstable();
             list.push(NodePredicate { code, fragments });
         }
+        let complex: Map<_, _> = complex.most_used_first().collect();
+        let first_def = |list: &[NodePredicate]| Some(vocabulary.fragment(list.get(MOST)?.fragments[0]).def);
+        let beyond_limit = [
+            (first_def(&predicates), "node predicates"),
+            (first_def(&predicates_with_operands), "predicates that read operands"),
+            (complex.get_index(MOST).map(|(_, pattern)| pattern.def), "complex patterns"),
+            (transforms.get_index(MOST).map(|&id| context.records.record(id)), "transforms"),
+        ];
+        if let Some((def, kind)) = beyond_limit.into_iter().find_map(|(def, kind)| Some((def?, kind))) {
+            bail!(
+                def,
+                "the matcher table can call {MOST} different {kind}, and has no number left for `{def}`"
+            );
+        }
         Ok(Numbering {
             conditions: conditions.most_used_first().map(|(id, ())| id).collect(),
-            complex: complex.most_used_first().collect(),
+            complex,
             transforms,
             predicates,
             predicates_with_operands,

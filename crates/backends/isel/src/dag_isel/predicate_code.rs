@@ -10,6 +10,7 @@ pub fn predicate_code(vocabulary: &Vocabulary, id: FragmentId) -> Result<String>
     check_settings(fragment)?;
     let mut out = CppWriter::new();
     if fragment.is_immediate() {
+        use_rejections(fragment, "Op").for_each(|condition| wln!(out, "    if ({condition}) return false;"));
         out.push_str(match fragment.immediate_kind {
             ImmediateKind::Int64 => "    int64_t Imm = cast<ConstantSDNode>(Op.getNode())->getSExtValue();\n",
             ImmediateKind::ApInt => "    const APInt &Imm = Op->getAsAPIntVal();\n",
@@ -87,9 +88,15 @@ fn rejections(fragment: &Fragment) -> Vec<String> {
     all.extend(
         fragment.scalar_memory_type.map(|ty| format!("{node}->getMemoryVT().getScalarType() != MVT::{ty}")),
     );
-    all.extend(fragment.tests(Test::NoUse).then(|| "N->hasAnyUseOfValue(0)".into()));
-    all.extend(fragment.tests(Test::OneUse).then(|| "!N->hasNUsesOfValue(1, 0)".into()));
+    all.extend(use_rejections(fragment, "N"));
     all
+}
+
+fn use_rejections(fragment: &Fragment, node: &str) -> impl Iterator<Item = String> {
+    let has_some = fragment.tests(Test::NoUse).then(|| format!("{node}->hasAnyUseOfValue(0)"));
+    has_some
+        .into_iter()
+        .chain(fragment.tests(Test::OneUse).then(|| format!("!{node}->hasNUsesOfValue(1, 0)")))
 }
 
 /// Each built-in test makes sense for some kinds of access only.
@@ -103,6 +110,10 @@ fn check_settings(fragment: &Fragment) -> Result<()> {
         if let [first, second, ..] = set(exclusive)[..] {
             bail!(def, "`{def}` sets both `{first}` and `{second}`, which exclude each other");
         }
+    }
+    if fragment.address_spaces.as_ref().is_some_and(Vec::is_empty) {
+        let message = format!("`{def}` lists no address space; leave `AddressSpaces` unset to allow any");
+        return Err(def.field_error("AddressSpaces", message).into());
     }
     let field_if = |name, is_set: bool| if is_set { vec![name] } else { Vec::new() };
     let details: [(Vec<&str>, &[Test]); 6] = [

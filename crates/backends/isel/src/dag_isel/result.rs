@@ -3,15 +3,16 @@
 use backend::Same;
 use records::Record;
 use smallvec::{SmallVec, smallvec};
-use source::Result;
+use source::{Diagnostic, Result};
 use target::NodeProperties;
 use target::hw_modes::HwModeId;
 use target::instructions::{Flag, Flags, Instruction};
-use target::patterns::{InstructionShape, LeafKind, NodeRef, Op};
+use target::patterns::{InstructionShape, LeafKind, NodeRef, Op, Test};
 use target::value_types::ValueTypeId;
 
-use super::source::{Builder, Variable};
-use super::step::{Aside, NewNode, NodeFlags, Slot, Slots, Step};
+use super::contract::can_morph;
+use super::source::{Builder, Variable, properties};
+use super::step::{Aside, NewNode, NodeFlags, Slots, Step};
 
 fn accesses_memory(flags: Flags) -> bool {
     flags.has(Flag::MayLoad) || flags.has(Flag::MayStore)
@@ -31,26 +32,63 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         }
         let result = self.context.patterns.result(self.pattern);
         let mut values = Slots::new();
-        self.operand(Whole { result, source_properties: self.root.tree_properties() }, result, &mut values)?;
-
-        let mut results = values.clone();
-        for (result, &position) in results.iter_mut().zip(self.pattern.result_order()) {
-            *result = values.get(position).copied().unwrap_or(*result);
-        }
-        results.resize(self.root.type_count() + self.extra_registers(result.instruction()).count(), 0);
+        let source_properties = self.source_properties();
+        self.operand(Whole { result, source_properties }, result, &mut values)?;
+        let results = self.replacements(result, &values)?;
         self.steps.push(Step::Complete(Box::new((results, Same(self.pattern)))));
         Ok(())
     }
 
-    /// The registers that the pattern sets, but for the one that its root instruction counts as a result.
-    fn extra_registers(
-        &self,
-        root: Option<&InstructionShape>,
-    ) -> impl Iterator<Item = Record<'r>> + use<'a, 'r> {
-        let (records, counted) =
-            (self.context.records, root.and_then(|shape| shape.implicit_result).map(|it| it.0));
-        let registers = self.pattern.defined_registers().iter().filter(move |&&id| Some(id) != counted);
-        registers.map(move |&id| records.record(id))
+    /// Those of any node of the source.
+    fn source_properties(&mut self) -> NodeProperties {
+        let (mut all, mut seen_by_llvm) = (NodeProperties::default(), NodeProperties::default());
+        self.root.walk(|node| {
+            all |= properties(node);
+            seen_by_llvm |= node.properties();
+        });
+        let passed_on = [NodeProperties::HAS_CHAIN, NodeProperties::MEMORY_OPERAND];
+        if passed_on.into_iter().any(|property| all.has(property) && !seen_by_llvm.has(property)) {
+            self.corrections
+                .push(Diagnostic::correction("complex-operator-chain", self.pattern.record.span()));
+        }
+        seen_by_llvm | all.only(passed_on[0] | passed_on[1])
+    }
+
+    /// Of the result's `values`, the one for each result of the matched node.
+    fn replacements(&mut self, result: NodeRef<'a, 'r>, values: &Slots) -> Result<Slots> {
+        let (pattern, count) = (self.pattern, self.root.type_count());
+        // A predicate may have found that nothing uses a result. Then any value will do for it.
+        let may_be_unused = |at: usize| {
+            self.root
+                .predicates()
+                .any(|call| !call.fragment.code.is_empty() || at == 0 && call.fragment.tests(Test::NoUse))
+        };
+        let value = |at: usize| {
+            let value = values.get(*pattern.result_order().get(at).unwrap_or(&at));
+            value.copied().or_else(|| may_be_unused(at).then_some(0))
+        };
+        let Some(results) = (0..count).map(value).collect::<Option<Slots>>() else {
+            let (old, new, given) = (self.root.spelling(), result.word(), values.len());
+            let message = format!(
+                "`{old}` has {count} result{}, but `{new}` gives {given}",
+                if count == 1 { "" } else { "s" }
+            );
+            return Err(self.error(result, message).into());
+        };
+        // llvm-tblgen counts the extra results twice, which shows unless the node is changed in place.
+        let extra = pattern.extra_results().len();
+        let is_morphed = |step: &Step| match step {
+            Step::EmitNode(node) => can_morph(node, &results, properties(self.root)),
+            _ => false,
+        };
+        let lists_too_many =
+            extra > 0 && (count + extra > values.len() || !self.steps.last().is_some_and(is_morphed));
+        if self.context.patterns.corrects_result_order(pattern) {
+            self.corrections.push(Diagnostic::correction("result-order", pattern.record.span()));
+        } else if lists_too_many {
+            self.corrections.push(Diagnostic::correction("result-count", pattern.record.span()));
+        }
+        Ok(results)
     }
 
     fn produce(&mut self, step: Step<'a, 'r>, out: &mut Slots) {
@@ -89,16 +127,28 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
 
     fn named(&mut self, node: NodeRef<'a, 'r>, out: &mut Slots) -> Result<()> {
         let computed =
-            self.complex_results.iter().rfind(|entry| entry.0 == node.symbol()).map(|entry| entry.1);
-        let Some(first) = computed.or_else(|| self.slot_of(Variable::Name(node.symbol()))) else {
+            self.complex_results.iter().find(|entry| entry.0 == node.symbol()).map(|it| it.1.clone());
+        // The input of a complex operator is recorded once for its name, and again for the operator.
+        let is_recorded_twice = |slot| {
+            matches!(node.op(), Op::Complex(_)) && self.slot_of(Variable::Complex(node)) == Some(slot + 1)
+        };
+        let copies = |slot| slot..slot + 1 + u32::from(is_recorded_twice(slot));
+        let recorded = || self.slot_of(Variable::Name(node.symbol())).map(copies);
+        let Some(slots) = computed.clone().or_else(recorded) else {
             return Err(self
                 .error(node, format!("`${}` is not recorded when this pattern is matched", node.name()))
                 .into());
         };
         if computed.is_none() && matches!(node.operator_name(), "imm" | "fpimm") {
-            self.produce(Step::ConvertToTarget(first), out);
+            self.produce(Step::ConvertToTarget(slots.start), out);
+        } else if node.operand_count() > slots.len() {
+            let (name, wanted, given) = (node.name(), node.operand_count(), slots.len());
+            let message = format!(
+                "`${name}` must fill {wanted} of an instruction's operands here, but the match gives it {given}"
+            );
+            return Err(self.error(node, message).into());
         } else {
-            out.extend(first..first + node.operand_count() as Slot);
+            out.extend(slots.take(node.operand_count()));
         }
         Ok(())
     }
@@ -167,7 +217,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             if operand.has_default && (position < first_optional || children.len() == 0) {
                 vocabulary
                     .defaults(operand.def)
-                    .try_for_each(|value| self.operand(whole, value, &mut slots))?;
+                    .try_for_each(|value| self.loose_input(whole, value, &mut slots))?;
                 continue;
             }
             let filled = slots.len() + operand.width();
@@ -187,9 +237,20 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             }
         }
         if shape.is_variadic {
-            children.try_for_each(|child| self.operand(whole, child, &mut slots))?;
+            children.try_for_each(|child| self.loose_input(whole, child, &mut slots))?;
         }
         Ok(slots)
+    }
+
+    /// A default or variadic operand. As in any other place, an instruction stands for its first result.
+    fn loose_input(&mut self, whole: Whole<'a, 'r>, node: NodeRef<'a, 'r>, slots: &mut Slots) -> Result<()> {
+        let before = slots.len();
+        self.operand(whole, node, slots)?;
+        if node.instruction().is_some() && slots.len() > before + 1 {
+            slots.truncate(before + 1);
+            self.corrections.push(Diagnostic::correction("inner-extra-results", self.pattern.record.span()));
+        }
+        Ok(())
     }
 
     fn instruction(
@@ -210,13 +271,18 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                     context.registers.require(register, self.pattern.record)?,
                 ));
             }
-            for register in self.extra_registers(Some(shape)) {
-                types.push(self.register_type(register)?);
+            for &register in self.pattern.extra_results() {
+                types.push(self.register_type(context.records.record(register))?);
             }
         }
         let value_count =
             types.iter().take_while(|&&ty| !matches!(context.types[ty].name, "Other" | "Glue")).count();
-        let step = self.new_node(instruction, types, operands, self.node_flags(whole, node, instruction));
+        let flags = self.node_flags(whole, node, instruction);
+        if flags.variadic.is_some_and(|fixed| usize::from(fixed) != self.root.child_count()) {
+            self.corrections
+                .push(Diagnostic::correction("variadic-chain-offset", self.pattern.record.span()));
+        }
+        let step = self.new_node(instruction, types, operands, flags);
         self.steps.push(step);
         (0..value_count).for_each(|_| out.push(self.take_slot()));
         Ok(())
@@ -250,14 +316,18 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             _ => is_root,
         };
         let takes_glue = source.has(NodeProperties::IN_GLUE | NodeProperties::OPTIONAL_IN_GLUE);
+        let chain = source.has(NodeProperties::HAS_CHAIN)
+            && (self.context.flags.has_chain(instruction).unwrap_or(is_root) || needs_order(flags()));
+        // The selector skips a chain among the matched node's operands if the new node has one.
+        let root = self.root.properties();
+        let matched = || self.root.child_count() + usize::from(root.has(NodeProperties::HAS_CHAIN));
         NodeFlags {
-            chain: source.has(NodeProperties::HAS_CHAIN)
-                && (self.context.flags.has_chain(instruction).unwrap_or(is_root) || needs_order(flags())),
+            chain,
             glue_in: is_root && (takes_glue || !self.register_inputs.is_empty()),
             glue_out: is_root && source.has(NodeProperties::OUT_GLUE),
             memory: source.has(NodeProperties::MEMORY_OPERAND) && takes_memory(),
-            variadic: (is_root && self.root.properties().has(NodeProperties::VARIADIC))
-                .then(|| self.root.child_count() as u16),
+            variadic: (is_root && root.has(NodeProperties::VARIADIC))
+                .then(|| matched().saturating_sub(chain.into()) as u16),
         }
     }
 

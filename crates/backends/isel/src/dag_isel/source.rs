@@ -1,14 +1,21 @@
 //! The steps that match a pattern's source.
 
+use std::ops::Range;
+
 use backend::Same;
 use records::Record;
 use smallvec::SmallVec;
-use source::{Diagnostic, Result, Severity, Symbol};
+use source::{Diagnostic, Result, Severity, Symbol, bail};
 use target::NodeProperties;
-use target::patterns::{LeafKind, NodeRef, Op, Pattern, Scope, TypeProbe, diagnostic_at_word};
+use target::instructions::Flag;
+use target::patterns::{
+    LeafKind, NodeRef, Op, Pattern, PredicateCall, Scope, Test, TypeProbe, diagnostic_at_word,
+};
+use target::value_types::ValueTypeId;
 
 use super::context::Context;
 use super::contract::contract;
+use super::encode::excess;
 use super::step::{Aside, Matcher, Slot, Slots, Step};
 
 /// What a recorded value can be looked up by.
@@ -41,12 +48,16 @@ pub struct Builder<'b, 'a, 'r> {
     pub steps: &'b mut Vec<Step<'a, 'r>>,
     probe: &'b mut TypeProbe,
     pub next_slot: Slot,
-    variables: SmallVec<[(Variable<'a, 'r>, Slot); 12]>,
-    /// The first slot of each name that stands for what a complex pattern computes.
-    pub complex_results: SmallVec<[(Symbol, Slot); 8]>,
+    /// With the node that was recorded.
+    variables: SmallVec<[(Variable<'a, 'r>, Slot, NodeRef<'a, 'r>); 12]>,
+    /// The slots of each name that stands for what a complex pattern computes.
+    pub complex_results: SmallVec<[(Symbol, Range<Slot>); 8]>,
     complex_nodes: SmallVec<[(NodeRef<'a, 'r>, Slot); 4]>,
     pub chains: Slots,
     pub register_inputs: Vec<(Record<'r>, Slot)>,
+    /// That of the first inner node that gives glue.
+    glue_slot: Option<Slot>,
+    pub corrections: &'b mut Vec<Diagnostic>,
 }
 
 /// A pattern gives one matcher, unless its root is a complex pattern, which gives one for each opcode that it lists.
@@ -56,7 +67,9 @@ pub fn add_matchers<'a, 'r>(
     probe: &mut TypeProbe,
     steps: &mut Vec<Step<'a, 'r>>,
     matchers: &mut Vec<Matcher<'a, 'r>>,
+    corrections: &mut Vec<Diagnostic>,
 ) -> Result<()> {
+    corrections.extend(context.patterns.corrections(pattern));
     let root = context.patterns.source(pattern);
     let mut add = |opcode: Option<Record<'r>>| {
         steps.clear();
@@ -73,11 +86,13 @@ pub fn add_matchers<'a, 'r>(
             complex_nodes: SmallVec::new(),
             chains: Slots::new(),
             register_inputs: Vec::new(),
+            glue_slot: None,
+            corrections,
         };
         opcode.map(|node| builder.check_opcode(node)).transpose()?;
         builder.source()?;
         builder.result()?;
-        matchers.push(contract(steps, root.properties()));
+        matchers.push(builder.finish()?);
         Ok(())
     };
     match root.complex() {
@@ -90,6 +105,18 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     #[cold]
     pub fn error(&self, node: NodeRef, message: String) -> Diagnostic {
         diagnostic_at_word(Severity::Error, self.pattern.record, node.spelling(), message)
+    }
+
+    fn finish(self) -> Result<Matcher<'a, 'r>> {
+        let (matcher, record) = (contract(self.steps, properties(self.root)), self.pattern.record);
+        if let Some(excess) = matcher.steps().find_map(excess) {
+            bail!(record, "this pattern {excess}, which the matcher table cannot hold");
+        }
+        if self.glue_slot.is_some_and(|glue| matcher.steps().flat_map(Step::inputs).any(|&slot| slot > glue))
+        {
+            self.corrections.push(Diagnostic::correction("inner-glue-slot", record.span()));
+        }
+        Ok(matcher)
     }
 
     pub fn slot_of(&self, variable: Variable<'a, 'r>) -> Option<Slot> {
@@ -117,9 +144,17 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         self.steps.extend(self.context.conditions[self.pattern.condition.index()].map(Step::CheckCondition));
         for (node, input) in std::mem::take(&mut self.complex_nodes) {
             let Some(complex) = node.complex() else { continue };
-            let mut slot = self.next_slot;
-            for named in node.is_leaf().then_some(node).into_iter().chain(node.children()) {
-                self.complex_results.push((named.symbol(), slot));
+            let (mut slot, end) = (self.next_slot, self.next_slot + complex.operand_count as Slot);
+            for named in self.names_complex_results(node).then_some(node).into_iter().chain(node.children()) {
+                let is_matched = !named.is(node) && self.slot_of(Variable::Name(named.symbol())).is_some();
+                if is_matched || self.complex_results.iter().any(|entry| entry.0 == named.symbol()) {
+                    let (name, def) = (named.name(), complex.def);
+                    let message = format!(
+                        "`${name}` names a result of `{def}` and another value, but the selector cannot compare them"
+                    );
+                    return Err(self.error(node, message).into());
+                }
+                self.complex_results.push((named.symbol(), slot..end));
                 slot += named.operand_count() as Slot;
             }
             self.steps.push(Step::CheckComplex(input, Same(complex)));
@@ -132,20 +167,22 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         Ok(())
     }
 
-    /// Records the current node and returns its slot or, if one of `variables` has a value, compares with that.
+    /// Records the current node or, if one of `variables` has a value, compares with that and returns its node.
     fn bind(
         &mut self,
         variables: impl Iterator<Item = Variable<'a, 'r>> + Clone,
+        node: NodeRef<'a, 'r>,
         name: Symbol,
-    ) -> Option<Slot> {
-        let earlier = variables.clone().find_map(|variable| self.slot_of(variable));
-        self.steps.extend(earlier.map(Step::CheckSame));
-        let slot = earlier.unwrap_or_else(|| self.record(name));
+    ) -> Option<NodeRef<'a, 'r>> {
+        let known = |variable| self.variables.iter().find(|entry| entry.0 == variable).map(|it| (it.1, it.2));
+        let earlier = variables.clone().find_map(known);
+        self.steps.extend(earlier.map(|(slot, _)| Step::CheckSame(slot)));
+        let (slot, first) = earlier.unwrap_or_else(|| (self.record(name), node));
         if earlier.is_some() {
             self.variables.retain(|entry| !variables.clone().any(|variable| variable == entry.0));
         }
-        variables.for_each(|variable| self.variables.push((variable, slot)));
-        earlier.is_none().then_some(slot)
+        variables.for_each(|variable| self.variables.push((variable, slot, first)));
+        earlier.map(|_| first)
     }
 
     fn node(&mut self, node: NodeRef<'a, 'r>) -> Result<()> {
@@ -157,13 +194,26 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         let arguments =
             node.predicate_arguments().map(|(scope, name)| Variable::PredicateOperand(scope, name));
         let variables = node.is_named().then(|| Variable::Name(node.symbol())).into_iter().chain(arguments);
-        if variables.clone().next().is_some() && self.bind(variables, node.symbol()).is_none() {
-            return Ok(());
+        let first = variables.clone().next().and_then(|_| self.bind(variables, node, node.symbol()));
+        // A value that was matched before is tested only for what this place adds.
+        if let Some(first) = first {
+            if implies(first, node) {
+                return Ok(());
+            }
+            self.corrections.push(Diagnostic::correction("repeated-name-tests", self.pattern.record.span()));
         }
         match node.op() {
-            Op::Complex(_) => {
-                let slot = self.bind([Variable::Complex(node)].into_iter(), Symbol::EMPTY);
+            _ if first.is_some_and(|first| implies_shape(first, node)) => {}
+            Op::Complex(_) if self.names_complex_results(node) => {
+                let slot = self.slot_of(Variable::Name(node.symbol()));
                 self.complex_nodes.extend(slot.map(|slot| (node, slot)));
+                let span = self.pattern.record.span();
+                self.corrections.push(Diagnostic::correction("complex-pattern-in-parentheses", span));
+            }
+            Op::Complex(_) => {
+                if self.bind([Variable::Complex(node)].into_iter(), node, Symbol::EMPTY).is_none() {
+                    self.complex_nodes.push((node, self.next_slot - 1));
+                }
             }
             _ if node.is_leaf() => self.leaf(node)?,
             _ => self.operator(node)?,
@@ -171,10 +221,13 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         for call in node.predicates() {
             let operands =
                 call.scope.map(|scope| self.predicate_operands(node, scope, call.fragment)).transpose()?;
-            self.steps.push(Step::CheckPredicate(call.id, Aside(operands)));
+            self.steps.push(Step::CheckPredicate(call.id, operands));
+            if call.fragment.is_immediate() && call.fragment.tests_any(&Test::USES) {
+                self.corrections.push(Diagnostic::correction("uses-of-immediate", call.fragment.def.span()));
+            }
         }
         for result in unproven {
-            self.steps.extend(node.types().nth(result.into()).map(|ty| Step::CheckType(ty, Aside(result))));
+            self.steps.extend(node.types().nth(result.into()).map(|ty| Step::CheckType(ty, result)));
         }
         Ok(())
     }
@@ -208,6 +261,11 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         }
         let Some(leaf) = node.leaf() else { return Ok(()) };
         match leaf.kind {
+            LeafKind::ValueType(ValueTypeId::INVALID) if !node.is_named() => {
+                let message =
+                    format!("the selector cannot compare with `{}`, which depends on the mode", leaf.def);
+                return Err(self.error(node, message).note(None, "write a pattern for each type").into());
+            }
             LeafKind::ValueType(ty) if !node.is_named() => self.steps.push(Step::CheckValueType(ty)),
             LeafKind::ValueType(_) | LeafKind::SubRegisterIndex | LeafKind::SourceValue => {}
             kind if kind.is_class() => {}
@@ -285,8 +343,8 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             }
         }
         if properties.has(NodeProperties::OUT_GLUE) && !is_root {
-            // LLVM's tables do not count this value's slot.
-            self.steps.push(Step::Record(Aside((self.next_slot, Symbol::EMPTY))));
+            let slot = self.record(Symbol::EMPTY);
+            self.glue_slot.get_or_insert(slot);
         }
         if properties.has(NodeProperties::IN_GLUE | NodeProperties::OPTIONAL_IN_GLUE) {
             self.steps.push(Step::CaptureGlue);
@@ -307,6 +365,49 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 .sd_node()
                 .is_some_and(|root| root.operand_count <= Some(1) && !root.properties.has(other_inputs))
     }
+
+    /// Whether the node's own name stands for what its complex pattern computes, rather than for the input.
+    /// Mips has a custom inserter that reads the whole address from `(pattern:$name)`.
+    fn names_complex_results(&self, node: NodeRef) -> bool {
+        let is_for_inserter = || {
+            let root = self.context.instruction(self.context.patterns.result(self.pattern));
+            root.is_some_and(|instruction| instruction.is(Flag::CustomInserter))
+        };
+        node.is_leaf()
+            || node.is_named() && node.child_count() == 0 && node.operand_count() > 0 && !is_for_inserter()
+    }
+}
+
+/// A node's properties, also for a complex pattern that has operands.
+#[inline]
+pub fn properties(node: NodeRef) -> NodeProperties {
+    match node.op() {
+        Op::Complex(_) => node.complex().map(|complex| complex.properties).unwrap_or_default(),
+        _ => node.properties(),
+    }
+}
+
+/// Whether a value that matches `first` needs no more steps to match `second`.
+fn implies(first: NodeRef, second: NodeRef) -> bool {
+    let is_tested =
+        |call: PredicateCall| first.predicates().any(|it| (it.id, it.scope) == (call.id, call.scope));
+    second.predicates().all(is_tested) && implies_shape(first, second)
+}
+
+/// The same, but for the predicates on `second` itself.
+fn implies_shape(first: NodeRef, second: NodeRef) -> bool {
+    let is_any_value =
+        |kind: LeafKind| kind.is_class() || matches!(kind, LeafKind::ValueType(_)) && second.is_named();
+    let implies_child = |(first, second): (NodeRef, NodeRef)| {
+        (!second.is_named() || first.symbol() == second.symbol())
+            && second.predicate_arguments().all(|wanted| first.predicate_arguments().any(|it| it == wanted))
+            && first.types().eq(second.types())
+            && implies(first, second)
+    };
+    second.op() == Op::Unset
+        || second.leaf_kind().is_some_and(is_any_value)
+        || (first.op(), first.child_count()) == (second.op(), second.child_count())
+            && first.children().zip(second.children()).all(implies_child)
 }
 
 /// The DAG combiner drops bits from the constant of an `and` or `or` when it knows them, so those take a looser test.

@@ -48,10 +48,10 @@ pub enum Step<'a, 'r> {
     CheckSame(Slot),
     CheckChildSame(u8, Slot),
     CheckCondition(ConditionId),
-    CheckPredicate(FragmentId, Aside<Option<Box<Slots>>>),
+    CheckPredicate(FragmentId, Option<Box<Slots>>),
     CheckOpcode(Opcode),
     /// With the number of the result.
-    CheckType(ValueTypeId, Aside<u16>),
+    CheckType(ValueTypeId, u16),
     CheckChildType(u8, ValueTypeId),
     CheckInteger(i64),
     CheckChildInteger(u8, i64),
@@ -127,6 +127,24 @@ impl Step<'_, '_> {
         )
     }
 
+    /// The recorded values that it reads.
+    #[inline]
+    pub fn inputs(&self) -> &[Slot] {
+        use Step::*;
+        match self {
+            CheckSame(slot)
+            | CheckChildSame(_, slot)
+            | CheckComplex(slot, _)
+            | ConvertToTarget(slot)
+            | CopyToRegister(slot, _)
+            | Transform(slot, _) => std::slice::from_ref(slot),
+            CheckPredicate(_, Some(slots)) | MergeChains(slots) => slots,
+            EmitNode(node) | MorphNode(node) => &node.operands,
+            Complete(complete) => &complete.0,
+            _ => &[],
+        }
+    }
+
     /// Whether a test may move in front of it.
     #[inline]
     pub fn lets_tests_pass(&self) -> bool {
@@ -181,6 +199,16 @@ impl<'a, 'r> Matcher<'a, 'r> {
     #[inline]
     pub fn take_scope(&mut self) -> Option<Vec<Self>> {
         self.choice.take_if(|choice| matches!(choice.kind, ChoiceKind::Scope)).map(|choice| choice.arms)
+    }
+
+    /// The pattern of its first entry.
+    pub fn first_pattern(&self) -> Option<&'a Pattern<'r>> {
+        match (&self.choice, self.reversed.first()) {
+            (Some(choice), _) => choice.arms.first()?.first_pattern(),
+            (None, Some(Step::MorphNode(node))) => Some(node.pattern.0),
+            (None, Some(Step::Complete(complete))) => Some(complete.1.0),
+            _ => None,
+        }
     }
 
     /// Visits every step, in the order of the table.

@@ -7,7 +7,8 @@ use backend::{Job, Output};
 use source::Result;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
-    let plan = plan::Plan::build(job)?;
+    let mut plan = plan::Plan::build(job)?;
+    out.diagnostics.append(&mut plan.corrections);
     let title = format!("The FastISel instruction selector of {}", job.models.target()?.name);
     out.main.banner(&title, job.records.input_path());
     print::plan(&plan, &mut out.main);

@@ -1,6 +1,7 @@
 //! Finds the patterns that are simple enough for FastISel, and sorts them by what they take and give.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use backend::Job;
 use indexmap::IndexSet;
@@ -8,7 +9,7 @@ use records::Record;
 use smallvec::{SmallVec, smallvec};
 use source::{Diagnostic, Error, Result};
 use target::instructions::{Flag, Instructions};
-use target::patterns::{FragmentId, LeafKind, NodeRef, Pattern, Patterns};
+use target::patterns::{FragmentId, LeafKind, NodeRef, OperandType, Pattern, Patterns, Test};
 use target::qualified_name;
 use target::registers::{RegClassId, RegisterClasses, Registers};
 use target::value_types::{ValueTypeId, ValueTypes};
@@ -50,6 +51,7 @@ pub struct Plan<'a, 'r> {
     registers: &'a Registers<'r>,
     pub immediate_predicates: IndexSet<FragmentId>,
     pub choices: BTreeMap<Signature, ByOpcode<'a, 'r>>,
+    pub corrections: Vec<Diagnostic>,
 }
 
 impl<'a, 'r> Plan<'a, 'r> {
@@ -62,6 +64,7 @@ impl<'a, 'r> Plan<'a, 'r> {
             registers: models.registers()?,
             immediate_predicates: IndexSet::new(),
             choices: BTreeMap::new(),
+            corrections: Vec::new(),
         };
         for pattern in plan.patterns.all() {
             plan.add(pattern);
@@ -93,10 +96,55 @@ impl<'a, 'r> Plan<'a, 'r> {
         if !matches!(signature[..], [] | [_] | [Register, Register | Immediate(_)]) {
             return None;
         }
+        let span = pattern.record.span();
+        if !self.builds_the_result(pattern, &emit) {
+            self.corrections.push(Diagnostic::correction("fast-isel-operands", span));
+            return None;
+        } else if !signature.is_empty() && registers.iter().all(Option::is_some) {
+            self.corrections.push(Diagnostic::correction("fast-isel-fixed-registers", span));
+        }
+        self.corrections.extend(self.patterns.corrections(pattern));
         let choice = Choice { pattern, condition: &self.patterns.condition(pattern).code, emit, registers };
         let by_type = self.choices.entry(signature).or_default().entry(opcode).or_default();
         by_type.entry(operand_type).or_default().entry(result_type).or_default().push(choice);
         Some(())
+    }
+
+    /// FastISel tests nothing of its operands, hands them on as they are, and adds one result.
+    fn builds_the_result(&self, pattern: &Pattern<'r>, emit: &Emit) -> bool {
+        let (source, result) = (self.patterns.source(pattern), self.patterns.result(pattern));
+        let is_constant = |node: NodeRef| matches!(node.operator_name(), "imm" | "fpimm");
+        let is_fixed = |node: NodeRef| node.leaf_kind() == Some(LeafKind::Register);
+        let is_passed = |(old, new): (NodeRef, NodeRef)| old.is_named() && old.symbol() == new.symbol();
+        let operands: SmallVec<[NodeRef; 2]> =
+            if is_constant(source) { smallvec![source] } else { source.children().collect() };
+        let counts_uses = |node: &NodeRef| node.predicates().any(|call| call.fragment.tests_any(&Test::USES));
+        if matches!(operands[..], [first, second] if is_passed((first, second)))
+            || operands.iter().any(counts_uses)
+        {
+            return false;
+        }
+        let Some(shape) = result.instruction() else { return false };
+        if let Emit::SubRegister(_) = emit {
+            let whole = operands.first().copied().filter(|&first| !is_constant(first));
+            return whole.zip(result.child(0)).is_some_and(is_passed)
+                && !result.child(1).is_some_and(NodeRef::is_named);
+        }
+        // A target's FastISel appends predicates and optional outputs itself, and no other default.
+        let is_appended = |operand: &OperandType| {
+            let def = pattern.record.records().record(operand.def);
+            operand.has_default && (def.is_a("PredicateOp") || def.is_a("OptionalDefOperand"))
+        };
+        let needed = |operands: &[Arc<OperandType>]| -> usize {
+            operands.iter().filter(|it| !is_appended(it)).map(|it| it.width()).sum()
+        };
+        let (outputs, inputs) = shape.operands.split_at(shape.def_count);
+        let passed = operands.iter().copied().filter(|&operand| !is_fixed(operand));
+        passed.clone().count() == result.child_count()
+            && passed.zip(result.children()).all(is_passed)
+            && needed(outputs) <= 1
+            && needed(inputs) <= result.child_count()
+            && pattern.result_order().first().is_none_or(|&first| first == 0)
     }
 
     fn class_of(&self, def: Record<'r>) -> Option<RegClassId> {

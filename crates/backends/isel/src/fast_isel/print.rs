@@ -163,7 +163,7 @@ impl<'p, 'a, 'r> Functions<'p, 'a, 'r> {
                 let letters: String = passed().map(|(_, &kind)| letter(kind)).collect();
                 let arguments = passed().map(|operand| variable(operand).1).join(", ");
                 let (namespace, class) = (self.plan.instructions.namespace, &self.plan.classes[*class].name);
-                let comma = if self.signature.is_empty() { "" } else { ", " };
+                let comma = if arguments.is_empty() { "" } else { ", " };
                 wln!(
                     out,
                     "{indent}return fastEmitInst_{letters}({namespace}::{name}, &{namespace}::{class}RegClass{comma}{arguments});"
