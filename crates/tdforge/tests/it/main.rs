@@ -22,6 +22,8 @@ mod run;
 mod scheduling;
 mod searchable;
 mod selection;
+mod selector_corrections;
+mod selector_oracle;
 mod standalone;
 mod verify;
 mod wren;

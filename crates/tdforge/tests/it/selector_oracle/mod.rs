@@ -1,0 +1,235 @@
+//! Checks each entry of a DAG selector's table against the pattern that it is for, without llvm-tblgen.
+
+mod interpreter;
+mod meaning;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use source::{FileSystem, Found};
+use target::Models;
+
+use crate::run::{Folder, Run, examples};
+use interpreter::Table;
+use meaning::Meaning;
+
+struct Description {
+    main: PathBuf,
+    include_path: Vec<PathBuf>,
+}
+
+impl FileSystem for Description {
+    fn find(&self, name: &str) -> std::io::Result<Option<Found>> {
+        let path = self.include_path.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
+        path.map(|path| Ok(Found { bytes: std::fs::read(&path)?, path: path.display().to_string() }))
+            .transpose()
+    }
+}
+
+impl Description {
+    fn selector(&self, flags: &str) -> String {
+        let folder = Folder::new();
+        let mut command = folder.command(&format!("-gen-dag-isel {flags}"));
+        command
+            .args(self.include_path.iter().map(|folder| format!("-I{}", folder.display())))
+            .arg(&self.main);
+        Run::from(command.output().unwrap()).output()
+    }
+
+    /// The number of entries in a selector, and what is wrong with them.
+    fn judge(&self, selector: &str) -> (usize, Vec<String>) {
+        let work = || {
+            let main =
+                Found { path: self.main.display().to_string(), bytes: std::fs::read(&self.main).unwrap() };
+            let evaluated =
+                eval::evaluate(eval::Input { main, defines: &[], files: self }, Default::default());
+            judge(&Models::new(&evaluated.records, self), selector)
+        };
+        let thread = std::thread::Builder::new().stack_size(eval::STACK_BYTES);
+        std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+    }
+}
+
+fn enumerators(models: &Models) -> HashMap<String, u64> {
+    let (records, types) = (models.records(), models.value_types().unwrap());
+    let (classes, registers) = (models.register_classes().unwrap(), models.registers().unwrap());
+    let mut numbers = HashMap::new();
+    for id in records.defs_of("ValueType").unwrap().into_iter().filter_map(|def| types.of(def).ok()) {
+        numbers.insert(format!("MVT::{}", types[id].name), id.0.into());
+    }
+    for id in classes.ids() {
+        numbers.insert(format!("{}RegClassID", classes[id].qualified()), id.index() as u64);
+    }
+    for def in records.defs_of("SubRegIndex").unwrap() {
+        numbers.insert(target::qualified_name(def), registers.index_id(def).unwrap().number() as u64);
+    }
+    numbers
+}
+
+fn judge(models: &Models, selector: &str) -> (usize, Vec<String>) {
+    let (patterns, numbers) = (models.patterns().unwrap(), enumerators(models));
+    let mut by_text = HashMap::<String, Vec<_>>::new();
+    for pattern in patterns.all() {
+        let text = format!("{} => {}", patterns.source(pattern), patterns.result(pattern));
+        by_text.entry(text).or_default().push(pattern);
+    }
+    let (mut count, mut faults) = (0, Vec::new());
+    Table::read(selector, &numbers).for_each_entry(&mut |entry| {
+        count += 1;
+        // Patterns that read alike may differ in their conditions.
+        let alike = by_text[&entry.pattern].iter();
+        let departures = alike.map(|pattern| Meaning::compare(models, pattern, entry).err());
+        if let Some(departures) = departures.collect::<Option<Vec<String>>>() {
+            faults.push(format!(
+                "{}\n  {}",
+                entry.pattern,
+                departures.iter().min_by_key(|it| it.len()).unwrap()
+            ));
+        }
+    });
+    (count, faults)
+}
+
+const VOCABULARY: &str = r#"
+include "wren/Wren.td"
+def plain : SDNode<"WrenISD::PLAIN", IntegerPair>;
+def swaps : SDNode<"WrenISD::SWAPS", IntegerPair, [SDNPCommutative]>;
+def glued : SDNode<"WrenISD::GLUED", IntegerPair, [SDNPOutGlue]>;
+def ordered : SDNode<"WrenISD::ORDERED", IntegerPair, [SDNPHasChain]>;
+def both : SDNode<"WrenISD::BOTH", IntegerPair, [SDNPHasChain, SDNPOutGlue, SDNPOptInGlue]>;
+def open : SDNode<"WrenISD::OPEN", IntegerPair, [SDNPVariadic]>;
+def sorted : PatFrag<(ops node:$a, node:$b), (swaps node:$a, node:$b), "return Operands[0] < Operands[1];"> {
+  bit PredicateCodeUsesOperands = 1;
+}
+def Split : ComplexPattern<i32, 2, "split">;
+def Fetch : ComplexPattern<i32, 1, "fetch"> { let Properties = [SDNPHasChain]; }
+def LIST : WrenInst<0x70, (outs GPR:$d), (ins variable_ops), "list">;
+def TWO : WrenInst<0x71, (outs GPR:$d, GPR:$e), (ins GPR:$a), "two">;
+def FLAGS : WrenInst<0x72, (outs GPR:$d), (ins GPR:$a), "flags"> { let Defs = [R15]; }
+"#;
+
+/// Writes random patterns.
+struct Author {
+    dice: std::vec::IntoIter<u8>,
+    /// How the result spells each value that the source has named.
+    operands: Vec<String>,
+}
+
+impl Author {
+    fn roll(&mut self, sides: usize) -> usize {
+        usize::from(self.dice.next().unwrap_or(0)) % sides
+    }
+
+    fn operator(&mut self, depth: usize) -> String {
+        let operator = ["plain", "swaps", "glued", "ordered", "both", "open", "xor"][self.roll(7)];
+        format!("({operator} {}, {})", self.source(depth + 1), self.source(depth + 1))
+    }
+
+    fn source(&mut self, depth: usize) -> String {
+        let name = format!("$v{}", self.operands.len());
+        let (source, operand) = match self.roll(if depth < 3 { 16 } else { 10 }) {
+            0 => return self.roll(200).to_string(),
+            1 => return "R1".into(),
+            2 => (["signed16:$k", "unsigned16:$k"][self.roll(2)].into(), "imm:$k".into()),
+            3 => ("GPR:$r".into(), "$r".into()),
+            4 => (format!("imm:{name}"), format!("(i32 (UpperHalf imm:{name}))")),
+            5 => (format!("Split:{name}"), format!("Split:{name}")),
+            6 => (format!("(Fetch i32:{name})"), name),
+            7 => {
+                self.operands.push(format!("{name}b"));
+                (format!("(sorted GPR:{name}b, Split:{name})"), format!("Split:{name}"))
+            }
+            8 | 9 => (format!("GPR:{name}"), name),
+            _ => return self.operator(depth),
+        };
+        self.operands.push(operand);
+        source
+    }
+
+    fn pattern(&mut self) -> String {
+        let (source, mut operands) = (self.operator(0), Vec::new());
+        while !self.operands.is_empty() {
+            let at = self.roll(self.operands.len());
+            let operand = self.operands.swap_remove(at);
+            operands.push(match self.roll(6) {
+                0 => format!("(TWO (LIST {operand}))"),
+                1 => format!("(FLAGS (LIST R2, {operand}, (i32 -70)))"),
+                _ => operand,
+            });
+        }
+        format!("def : Pat<(i32 {source}), (LIST {})>;\n", operands.join(", "))
+    }
+}
+
+fn wren_with(folder: &Folder, patterns: &str) -> Description {
+    folder.write("test.td", format!("{VOCABULARY}{patterns}"));
+    Description { main: folder.path("test.td"), include_path: vec![examples()] }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 16,
+        rng_seed: RngSeed::Fixed(22),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn each_entry_builds_its_result_from_the_operands_it_names(
+        dice in prop::collection::vec(any::<u8>(), 2000),
+        covers: bool,
+    ) {
+        let (folder, mut author) = (Folder::new(), Author { dice: dice.into_iter(), operands: Vec::new() });
+        let description = wren_with(&folder, &(0..60).map(|_| author.pattern()).collect::<String>());
+        let selector = description.selector(if covers { "-instrument-coverage" } else { "" });
+        let (count, faults) = description.judge(&selector);
+        assert!(count > 60 && faults.is_empty(), "of {count} entries:\n{}", faults.join("\n"));
+    }
+}
+
+#[test]
+fn the_oracle_notices_shifted_operands() {
+    let folder = Folder::new();
+    let description = wren_with(&folder, "def : Pat<(plain (glued GPR:$a, 1), GPR:$b), (LIST $a, $b)>;");
+    let selector = description.selector("");
+    assert_eq!(description.judge(&selector).1, [""; 0]);
+    let shifted = selector.replace("Wren::LIST), MVT::i32, 2, 1,2,", "Wren::LIST), MVT::i32, 2, 0,1,");
+    assert!(
+        description.judge(&shifted).1.concat().ends_with("builds LIST(n.0, n.0.0), not LIST(n.0.0, n.1)")
+    );
+}
+
+/// `TDFORGE_LLVM=path/to/llvm-project/llvm cargo test --test it every_target -- --ignored --nocapture`
+#[test]
+#[ignore = "needs LLVM's descriptions"]
+fn every_target_of_llvm() {
+    let llvm =
+        Path::new(&std::env::var_os("TDFORGE_LLVM").expect("set TDFORGE_LLVM")).canonicalize().unwrap();
+    let (targets, mut judged, mut faulty) = (llvm.join("lib/Target"), 0, Vec::new());
+    let folders =
+        std::fs::read_dir(&targets).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut mains: Vec<PathBuf> = folders.map(|name| targets.join(&name).join(name + ".td")).collect();
+    mains.extend(["PowerPC/PPC.td", "AMDGPU/R600.td"].map(|main| targets.join(main)));
+    // These two have no DAG selector.
+    mains.retain(|main| main.is_file() && !main.ends_with("DirectX.td") && !main.ends_with("SPIRV.td"));
+    mains.sort();
+    for main in mains {
+        let include_path = vec![main.parent().unwrap().into(), llvm.join("include"), targets.clone()];
+        let description = Description { main, include_path };
+        let (count, mut faults) = description.judge(&description.selector(""));
+        // Its custom inserter needs the whole address in place of the base.
+        faults.retain(|fault| !fault.contains("=> (ST_F16 "));
+        println!(
+            "{}: {count} entries, {} faulty",
+            description.main.file_name().unwrap().display(),
+            faults.len()
+        );
+        faults.iter().take(10).for_each(|fault| println!("{fault}"));
+        judged += count;
+        faulty.extend((!faults.is_empty()).then_some(description.main));
+    }
+    assert!(judged > 0 && faulty.is_empty(), "{faulty:?}");
+}
