@@ -13,6 +13,7 @@ def ptype1 : TypedOperand<1, true>;
 class GenericInstruction<dag inputs> : SharedOpcode<inputs> {
   let OutOperandList = (outs type0:$result);
   let isPreISelOpcode = 1;
+  TypedOperand variadicOpsType = ?;
 }
 
 def G_CONSTANT : GenericInstruction<(ins unknown:$value)>;
@@ -29,6 +30,11 @@ class GINodeEquiv<Instruction generic, SDNode original> {
   SDNode Node = original;
   bit CheckMMOIsNonAtomic = 0;
   bit CheckMMOIsAtomic = 0;
+  // Other instructions, for special uses of the node.
+  Instruction IfSignExtend = ?;
+  Instruction IfZeroExtend = ?;
+  Instruction IfFloatingPoint = ?;
+  Instruction IfConvergent = ?;
 }
 
 foreach name = ["add", "sub", "mul", "and", "or", "xor", "shl"] in {
@@ -52,8 +58,12 @@ class GISDNodeXFormEquiv<SDNodeXForm original> { SDNodeXForm SelDAGEquivalent = 
 // Combiners rewrite generic instructions into better ones.
 
 foreach keyword = ["defs", "root", "match", "apply", "combine", "empty_action", "pattern", "wip_match_opcode",
-                   "gi_imm", "gi_mo", "MIFlags", "GIReplaceReg", "GIEraseRoot"] in
+                   "gi_imm", "gi_mo", "MIFlags"] in
   def keyword;
+
+class GIBuiltinInst;
+def GIReplaceReg : GIBuiltinInst;
+def GIEraseRoot : GIBuiltinInst;
 
 class GICombine { list<GICombine> Rules = ?; }
 class GICombineGroup<list<GICombine> members> : GICombine { let Rules = members; }
@@ -81,7 +91,8 @@ class GICombinePatFrag<dag outputs, dag inputs, list<dag> choices> {
 
 // A C++ variable that carries something from matching to applying.
 class GIDefMatchData<string cppType> { string Type = cppType; }
-class GITypeOf<string name> { string OpName = name; }
+class GISpecialType;
+class GITypeOf<string name> : GISpecialType { string OpName = name; }
 
 class MIFlagEnum<string name> { string EnumName = "MachineInstr::" # name; }
 def NoSWrap : MIFlagEnum<"NoSWrap">;

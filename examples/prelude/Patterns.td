@@ -22,14 +22,33 @@ class PatFrags<dag operands, list<dag> alternatives, code condition = "", SDNode
   code PredicateCode = condition;
   code GISelPredicateCode = "";
   code ImmediateCode = "";
+  bit IsAPInt = 0;
+  bit IsAPFloat = 0;
+  bit PredicateCodeUsesOperands = 0;
   SDNodeXForm OperandTransform = transform;
 
   // Tests that need no C++.
   bit IsLoad = ?;
   bit IsStore = ?;
+  bit IsAtomic = ?;
   bit IsUnindexed = ?;
   bit IsNonExtLoad = ?;
+  bit IsAnyExtLoad = ?;
+  bit IsSignExtLoad = ?;
+  bit IsZeroExtLoad = ?;
   bit IsTruncStore = ?;
+  bit IsAtomicOrderingMonotonic = ?;
+  bit IsAtomicOrderingAcquire = ?;
+  bit IsAtomicOrderingRelease = ?;
+  bit IsAtomicOrderingAcquireRelease = ?;
+  bit IsAtomicOrderingSequentiallyConsistent = ?;
+  bit IsAtomicOrderingAcquireOrStronger = ?;
+  bit IsAtomicOrderingReleaseOrStronger = ?;
+  ValueType MemoryVT = ?;
+  ValueType ScalarMemoryVT = ?;
+  list<int> AddressSpaces = ?;
+  int MinAlignment = ?;
+  bit HasNoUse = ?;
   bit HasOneUse = ?;
 }
 

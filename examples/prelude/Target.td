@@ -72,3 +72,14 @@ class PfmCountersBinding<string cpu, ProcPfmCounters counters> {
   string CpuName = cpu;
   ProcPfmCounters Counters = counters;
 }
+
+// Wren uses none of these, but llvm-tblgen needs the classes to exist.
+class ComboFuncUnits;
+class HwModePredicateProlog;
+class ItinRW;
+class MemoryQueue;
+class PredicateProlog;
+class RegisterFile;
+class RetireControlUnit;
+class SchedReadAdvance;
+class TargetSpecializedStandardPseudoInstruction;

@@ -17,6 +17,7 @@ mod machine_corrections;
 mod manual;
 mod match_table;
 mod patterns;
+mod reference;
 mod registers;
 mod run;
 mod scheduling;
