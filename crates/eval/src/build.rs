@@ -234,6 +234,9 @@ impl Evaluator {
     pub(crate) fn sound(&mut self, value: ValueId, span: Span) -> Result<ValueId> {
         self.within_limits(span)?;
         self.place_fault(value, span);
+        if !self.corrections.unplaced.is_empty() {
+            self.place_corrections(span);
+        }
         if self.is_faulty(value) { Err(self.fault_in(value).clone()) } else { Ok(value) }
     }
 }

@@ -32,7 +32,10 @@ impl Evaluator {
             }
             (TypeKind::Bit, TypeKind::Bits(1)) => self.push_bit(&mut builder, value),
             (TypeKind::Int, &TypeKind::Bits(width)) => {
-                builder.push_known(self.store.nodes.as_int(value).filter(|n| fits(*n, width))? as u64, width);
+                let Some(number) = self.store.nodes.as_int(value) else {
+                    return self.chosen_arm(value, wanted);
+                };
+                builder.push_known(fits(number, width).then_some(number)? as u64, width);
             }
             (TypeKind::List(_), &TypeKind::List(element)) if self.elements(value).is_some() => {
                 let mut items = SmallVec::<[ValueId; 16]>::from_slice(self.elements(value)?);
@@ -47,6 +50,12 @@ impl Evaluator {
             _ => return self.store.is_a(ty, wanted).then_some(value),
         }
         Some(self.bits(&builder))
+    }
+
+    /// The arm of a decided `!cond`, if it is a `wanted`. Its bits may be `?` or an operand's, which no `int` holds.
+    fn chosen_arm(&self, value: ValueId, wanted: TypeId) -> Option<ValueId> {
+        let &[condition, arm] = self.store.nodes.words_if(value, Op::Cond)? else { return None };
+        (self.store.nodes.to_bool(condition)? && self.store.type_of(arm)? == wanted).then_some(arm)
     }
 
     /// `value` as a `wanted`, with a `!cast` around it if the conversion has to wait.

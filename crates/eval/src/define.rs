@@ -352,7 +352,7 @@ impl Evaluator {
         let call = if is_defm {
             self.lower_call(template, reference)?
         } else {
-            self.lower_uncast_call(template, reference)?
+            self.lower_parent_call(template, reference)?
         };
         let event = if is_defm { Event::Defm(symbol) } else { Event::IndirectDefm(symbol) };
         let mut expansion = Expansion {

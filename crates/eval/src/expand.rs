@@ -113,14 +113,14 @@ impl Evaluator {
                 Site { is_final: true, ..Site::OUTSIDE },
             );
             self.sound(condition, source.span)?;
-            let Some(truth) = self.store.nodes.to_int(condition) else {
+            let Some(truth) = self.store.nodes.to_bool(condition) else {
                 bail!(
                     source.span,
                     "this condition must be a bit or a number, but it is `{}`",
                     self.store.brief(condition)
                 );
             };
-            list = if truth != 0 { then } else { otherwise };
+            list = if truth { then } else { otherwise };
         }
         self.sound(list, source.span)
     }

@@ -38,7 +38,10 @@ impl Evaluator {
         let node = store.nodes.node(culprit);
         let operand = |index: usize| store.brief(node.words[index]);
         let size = node.words.first().and_then(|&list| self.elements(list)).map(<[_]>::len);
+        let mut is_too_wide = false;
+        node.for_each_child(|operand| is_too_wide |= store.nodes.wide_digits(operand).is_some());
         match (node.op, store.types.width(node.ty), size) {
+            _ if is_too_wide => "a bit past the 64th is set, so the bits do not fit in an `int`".into(),
             (Op::Fault, ..) => self.faults[node.words[0].payload() as usize].diagnostics()[0].message.clone(),
             (Op::Cast, Some(width), _) if store.nodes.as_int(node.words[0]).is_some() => {
                 format!("{} does not fit in {width} bits", operand(0))

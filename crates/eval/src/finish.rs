@@ -42,6 +42,9 @@ impl Evaluator {
         });
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, &pass));
         self.unbind(pass);
+        if !self.corrections.unplaced.is_empty() {
+            self.place_corrections(self.store.history.origin(history));
+        }
         self.spare_values = std::mem::take(&mut draft.values);
         result?;
         if self.budget.exceeded.is_some() || draft.name.as_symbol().is_none() {
@@ -61,7 +64,7 @@ impl Evaluator {
         };
         let rename = match early_name.and_then(|name| self.store.def(name)) {
             Some(_) if draft.anonymous => Some((draft.name, self.new_anonymous_number())),
-            Some(earlier) => return Err(self.duplicate(Severity::Error, draft.history, earlier).into()),
+            Some(earlier) => return Err(self.duplicate(draft.history, earlier).into()),
             None => None,
         };
         let id = self.settle(&mut draft, rename)?;
@@ -81,20 +84,19 @@ impl Evaluator {
             }
             self.context.defsets[index].2.push(ValueId::def(id));
         }
-        match self.store.def(self.store.record(id).name) {
-            // A name that is built on `anonymous_N` is known only now. llvm-tblgen keeps the first def.
-            Some(earlier) => self.diagnostics.push(self.duplicate(Severity::Warning, draft.history, earlier)),
-            None => self.store.list_def(id),
+        // A name that is built on `anonymous_N` is known only now.
+        if let Some(earlier) = self.store.def(self.store.record(id).name) {
+            return Err(self.duplicate(draft.history, earlier).into());
         }
+        self.store.list_def(id);
         Ok(())
     }
 
     #[cold]
-    fn duplicate(&self, severity: Severity, history: StepId, earlier: RecordId) -> Diagnostic {
-        let outcome = if severity == Severity::Error { "" } else { ", so this one is dropped" };
-        let message = format!("there is already a def named `{}`{outcome}", self.store.record_name(earlier));
+    fn duplicate(&self, history: StepId, earlier: RecordId) -> Diagnostic {
+        let message = format!("there is already a def named `{}`", self.store.record_name(earlier));
         let first = self.store.record(earlier).history;
-        let diagnostic = Diagnostic { severity, ..self.record_error(history, message) };
+        let diagnostic = self.record_error(history, message);
         self.store.with_defm_chain(
             diagnostic.note(self.store.history.origin(first), "the first is defined here"),
             first,
@@ -136,8 +138,7 @@ impl Evaluator {
     pub(crate) fn run_checks(&mut self, checks: &[Check], record: Option<RecordId>) -> Result<()> {
         let mut errors = Vec::new();
         for &Check { span, condition, message } in checks {
-            let holds =
-                condition.map(|condition| self.store.nodes.to_int(condition).map(|number| number != 0));
+            let holds = condition.map(|condition| self.store.nodes.to_bool(condition));
             let needed = match holds {
                 Some(Some(true)) => continue,
                 Some(None) => condition.unwrap_or(message),
@@ -229,7 +230,7 @@ impl Evaluator {
             Ok(()) => {}
         }
         if let Some(earlier) = self.store.def(name) {
-            return Err(self.duplicate(Severity::Error, draft.history, earlier).into());
+            return Err(self.duplicate(draft.history, earlier).into());
         }
         self.store.list_def(id);
         Ok(id)

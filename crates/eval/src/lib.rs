@@ -6,6 +6,7 @@
 
 mod build;
 mod convert;
+mod corrections;
 mod define;
 mod draft;
 mod expand;
@@ -80,6 +81,7 @@ struct Evaluator {
     settings: Settings,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
+    corrections: corrections::Corrections,
     provenance: Option<Provenance>,
     budget: limits::Budget,
 

@@ -132,6 +132,12 @@ impl Evaluator {
         Some(ValueId::var(self.variable(name.symbol, ty, uses::FIELD)))
     }
 
+    fn is_class_argument(&self, name: Name) -> bool {
+        let parameters = self.context.class.map(|class| self.parameters(Template::Class(class)));
+        parameters
+            .is_some_and(|all| name.symbol == Symbol::NAME || all.iter().any(|its| its.name == name.symbol))
+    }
+
     fn use_local(&mut self, local: Local, name: Name, role: Role) -> ValueId {
         self.trace_reference(name.span, Target::Definition(local.span), role);
         local.value
@@ -143,16 +149,16 @@ impl Evaluator {
         {
             return Some(self.use_local(local, name, Role::Local));
         }
-        // As in llvm-tblgen, the body of a `!foreach` sees template arguments that a `defvar` hides.
-        if !self.context.operator_variables.is_empty()
-            && let Some(member) = self.member(name)
-        {
-            return Some(member);
-        }
         (0..self.context.scopes.len()).rev().find_map(|depth| {
             let scope = &self.context.scopes[depth];
             match (scope.defvars.get(&name.symbol), &scope.kind) {
-                (Some(&local), _) => Some(self.use_local(local, name, Role::Local)),
+                (Some(&local), kind) => {
+                    let is_in_operator = !self.context.operator_variables.is_empty();
+                    if is_in_operator && matches!(kind, ScopeKind::Record) && self.is_class_argument(name) {
+                        self.correction("defvar-in-loop-operator", name.span);
+                    }
+                    Some(self.use_local(local, name, Role::Local))
+                }
                 (_, &ScopeKind::Loop(its, local)) if its == name.symbol => {
                     Some(self.use_local(local, name, Role::Local))
                 }

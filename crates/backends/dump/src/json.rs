@@ -1,5 +1,8 @@
 //! `-dump-json`. Every object's keys are in byte order, so each is written as it is walked.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use backend::{Job, Output};
 use cpp::{CppWriter, put, w};
 use records::store::{Op, Printer, Run, ValueId, runs_of};
@@ -11,6 +14,9 @@ use crate::short_place;
 
 /// The most that one def may take. Shared nodes can make a small def's text enormous.
 const DEF_LIMIT: usize = Printer::DEFAULT_LIMIT;
+
+const INSTANCES_KEY: &str = "!instanceof";
+const VERSION_KEY: &str = "!tablegen_json_version";
 
 /// What a key of the root object, or of a def's, holds.
 enum Member<'r> {
@@ -27,6 +33,7 @@ struct Writer<'r, 'o> {
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, defs) = (job.records, job.records.defs());
+    check_keys(&defs)?;
     let mut instances = vec![Vec::new(); records.store().classes.len()];
     for def in &defs {
         def.ancestors().iter().for_each(|class| instances[class.id().index()].push(def.name()));
@@ -39,10 +46,22 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     instance_of.push('}');
 
     let mut members: Vec<(&str, Member)> = defs.iter().map(|&def| (def.name(), Member::Def(def))).collect();
-    members.push(("!instanceof", Member::Text(instance_of.into_string())));
-    members.push(("!tablegen_json_version", Member::Text("1".into())));
+    members.push((INSTANCES_KEY, Member::Text(instance_of.into_string())));
+    members.push((VERSION_KEY, Member::Text("1".into())));
     Writer { records, out: &mut out.main, limit: 0 }.object(members)?;
     out.main.push('\n');
+    Ok(())
+}
+
+/// A reader keeps only one of two members with the same key.
+fn check_keys(defs: &[Record]) -> Result<()> {
+    let mut keys = HashSet::from([INSTANCES_KEY, VERSION_KEY].map(Cow::Borrowed));
+    // Other names stay as they are, and so stay distinct.
+    for &def in defs.iter().filter(|def| def.name().starts_with('!') || !def.name().is_ascii()) {
+        if let Some(key) = keys.replace(lossy(def.name())) {
+            bail!(def, "this def needs another name: the JSON dump already has the key `{key}`");
+        }
+    }
     Ok(())
 }
 

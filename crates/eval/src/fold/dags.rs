@@ -102,21 +102,26 @@ impl Evaluator {
                 let argument = dag.arguments[index];
                 match op {
                     Op::GetDagName => return Some(dag.names[index]),
-                    Op::GetDagArg
-                        if self
-                            .store
-                            .type_of(argument)
-                            .is_some_and(|its| !self.store.converts_to(its, ty)) =>
-                    {
-                        return Some(ValueId::UNSET);
-                    }
-                    Op::GetDagArg => return Some(argument),
+                    Op::GetDagArg => return self.argument_as(argument, ty),
                     Op::SetDagArg => dag.arguments[index] = words[2],
                     _ => dag.names[index] = name_or_unset(words[2])?,
                 }
             }
         }
         self.refuse_length(op, ty, dag.arguments.len() as i128).or_else(|| Some(self.dag(&dag)))
+    }
+
+    /// `?` if the argument is not a `wanted`.
+    fn argument_as(&mut self, argument: ValueId, wanted: TypeId) -> Option<ValueId> {
+        let Some(ty) = self.store.type_of(argument).filter(|ty| !self.store.converts_to(*ty, wanted)) else {
+            return Some(argument);
+        };
+        // A record that is not known yet may turn out to have more classes than its type says.
+        if !argument.is_concrete() && [ty, wanted].iter().all(|ty| self.store.types.classes(*ty).is_some()) {
+            self.note_correction("getdagarg-of-unknown-record");
+            return None;
+        }
+        Some(ValueId::UNSET)
     }
 
     fn dag_from_lists(&self, words: &[ValueId]) -> Option<DagParts> {

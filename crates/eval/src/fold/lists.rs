@@ -13,13 +13,16 @@ type Items = SmallVec<[ValueId; 16]>;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Comparable {
     Number(i64),
+    Wide(Vec<u32>),
     Other(ValueId),
 }
 
 impl Evaluator {
     fn comparable(&self, value: ValueId) -> Option<Comparable> {
+        let nodes = &self.store.nodes;
         let other = || value.as_symbol().map(ValueId::string).or(value.as_def().map(ValueId::def));
-        self.store.nodes.to_int(value).map(Comparable::Number).or_else(|| other().map(Comparable::Other))
+        let wide = || nodes.wide_digits(value).map(Comparable::Wide);
+        nodes.to_int(value).map(Comparable::Number).or_else(|| other().map(Comparable::Other)).or_else(wide)
     }
 
     /// `list[index]`, if the list is finished and has it.
@@ -83,6 +86,11 @@ impl Evaluator {
                 }
             },
             Op::ListRemove if self.elements(words[1])?.is_empty() => return Some(words[0]),
+            Op::ListRemove if list.is_empty() => return Some(words[0]),
+            Op::ListRemove if !words.iter().all(|list| list.is_concrete()) => {
+                self.note_correction("listremove-of-unknown-element");
+                return None;
+            }
             Op::ListRemove => {
                 let mut unwanted: SmallVec<[Comparable; 8]> =
                     self.elements(words[1])?.iter().filter_map(|&item| self.comparable(item)).collect();
@@ -164,7 +172,7 @@ impl Evaluator {
                         let error = self.fault_in(verdict).clone();
                         return Some(self.hold(ty, error));
                     }
-                    items.extend((self.store.nodes.to_int(verdict)? != 0).then_some(item));
+                    items.extend(self.store.nodes.to_bool(verdict)?.then_some(item));
                 }
             }
         }

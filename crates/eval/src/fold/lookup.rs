@@ -43,10 +43,13 @@ impl Evaluator {
             .or(site.record.filter(|&own| site.is_final && self.store.record(own).name == name))
     }
 
-    /// When provenance is recorded, a cast by name has its span as two more words.
+    /// Two more words give the span of a parent multiclass's argument, and of a cast by name if provenance is recorded.
     #[inline(never)]
     pub(super) fn fold_cast(&mut self, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
-        let value = words[0];
+        let (value, mut span) = (words[0], None);
+        if let [_, start, end] = words {
+            span = Some(Span { start: start.payload(), end: end.payload() });
+        }
         if ty == TypeId::STRING {
             if let Some(def) = value.as_def() {
                 return Some(ValueId::string(self.store.record(def).name));
@@ -56,17 +59,14 @@ impl Evaluator {
             }
         }
         let Some(name) = value.as_symbol().filter(|_| self.store.types.classes(ty).is_some()) else {
-            return self.convert(value, ty);
+            let converted = self.convert(value, ty)?;
+            return Some(span.map_or(converted, |span| self.parent_argument(value, converted, span)));
         };
         let Some(def) = self.find_def(name, site) else {
             return site.is_final.then(|| self.undefined_record(ty, name));
         };
-        if let [_, start, end] = words {
-            self.trace_reference(
-                Span { start: start.payload(), end: end.payload() },
-                Target::Record(def),
-                Role::Value,
-            );
+        if let Some(span) = span {
+            self.trace_reference(span, Target::Record(def), Role::Value);
         }
         if self.store.is_a(self.store.type_of(ValueId::def(def))?, ty) {
             return Some(ValueId::def(def));

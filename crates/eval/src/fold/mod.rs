@@ -46,7 +46,7 @@ impl Evaluator {
             IsA => self.fold_isa(words[0], TypeId(words[1].payload())),
             Exists => self.fold_exists(words[0], TypeId(words[1].payload()), site),
             Instances => self.fold_instances(ty, words[0], TypeId(words[1].payload()), site),
-            If => Some(words[if self.store.nodes.to_int(words[0])? != 0 { 1 } else { 2 }]),
+            If => Some(words[if self.store.nodes.to_bool(words[0])? { 1 } else { 2 }]),
             Cond => self.fold_cond(ty, words),
             BitOf => Some(self.bit_of(words[0], words[1].payload())),
             Initialized => {
@@ -83,13 +83,26 @@ impl Evaluator {
     #[inline(never)]
     fn fold_cond(&mut self, ty: TypeId, words: &[ValueId]) -> Option<ValueId> {
         for arm in words.chunks_exact(2) {
-            if self.store.nodes.to_int(arm[0])? != 0 {
-                return Some(self.convert(arm[1], ty).unwrap_or_else(|| self.node(Op::Cast, ty, &arm[1..])));
+            if self.store.nodes.to_bool(arm[0])? {
+                return Some(self.convert(arm[1], ty).unwrap_or_else(|| self.unconverted_arm(arm[1], ty)));
             }
         }
         Some(self.fault(
             ty,
             "no condition of this `!cond` is true; end it with a `true : ...` arm for the other cases",
         ))
+    }
+
+    /// The chosen arm of a `!cond` whose other arms gave it a type that this one does not take yet, or ever.
+    #[cold]
+    fn unconverted_arm(&mut self, arm: ValueId, ty: TypeId) -> ValueId {
+        self.note_correction("cond-arm-type");
+        let is_bits = self.store.type_of(arm).and_then(|its| self.store.types.width(its)).is_some();
+        match (is_bits && ty == TypeId::INT, arm.is_concrete()) {
+            (true, true) => arm,
+            // It stays a `!cond`, so that it can still become the bits that it holds: see `convert`.
+            (true, false) => self.node(Op::Cond, ty, &[ValueId::small(1), arm]),
+            (false, _) => self.node(Op::Cast, ty, &[arm]),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Arithmetic, which wraps at 64 bits, and comparisons.
 
+use std::cmp::Ordering;
+
 use records::store::{Op, TypeId, ValueId};
 use source::text::to_bytes;
 
@@ -8,11 +10,13 @@ use crate::Evaluator;
 impl Evaluator {
     #[inline(never)]
     pub(super) fn fold_unary_number(&mut self, op: Op, operand: ValueId) -> Option<ValueId> {
+        if op == Op::Not {
+            return Some(ValueId::small((!self.store.nodes.to_bool(operand)?).into()));
+        }
         let number = self.store.nodes.to_int(operand)?;
-        Some(match (op, number.checked_ilog2()) {
-            (Op::Not, _) => ValueId::small((number == 0).into()),
-            (_, Some(log)) => ValueId::small(log as usize),
-            (_, None) => self.fault(TypeId::INT, format!("`!logtwo` needs a positive number, not {number}")),
+        Some(match number.checked_ilog2() {
+            Some(log) => ValueId::small(log as usize),
+            None => self.fault(TypeId::INT, format!("`!logtwo` needs a positive number, not {number}")),
         })
     }
 
@@ -45,6 +49,16 @@ impl Evaluator {
         })
     }
 
+    /// The order of two numbers, of which one or both do not fit in an `int`.
+    #[cold]
+    fn compare_wide(&mut self, left: ValueId, right: ValueId) -> Option<Ordering> {
+        let nodes = &self.store.nodes;
+        let digits = |value| nodes.wide_digits(value).or_else(|| nodes.to_int(value).map(|_| Vec::new()));
+        let (left, right) = (digits(left)?, digits(right)?);
+        self.note_correction("bits-past-64");
+        Some(left.len().cmp(&right.len()).then(left.cmp(&right)))
+    }
+
     #[inline(never)]
     pub(super) fn fold_comparison(&mut self, op: Op, left: ValueId, right: ValueId) -> Option<ValueId> {
         let only_equality = matches!(op, Op::Eq | Op::Ne);
@@ -52,8 +66,12 @@ impl Evaluator {
             if only_equality { a.cmp(&b) } else { to_bytes(self.name(a)).cmp(&to_bytes(self.name(b))) }
         } else if let (Some(a), Some(b), true) = (left.as_def(), right.as_def(), only_equality) {
             a.cmp(&b)
+        } else if let (Some(a), Some(b)) = (self.store.nodes.to_int(left), self.store.nodes.to_int(right)) {
+            a.cmp(&b)
+        } else if left.is_concrete() && right.is_concrete() {
+            self.compare_wide(left, right)?
         } else {
-            self.store.nodes.to_int(left)?.cmp(&self.store.nodes.to_int(right)?)
+            return None;
         };
         Some(ValueId::bit(match op {
             Op::Eq => order.is_eq(),

@@ -152,13 +152,9 @@ impl Evaluator {
         if words.iter().all(|word| word.tag() == Tag::Def) {
             return Some(if subject == target { replacement } else { subject });
         }
-        // llvm-tblgen compares three plain variables by name, without waiting for their values.
-        if let (Some(a), Some(_), Some(b)) = (target.as_var(), replacement.as_var(), subject.as_var()) {
-            return Some(if self.store.nodes.var(a).name == self.store.nodes.var(b).name {
-                replacement
-            } else {
-                subject
-            });
+        // The leaves of a dag are of all kinds, and one that is no def is not the target.
+        if target.tag() == Tag::Def && subject.is_concrete() && subject.tag() != Tag::Def {
+            return Some(subject);
         }
         let [target, replacement, subject] =
             [target.as_symbol()?, replacement.as_symbol()?, subject.as_symbol()?];

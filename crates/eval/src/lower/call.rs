@@ -37,25 +37,46 @@ impl Evaluator {
         Ok(call)
     }
 
-    /// For a multiclass's parent, to which llvm-tblgen passes arguments as they are. That shows in which
-    /// uses of a class share a record.
-    pub(crate) fn lower_uncast_call(&mut self, template: Template, reference: &Reference) -> Result<Call> {
-        let call = self.lower_arguments(template, reference, false)?;
-        for argument in &call.arguments {
+    /// As [`lower_call`](Self::lower_call), for a multiclass's parent.
+    pub(crate) fn lower_parent_call(&mut self, template: Template, reference: &Reference) -> Result<Call> {
+        let mut call = self.lower_arguments(template, reference, false)?;
+        for argument in &mut call.arguments {
             let parameter = self.parameters(template)[argument.position];
-            let width = |ty| self.store.types.width(ty);
-            if self
-                .store
-                .type_of(argument.value)
-                .and_then(width)
-                .zip(width(parameter.ty))
-                .is_some_and(|(has, needs)| has < needs)
-            {
-                return Err(self.wrong_argument(parameter, argument));
-            }
+            let cast = self
+                .cast(argument.value, parameter.ty)
+                .ok_or_else(|| self.wrong_argument(parameter, argument))?;
+            argument.value = match self.store.nodes.words_if(cast, Op::Cast) {
+                _ if cast == argument.value => cast,
+                // Whether the conversion changes the number shows later.
+                Some(&[value]) => {
+                    let [start, end] =
+                        [argument.span.start, argument.span.end].map(|at| ValueId::small(at as usize));
+                    self.node(Op::Cast, parameter.ty, &[value, start, end])
+                }
+                _ => self.parent_argument(argument.value, cast, argument.span),
+            };
             self.sound(argument.value, argument.span)?;
         }
         Ok(call)
+    }
+
+    /// What a parent multiclass gets for an argument that has been `converted`.
+    pub(crate) fn parent_argument(&mut self, given: ValueId, converted: ValueId, span: Span) -> ValueId {
+        self.note_changed_argument(given, converted, span);
+        // The `int` 1 does all that the `bit` does. Keeping it decides which uses of a class share a record.
+        if converted.as_bit().is_some() && self.store.nodes.as_int(given).is_some() { given } else { converted }
+    }
+
+    /// llvm-tblgen passes a parent multiclass its arguments as they are, so there -1 stays -1 in `bits`.
+    fn note_changed_argument(&mut self, given: ValueId, converted: ValueId, span: Span) {
+        if let (Some(given), Some(converted)) = (self.elements(given), self.elements(converted)) {
+            let pairs: Vec<_> = given.iter().copied().zip(converted.iter().copied()).collect();
+            pairs
+                .into_iter()
+                .for_each(|(given, converted)| self.note_changed_argument(given, converted, span));
+        } else if self.store.nodes.to_int(given) != self.store.nodes.to_int(converted) {
+            self.correction("parent-multiclass-argument", span);
+        }
     }
 
     #[cold]

@@ -220,6 +220,9 @@ impl Evaluator {
             None => self.result_type(op, &words, shared, written_type, span)?,
         };
         self.complete_operands(op, &mut words, written_type, span)?;
+        if op == Op::Subst && words.iter().all(|word| word.as_var().is_some()) {
+            self.correction("subst-of-variables", span);
+        }
         let site = self.site();
         while most == usize::MAX && op != Op::Cond && words.len() > 2 {
             let joined = self.apply(op, ty, &words[words.len() - 2..], site);

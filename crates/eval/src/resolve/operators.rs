@@ -7,6 +7,7 @@ use source::Symbol;
 use super::{Mode, Pass, Source};
 use crate::Evaluator;
 use crate::build::{bound_names, is_conditional, is_pair, settles};
+use crate::convert::fits;
 use crate::free::is_free_in_body;
 
 impl Evaluator {
@@ -40,8 +41,8 @@ impl Evaluator {
     fn resolve_if(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let (op, ty, [condition, then, otherwise]) = self.store.nodes.fixed(value);
         let known = self.resolve(condition, pass);
-        if let Some(truth) = self.store.nodes.to_int(known) {
-            return self.resolve(if truth != 0 { then } else { otherwise }, pass);
+        if let Some(truth) = self.store.nodes.to_bool(known) {
+            return self.resolve(if truth { then } else { otherwise }, pass);
         }
         let new = [known, self.resolve_conditional(then, pass), self.resolve_conditional(otherwise, pass)];
         if new == [condition, then, otherwise] { value } else { self.node(op, ty, &new) }
@@ -150,7 +151,10 @@ impl Evaluator {
                 builder.push(run);
                 continue;
             }
-            let source = self.resolve(run.source, pass);
+            let mut source = self.resolve(run.source, pass);
+            if let Some(number) = self.store.nodes.as_int(source) {
+                source = self.refuse_overflow(number, run.source).unwrap_or(source);
+            }
             let start = if run.data == Run::WHOLE { 0 } else { run.data };
             if let Some(bits) = self.store.nodes.known_bits(source, start, run.len) {
                 builder.push_known(bits.into(), run.len);
@@ -163,6 +167,13 @@ impl Evaluator {
             }
         }
         if builder.words() == self.store.nodes.node(value).words { value } else { self.bits(&builder) }
+    }
+
+    /// A fault, if `number` is too large for the bits that `origin` promised, as one arm of an `!if` can be.
+    fn refuse_overflow(&mut self, number: i64, origin: ValueId) -> Option<ValueId> {
+        let ty = self.store.type_of(origin)?;
+        let width = self.store.types.width(ty).filter(|width| !fits(number, *width))?;
+        Some(self.fault(ty, format!("{number} does not fit in {width} bits")))
     }
 
     /// Appends the bits of `source` from `start` on that `run` stands for, but `run`'s own where they are `?`.

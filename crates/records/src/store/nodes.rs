@@ -292,7 +292,7 @@ impl Nodes {
         value.as_small_int().or_else(big)
     }
 
-    /// The value of an integer, a bit, or bits that are all known.
+    /// The value of an integer, a bit, or bits that are all known and zero past the 64th.
     #[inline]
     pub fn to_int(&self, value: ValueId) -> Option<i64> {
         if let Some(bit) = value.as_bit() {
@@ -306,11 +306,33 @@ impl Nodes {
         let Some(words) = self.words_if(value, Op::Bits) else { return self.as_int(value) };
         let (mut result, mut at) = (0u64, 0);
         for run in runs_of(words) {
-            // Bits past the 64th fold back onto the low ones, as they do in llvm-tblgen.
-            result |= u64::from(run.known()?).rotate_left(at);
+            // A run of known bits starts at a multiple of 32.
+            match u64::from(run.known()?) {
+                0 => {}
+                bits => result |= bits.checked_shl(at)?,
+            }
             at += run.len;
         }
         Some(result as i64)
+    }
+
+    /// If `value` is known bits that are too many for an integer: their 32-bit digits, the highest that is set first.
+    #[cold]
+    pub fn wide_digits(&self, value: ValueId) -> Option<Vec<u32>> {
+        let runs = runs_of(self.words_if(value, Op::Bits)?).iter().rev().map(|run| run.known());
+        runs.skip_while(|digit| *digit == Some(0))
+            .collect::<Option<Vec<_>>>()
+            .filter(|digits| digits.len() > 2)
+    }
+
+    /// Whether a number of any width is not zero.
+    #[inline]
+    pub fn to_bool(&self, value: ValueId) -> Option<bool> {
+        match self.to_int(value) {
+            Some(number) => Some(number != 0),
+            None if value.tag() == Tag::Closed => self.wide_digits(value).map(|_| true),
+            None => None,
+        }
     }
 
     /// Frees what only evaluation needs. Nothing may be interned afterwards.

@@ -7,7 +7,7 @@ mod token;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use source::{Error, FileSystem, Result, SourceMap, Span, bail};
+use source::{Diagnostic, Error, FileSystem, Result, SourceMap, Span, bail};
 use typed_arena::Arena;
 
 use crate::Consumer;
@@ -198,7 +198,7 @@ impl<'a> Lexer<'a> {
             }
             '\u{200B}'..='\u{200F}' | '\u{FEFF}' => "there is an invisible character here; delete it".into(),
             '\u{2010}'..='\u{2015}' | '\u{2212}' => "this is a typographic dash; write the plain `-`".into(),
-            '\0' => "there is a NUL byte here; is this a text file?".into(),
+            '\0' => "there is a NUL byte here; save the file as UTF-8 text".into(),
             '\'' => "strings take double quotes, not `'`".into(),
             '.' => "a range takes three dots, `...`".into(),
             '$' => "`$` must be followed by a name".into(),
@@ -315,18 +315,16 @@ impl<'a> Lexer<'a> {
     fn code(&mut self) -> Result<()> {
         let start = self.cursor.at;
         self.cursor.at += 2;
-        // Braces pair up from the left, as in llvm-tblgen, so `}}]` does not end the block.
-        while let Some(ahead) =
-            memchr::memchr(b'}', self.rest()).filter(|ahead| ahead + 1 < self.rest().len())
-        {
-            self.cursor.at += ahead + 2;
-            let text = self.cursor.text;
-            if text.as_bytes()[self.cursor.at - 1] == b']' {
-                return self.text_token(Kind::CodeText, start, &text[start + 2..self.cursor.at - 2]);
-            }
+        let rest = self.rest();
+        let Some(length) = memchr::memchr_iter(b'}', rest).find(|at| rest.get(at + 1) == Some(&b']')) else {
+            bail!(self.span(start, start + 2), "this code block is never closed by `}}]`");
+        };
+        let code = &self.cursor.text[self.cursor.at..][..length];
+        self.cursor.at += length + 2;
+        // llvm-tblgen takes braces two at a time, and so reads past this end.
+        if (code.len() - code.trim_end_matches('}').len()) % 2 == 1 {
+            self.consumer.warn(Diagnostic::correction("code-block-end", self.span_from(self.cursor.at - 2)));
         }
-        let hint =
-            if self.cursor.text[start..].contains("}}]") { "; write `} }]`, not `}}]`" } else { " by `}]`" };
-        bail!(self.span(start, start + 2), "this code block is never closed{hint}")
+        self.text_token(Kind::CodeText, start, code)
     }
 }

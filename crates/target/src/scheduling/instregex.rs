@@ -62,6 +62,10 @@ impl<'r> NameIndex<'r> {
     }
 
     fn by_scanning(&self, expression: &str) -> Result<Vec<OpcodeId>, String> {
+        // Parentheses around it could mend a faulty expression, such as `A)|(B`.
+        if !expression.is_empty() {
+            Pattern::new(expression)?;
+        }
         let anchored =
             if expression.starts_with('^') { expression.into() } else { format!("^({expression})") };
         let pattern = Pattern::new(&anchored)?;
@@ -168,6 +172,7 @@ fn parse_branches(rest: &mut &[u8], depth: usize) -> Option<Vec<Vec<Piece>>> {
     while let Some(&byte) = rest.first().filter(|&&byte| byte != b')') {
         *rest = &rest[1..];
         let atom = match byte {
+            b'|' if branch.is_empty() => return None,
             b'|' => {
                 branches.push(std::mem::take(&mut branch));
                 continue;
@@ -194,7 +199,7 @@ fn parse_branches(rest: &mut &[u8], depth: usize) -> Option<Vec<Vec<Piece>>> {
             _ => branch.push(Piece { atom, optional, repeats }),
         }
     }
-    branches.push(branch);
+    branches.push(Some(branch).filter(|branch| !branch.is_empty())?);
     Some(branches)
 }
 
@@ -208,7 +213,7 @@ fn parse_bracket(rest: &mut &[u8]) -> Option<Vec<RangeInclusive<u8>>> {
     let mut listed = 0u128;
     while let [low, after @ ..] = body {
         let (high, after) = if let [b'-', high, after @ ..] = after { (high, after) } else { (low, after) };
-        (low <= high).then_some(())?;
+        (low <= high && (*low != b'-' || listed == 0 || after.is_empty())).then_some(())?;
         listed |= (u128::MAX >> (127 - high)) & (u128::MAX << low);
         body = after;
     }
@@ -239,6 +244,6 @@ mod tests {
             narrowed += usize::from(index.by_narrowing(&expression).is_some());
             assert_eq!(index.matches(&expression), index.by_scanning(&expression), "{expression}");
         }
-        assert!(narrowed > 2000, "{narrowed}");
+        assert!(narrowed > 1800, "{narrowed}");
     }
 }

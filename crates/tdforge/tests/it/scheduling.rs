@@ -103,7 +103,7 @@ fn mistakes_are_explained() {
         test.td:2:66: note: `SchedModel` is set here
 
         test.td:2:34: error: no instruction's name starts with a match of `DIV`
-        test.td:2:79: error: `(ADD` is not a regular expression: unclosed group
+        test.td:2:79: error: `(ADD` is not a regular expression: a `(` is not closed
 
         test.td:2:38: error: `XOR` already has an `InstRW` in `SwiftModel`
         note: this one also covers `XOR`
