@@ -16,11 +16,22 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
     let kinds: Vec<Kind> =
         NUMBERED.into_iter().map(|class| Ok((class, records.defs_of(class)?))).collect::<Result<_>>()?;
+    check_kinds(records)?;
     out.banner("IR attributes", records.input_path());
     out.section("GET_ATTR_NAMES", |out| write_names(out, records, &kinds))?;
     out.section("GET_ATTR_ENUM", |out| write_numbers(out, &kinds));
     out.section("GET_ATTR_COMPAT_FUNC", |out| write_inlining_rules(out, records))?;
     out.section("GET_ATTR_PROP_TABLE", |out| write_properties(out, &kinds))
+}
+
+/// An attribute of no kind would be in no table, and one of two kinds would get two numbers.
+fn check_kinds(records: &Records) -> Result<()> {
+    let kinds = [&NUMBERED[..], &["StrBoolAttr", "ComplexStrAttr"]].concat();
+    let misfit = |attribute: &Record| kinds.iter().filter(|kind| attribute.is_a(kind)).count() != 1;
+    let error = |attribute: Record| {
+        attribute.error(format!("the attribute `{attribute}` must be of exactly one of {}", kinds.join(", ")))
+    };
+    Error::if_any(records.defs_of_optional("Attr").into_iter().filter(misfit).map(error).collect())
 }
 
 fn write_names(out: &mut CppWriter, records: &Records, kinds: &[Kind]) -> Result<()> {

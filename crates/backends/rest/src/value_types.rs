@@ -3,7 +3,7 @@
 use backend::{Job, Output};
 use cpp::{CppWriter, w, wln};
 use records::Record;
-use source::{Result, bail, collect_all};
+use source::{Error, Result, bail, collect_all};
 
 use crate::common::{defs_in_written_order, ifdef};
 
@@ -72,8 +72,31 @@ const FAMILIES: [Family; 12] = [
     ("VECTOR_VALUETYPE", |ty| ty.is_vector()),
 ];
 
+fn check_families(types: &[Type]) -> Result<()> {
+    let (mut blamed, mut errors) = (Vec::new(), Vec::new());
+    for (family, belongs) in FAMILIES {
+        let runs = types.chunk_by(|a, b| belongs(a) == belongs(b)).skip_while(|run| !belongs(&run[0]));
+        let [members, strangers, stragglers] = runs.take(3).collect::<Vec<_>>()[..] else { continue };
+        // The shortest stretch is the likeliest to be the new one.
+        let misplaced =
+            [stragglers, strangers, members].into_iter().min_by_key(|run| run.len()).unwrap_or(strangers);
+        let (def, stranger, last) = (misplaced[0].def, strangers[0].def, members[members.len() - 1].def);
+        if !blamed.contains(&def) {
+            blamed.push(def);
+            let message = format!(
+                "`{def}` is out of place: the types from `FIRST_{family}` to `LAST_{family}` would include \
+                 `{stranger}`, which is of another kind"
+            );
+            let remedy = format!("`{}` must follow `{last}` directly", stragglers[0].def);
+            errors.push(def.error(message).note(last.span(), remedy));
+        }
+    }
+    Error::if_any(errors)
+}
+
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let types = collect_all(defs_in_written_order(job.records, "ValueType")?.into_iter().map(Type::read))?;
+    check_families(&types)?;
     out.main.banner("Value types", job.records.input_path());
     ifdef(&mut out.main, "GET_VT_ATTR", |out| write_attributes(out, &types));
     ifdef(&mut out.main, "GET_VT_RANGES", |text| {
@@ -83,14 +106,6 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
                 continue;
             };
             wln!(text, "  FIRST_{family} = {},\n  LAST_{family} = {},", types[first].name, types[last].name);
-            if let Some(stranger) = types[first..last].iter().find(|ty| !belongs(ty)) {
-                let message = format!(
-                    "`{}` is defined between `FIRST_{family}` and `LAST_{family}`, so LLVM will take it for one of them",
-                    stranger.def
-                );
-                let warning = stranger.def.warning(message);
-                out.diagnostics.push(warning.note(types[last].def.span(), "the range ends here"));
-            }
         }
     });
     ifdef(&mut out.main, "GET_VT_VECATTR", |out| {

@@ -1,6 +1,6 @@
 //! An intrinsic's signature and attributes.
 
-use records::Record;
+use records::{Record, Value};
 use source::{Result, bail};
 
 use super::{MemoryEffects, MemoryLocation};
@@ -109,6 +109,11 @@ impl<'r> IntrinsicDetails<'r> {
             return Err(record.field_error("TypeInfo", message).into());
         }
         let parameters = results.split_off(result_count);
+        let is_vararg =
+            |ty: &Record| ty.get("VT").and_then(Value::as_def).is_some_and(|vt| vt.name() == "isVoid");
+        if results.iter().chain(parameters.iter().rev().skip(1)).any(is_vararg) {
+            bail!(record, "only the last parameter of `{record}` can stand for variable arguments");
+        }
         let mut details = IntrinsicDetails {
             results,
             parameters,

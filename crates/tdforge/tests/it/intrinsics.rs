@@ -50,12 +50,22 @@ fn a_builtin_names_one_intrinsic() {
 }
 
 #[test]
-fn a_type_code_that_loses_bits_is_pointed_out() {
-    let run = intrinsics("-gen-intrinsic-impl", r#"def int_wide : Intrinsic<"", [300]>;"#);
-    assert!(
-        run.stderr.starts_with("test.td:2:5: note: the type of `int_wide` needs the code 300"),
-        "{}",
-        run.stderr
+fn a_type_that_the_table_cannot_hold_is_an_error() {
+    fails(
+        intrinsics("-gen-intrinsic-impl", r#"def int_wide : Intrinsic<"", [300]>;"#),
+        2,
+        "needs the code 300",
     );
-    writes(run, &["44, 0,"]);
+    let with = |results: &str, types: &str| {
+        let more = format!(
+            "def isVoid : Shape<[]>; def Rest : Shape<[]> {{ Shape VT = isVoid; }} def One : Shape<[]>; \
+             def Info : Shape<[1]> {{ let Types = [{types}]; }} \
+             def int_log : Intrinsic<\"\", []> {{ let TypeInfo = Info; let RetTypes = [{results}]; }}"
+        );
+        intrinsics("-gen-intrinsic-impl", &more)
+    };
+    with("One", "One, One, Rest").output();
+    for (results, types) in [("", "Rest, One"), ("", "Rest, Rest"), ("Rest", "Rest")] {
+        fails(with(results, types), 2, "only the last parameter");
+    }
 }

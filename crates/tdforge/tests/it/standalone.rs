@@ -50,6 +50,8 @@ fn attributes() {
         ],
     );
     fails(attrs("def Bold : A, EnumAttr { let Properties = [IntersectMin]; }"), 2, "only for an `IntAttr`");
+    fails(attrs("class Attr; def Odd : A, Attr;"), 2, "must be of exactly one of");
+    fails(attrs("class Attr; def Both : A, Attr, EnumAttr, IntAttr;"), 2, "must be of exactly one of");
 }
 
 #[test]
@@ -68,8 +70,10 @@ fn value_types() {
         types(""),
         &[vector, "GET_VT_ATTR(f32, 32, 0, 0, 3, 0,", "FIRST_VALUETYPE = i24, LAST_VALUETYPE = v3i24,"],
     );
-    fails(types("def f24 : ValueType<24, 1>;"), 2, "of 24 bits");
-    assert!(types("def i8 : ValueType<8, 0>;").stderr.contains("warning: `f32` is defined between"));
+    fails(types("def f24 : ValueType<24, 1>;"), 2, "`f24` is out of place");
+    fails(types("def i8 : ValueType<8, 0>;"), 2, "would include `f32`");
+    let odd_float = "def v3f24 : ValueType<24, 1> { let isVector = 1; let ElementType = v3f24; }";
+    fails(types(odd_float), 2, "of 24 bits");
 }
 
 #[test]

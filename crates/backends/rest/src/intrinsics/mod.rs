@@ -101,9 +101,7 @@ pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
     ifdef(out, "GET_INTRINSIC_OVERLOAD_TABLE", |out| {
         write_bit_test(out, "OTable", all.iter().map(|(_, details)| details.is_overloaded));
     });
-    ifdef(out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| {
-        signatures::write(out, intrinsics.all(), &mut output.diagnostics)
-    })?;
+    ifdef(out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| signatures::write(out, intrinsics.all()))?;
     let attributes = attributes::Tables::plan(records, &all, &mut output.diagnostics)?;
     ifdef(out, "GET_INTRINSIC_ATTRIBUTES", |out| attributes.write(out, records, &all))?;
     ifdef(out, "GET_INTRINSIC_PRETTY_PRINT_TABLE", |out| {

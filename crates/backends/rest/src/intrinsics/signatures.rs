@@ -4,13 +4,13 @@ use cpp::{CppWriter, SequenceTable, put, w, wln};
 use indexmap::IndexSet;
 use records::Record;
 use rustc_hash::FxBuildHasher;
-use source::{Diagnostic, Result, Severity, bail};
+use source::{Result, bail};
 use target::intrinsics::Intrinsic;
 
 /// The top bit of an entry marks an offset.
 const LARGEST_ENTRY: usize = 0x7FFF;
 
-pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic], notes: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic]) -> Result<()> {
     // Intrinsics of one type share their `TypeInfo`.
     let mut infos: IndexSet<Record, FxBuildHasher> = IndexSet::default();
     let mut signatures = Vec::new();
@@ -19,7 +19,7 @@ pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic], notes: &mut Vec<Diag
         let info = intrinsic.record.def("TypeInfo")?;
         let (number, is_new) = infos.insert_full(info);
         if is_new {
-            signatures.push(codes(intrinsic.record, info, notes)?);
+            signatures.push(codes(intrinsic.record, info)?);
         }
         numbers.push(number);
     }
@@ -57,17 +57,15 @@ pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic], notes: &mut Vec<Diag
     Ok(())
 }
 
-fn codes(intrinsic: Record, info: Record, notes: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
-    let codes = info.ints("TypeSig")?;
-    // LLVM accepts such an intrinsic, so this cannot be an error.
-    if let Some(code) = codes.iter().find(|&&code| u8::try_from(code).is_err()) {
-        let message = format!(
-            "the type of `{intrinsic}` needs the code {code}, but the table keeps only its low byte, so LLVM \
-             will read a different type"
-        );
-        notes.push(intrinsic.diagnostic_at(Severity::Note, intrinsic.span(), message));
-    }
-    Ok(codes.into_iter().map(|code| code as u8).collect())
+fn codes(intrinsic: Record, info: Record) -> Result<Vec<u8>> {
+    let narrow = |code: i64| {
+        u8::try_from(code).map_err(|_| {
+            let message = format!("the type of `{intrinsic}` needs the code {code}, but a code is one byte");
+            let causes = "a byte can number 32 overloaded types, and address spaces up to 255";
+            intrinsic.error(message).note(None, causes).into()
+        })
+    };
+    info.ints("TypeSig")?.into_iter().map(narrow).collect()
 }
 
 /// Four bits a code, the first lowest.
