@@ -13,6 +13,8 @@ use crate::place::squeezed;
 pub struct Index<'a> {
     pub(crate) records: &'a Records,
     pub(crate) provenance: &'a Provenance,
+    /// False if part of the description could not be evaluated.
+    pub(crate) is_complete: bool,
     definitions: FxHashMap<Span, Definition>,
     /// In the order of the text.
     uses: FxHashMap<Target, Vec<(Span, Role)>>,
@@ -31,7 +33,7 @@ pub(crate) fn holds(outer: Span, inner: Span) -> bool {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(records: &'a Records, provenance: &'a Provenance) -> Self {
+    pub fn new(records: &'a Records, provenance: &'a Provenance, is_complete: bool) -> Self {
         let mut regions = provenance.regions.clone();
         regions.sort_by_key(|(span, _)| *span);
         let definitions =
@@ -41,6 +43,7 @@ impl<'a> Index<'a> {
         let mut index = Index {
             records,
             provenance,
+            is_complete,
             definitions,
             uses: FxHashMap::default(),
             regions,
@@ -59,6 +62,10 @@ impl<'a> Index<'a> {
         }
         index.uses.values_mut().for_each(|uses| uses.sort_unstable());
         index
+    }
+
+    pub fn input_path(&self) -> &str {
+        self.records.input_path()
     }
 
     fn find_made(&self) -> Made {
@@ -193,6 +200,8 @@ impl<'a> Index<'a> {
         let mut references =
             self.uses.get(&target).into_iter().flatten().filter(|(_, role)| *role != Role::Definition);
         match self.kind(target) {
+            // The use may be in the part that was lost.
+            _ if !self.is_complete => false,
             DefinitionKind::Class | DefinitionKind::Multiclass => {
                 references.all(|(span, _)| is_inside(*span))
             }

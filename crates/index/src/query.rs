@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use records::{Class, Pattern, Record, Records, Value};
+use num_bigint::BigInt;
+use records::{BitRun, Bits, Class, Pattern, Record, Records, Value};
 use source::{Diagnostic, Result};
 
 pub struct Query<'a> {
@@ -19,8 +20,8 @@ pub struct Table<'a> {
 
 enum Test {
     /// Holds for these outcomes of comparing the field with the text.
-    Compare(&'static [Ordering], String),
-    Differs(String),
+    Compare(&'static [Ordering], Wanted),
+    Differs(Wanted),
     Matches(Pattern),
 }
 
@@ -31,33 +32,74 @@ fn read<'r>(def: Record<'r>, path: &str) -> Option<Value<'r>> {
     path.split('.').try_fold(def.to_value(), step)
 }
 
-fn number(text: &str) -> Option<i64> {
-    let in_radix =
-        |prefix, radix| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(|bits| bits as i64);
-    let truth = ["false", "true"].iter().position(|word| *word == text).map(|truth| truth as i64);
-    truth.or(in_radix("0x", 16)).or(in_radix("0b", 2)).or(text.parse().ok())
+/// What a field is compared with.
+struct Wanted {
+    text: String,
+    number: Option<BigInt>,
+}
+
+impl Wanted {
+    fn new(text: String) -> Wanted {
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
+        let (digits, radix) = match unsigned.split_at_checked(2) {
+            Some(("0x", digits)) => (digits, 16),
+            Some(("0b", digits)) => (digits, 2),
+            _ => (unsigned, 10),
+        };
+        let size = BigInt::parse_bytes(digits.as_bytes(), radix)
+            .filter(|_| digits.chars().all(|c| c.is_digit(radix)));
+        let truth = ["false", "true"].iter().position(|word| *word == text).map(BigInt::from);
+        Wanted { number: truth.or(size.map(|size| if text.starts_with('-') { -size } else { size })), text }
+    }
+
+    /// How a value that is not a list compares with this, if it does.
+    fn compare(&self, value: Value) -> Option<Ordering> {
+        match (number(value), &self.number) {
+            // As in a description, `0xFFFFFFFFFFFFFFFF` is a way to write the `int` -1.
+            (_, Some(wanted))
+                if (self.text.starts_with("0x") || self.text.starts_with("0b"))
+                    && value.as_int().is_some_and(|int| BigInt::from(int as u64) == *wanted) =>
+            {
+                Some(Ordering::Equal)
+            }
+            (Some(number), Some(wanted)) => Some(number.cmp(wanted)),
+            _ if self.text == "?" && !value.as_str().is_some_and(|text| text == "?") => {
+                (value.is_unset() || value.as_bits().is_some_and(Bits::all_unset)).then_some(Ordering::Equal)
+            }
+            _ if value.is_unset() => None,
+            // Bits that are not all known have no order, and nor has a value that did not resolve.
+            (None, _) if value.as_bits().is_some() || !value.is_concrete() => {
+                (cell(value) == self.text).then_some(Ordering::Equal)
+            }
+            _ => Some(records::compare_numeric(&cell(value), &self.text)),
+        }
+    }
+
+    /// For a list: whether an element has one of these `outcomes`, or the whole is equal and that is one.
+    fn has_outcome(&self, value: Value, outcomes: &[Ordering]) -> bool {
+        match value.as_list() {
+            Some(list) => {
+                list.iter().any(|item| self.has_outcome(item, outcomes))
+                    || outcomes.contains(&Ordering::Equal) && value.to_string() == self.text
+            }
+            None => self.compare(value).is_some_and(|order| outcomes.contains(&order)),
+        }
+    }
+}
+
+/// An `int`, a `bit`, or bits that are all known, which have no sign.
+fn number(value: Value) -> Option<BigInt> {
+    let Some(bits) = value.as_bits() else { return value.to_int().map(BigInt::from) };
+    bits.runs().try_fold(BigInt::ZERO, |sum, (at, run)| match run {
+        BitRun::Known { bits, .. } => Some(sum + (BigInt::from(bits) << at)),
+        _ => None,
+    })
 }
 
 /// A number for bits that are all known, and a string without its quotes.
 fn cell(value: Value) -> String {
-    let is_exact = value.as_bits().is_none_or(|bits| bits.len() <= 64);
-    match value.to_int().filter(|_| is_exact) {
-        Some(bits) if value.as_bits().is_some() => (bits as u64).to_string(),
-        _ => value.unquoted(),
-    }
-}
-
-/// How the value compares with the text. For a list, how each element does, and the list as a whole.
-fn comparisons(value: Value, text: &str) -> Vec<Ordering> {
-    match (value.as_list(), value.to_int().zip(number(text))) {
-        (Some(list), _) => {
-            let whole = (value.to_string() == text).then_some(Ordering::Equal);
-            list.iter().flat_map(|item| comparisons(item, text)).chain(whole).collect()
-        }
-        (_, Some((value, wanted))) => vec![value.cmp(&wanted)],
-        _ if value.is_unset() => (text == "?").then_some(Ordering::Equal).into_iter().collect(),
-        _ => vec![records::compare_numeric(&cell(value), text)],
-    }
+    let is_short = value.as_bits().is_none_or(|bits| bits.len() <= 64);
+    is_short.then(|| number(value)).flatten().map_or_else(|| value.unquoted(), |number| number.to_string())
 }
 
 fn parse_condition(text: &str) -> Result<(&str, Test)> {
@@ -68,10 +110,12 @@ fn parse_condition(text: &str) -> Result<(&str, Test)> {
         ["==", "!=", "<=", ">=", "=", "<", ">", "~"].into_iter().find(|operator| rest.starts_with(operator));
     let operator = operator.ok_or_else(|| fault("needs a field, one of = != < <= > >= ~, and a value"))?;
     let value = rest[operator.len()..].trim();
-    let value = value.strip_prefix('"').and_then(|value| value.strip_suffix('"')).unwrap_or(value).to_owned();
+    let value = value.strip_prefix('"').and_then(|value| value.strip_suffix('"')).unwrap_or(value);
+    let value = Wanted::new(value.to_owned());
     let test = match operator {
         "~" => Test::Matches(
-            Pattern::new(&value).map_err(|why| fault(&format!("has a faulty regular expression: {why}")))?,
+            Pattern::new(if value.text.is_empty() { "^" } else { &value.text })
+                .map_err(|why| fault(&format!("has a faulty regular expression: {why}")))?,
         ),
         "!=" => Test::Differs(value),
         "<" => Test::Compare(&[Less], value),
@@ -86,11 +130,12 @@ fn parse_condition(text: &str) -> Result<(&str, Test)> {
 impl Test {
     fn holds(&self, value: Value) -> bool {
         match self {
-            Test::Compare(wanted, text) => {
-                comparisons(value, text).iter().any(|order| wanted.contains(order))
-            }
-            Test::Differs(text) => !comparisons(value, text).contains(&Ordering::Equal),
-            Test::Matches(pattern) => pattern.is_match(&cell(value)),
+            Test::Compare(outcomes, wanted) => wanted.has_outcome(value, outcomes),
+            Test::Differs(wanted) => !wanted.has_outcome(value, &[Ordering::Equal]),
+            Test::Matches(pattern) => match value.as_list() {
+                Some(list) => list.iter().any(|item| self.holds(item)),
+                None => pattern.is_match(&cell(value)),
+            },
         }
     }
 }
@@ -134,12 +179,16 @@ pub fn run<'a>(records: &'a Records, query: &Query<'a>) -> Result<Table<'a>> {
 }
 
 impl Table<'_> {
-    /// The header, then each row.
+    /// The header, then each row. Numbers stand as they are, and `show` gives the rest.
     fn cells(&self, show: impl Fn(&str) -> String) -> Vec<Vec<String>> {
         let header =
             std::iter::once("NAME").chain(self.fields.iter().map(String::as_str)).map(&show).collect();
         let row = |(def, values): &(Record, Vec<Option<Value>>)| {
-            let values = values.iter().map(|value| value.map_or(String::new(), |value| show(&cell(value))));
+            let values = values.iter().map(|value| match *value {
+                Some(value) if value.as_int().is_some() => cell(value),
+                Some(value) => show(&cell(value)),
+                None => String::new(),
+            });
             std::iter::once(show(def.name())).chain(values).collect()
         };
         std::iter::once(header).chain(self.rows.iter().map(row)).collect()
@@ -161,10 +210,12 @@ impl Table<'_> {
 
     pub fn to_csv(&self) -> String {
         let quote = |cell: &str| {
-            if cell.contains([',', '"', '\n', '\r']) {
-                format!("\"{}\"", cell.replace('"', "\"\""))
+            // A spreadsheet takes these for the start of a formula, and an apostrophe for the start of text.
+            let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            if cell.contains([',', ';', '"', '\t', '\n', '\r']) {
+                format!("\"{guard}{}\"", cell.replace('"', "\"\""))
             } else {
-                cell.into()
+                format!("{guard}{cell}")
             }
         };
         self.cells(quote).iter().map(|row| row.join(",") + "\n").collect()

@@ -46,16 +46,36 @@ pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// A file is in UTF-16.
+#[derive(Debug)]
+pub struct Utf16;
+
+impl std::fmt::Display for Utf16 {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("this file is saved as UTF-16; save it as UTF-8")
+    }
+}
+
+impl std::error::Error for Utf16 {}
+
+/// As [`of_file`], for a file that is read by lines: each ends with LF.
+pub fn of_listing(bytes: Vec<u8>) -> Result<String, Utf16> {
+    Ok(of_file(bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// The text of a source file, without its byte-order mark.
-pub fn of_file(mut bytes: Vec<u8>) -> String {
+pub fn of_file(mut bytes: Vec<u8>) -> Result<String, Utf16> {
+    if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+        return Err(Utf16);
+    }
     if bytes.starts_with("\u{FEFF}".as_bytes()) {
         bytes.drain(..3);
     }
-    match String::from_utf8(bytes) {
+    Ok(match String::from_utf8(bytes) {
         Ok(text) if !may_hold_stand_ins(text.as_bytes()) => text,
         Ok(text) => from_bytes(text.as_bytes()).into_owned(),
         Err(error) => from_bytes(error.as_bytes()).into_owned(),
-    }
+    })
 }
 
 /// The bytes that `text` holds. Use it wherever a string's length or bytes reach a table.

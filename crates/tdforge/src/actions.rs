@@ -9,14 +9,22 @@ pub struct Action {
     pub generate: Generate,
     /// If not, `verify` compares bytes.
     pub writes_cpp: bool,
+    /// Those of the files that it writes beside the main one.
+    pub extra_suffixes: &'static [&'static str],
 }
 
 const fn action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
-    Action { flag, help, generate, writes_cpp: true }
+    Action { flag, help, generate, writes_cpp: true, extra_suffixes: &[] }
 }
 
 const fn text_action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
-    Action { flag, help, generate, writes_cpp: false }
+    Action { writes_cpp: false, ..action(flag, help, generate) }
+}
+
+impl Action {
+    const fn with_files(self, extra_suffixes: &'static [&'static str]) -> Action {
+        Action { extra_suffixes, ..self }
+    }
 }
 
 /// The first is the default.
@@ -35,7 +43,7 @@ pub const ACTIONS: &[Action] = &[
     text_action("null-backend", "Nothing: only evaluate and check",
         gen_dump::plain::nothing),
     action("gen-register-info", "Registers, register classes and sub-register indices",
-        gen_core::register_info::generate),
+        gen_core::register_info::generate).with_files(&gen_core::register_info::SUFFIXES),
     action("gen-emitter", "The instruction encoder",
         gen_core::emitter::generate),
     action("gen-searchable-tables", "Generic tables and their lookup functions",

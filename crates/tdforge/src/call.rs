@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use backend::{Job, Output};
 use eval::{Evaluated, Settings};
-use source::{Diagnostic, Result, Severity};
+use source::{Diagnostic, FileSystem, Result, Severity};
 use target::Models;
 
 use crate::cache::{self, folder::Folder};
 use crate::command_line::{Call, usage_error};
 use crate::files::{self, IncludePath};
-use crate::output::{self, OutputFile};
+use crate::identity::refuse_overlap;
+use crate::output::{self, Transaction};
 use crate::report::{Status, to_standard_error};
 use crate::threads::Threads;
 
@@ -22,11 +23,11 @@ const MOST_THREADS: usize = 8;
 const FEW_RECORDS: usize = 5000;
 
 /// The call's records, and the note of `-time-phases` on getting them.
-pub fn records_for(call: &Call) -> Result<(Evaluated, String)> {
+pub fn records_for(call: &Call, files: &dyn FileSystem) -> Result<(Evaluated, String)> {
     let (description, started) = (&call.description, Instant::now());
     let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
     let settings = Settings { warn_on_unused_template_arguments, ..Settings::default() };
-    let (main, files) = (files::read_main(&description.input)?, &IncludePath(&description.include_path));
+    let main = files::read_main(&description.input)?;
     let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
         Some(folder) => cache::evaluate(&folder, description, main, files, settings),
         None => (eval::evaluate(eval::Input { main, defines: &description.defines, files }, settings), false),
@@ -41,7 +42,8 @@ pub struct Outcome {
 }
 
 pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
-    let (evaluated, timing) = match records_for(call) {
+    let files = IncludePath(&call.description.include_path);
+    let (evaluated, timing) = match records_for(call, &files) {
         Ok(evaluated) => evaluated,
         Err(error) => return call.reporter.fail(error),
     };
@@ -55,9 +57,8 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
     } else {
         MOST_THREADS
     });
-    let files = IncludePath(&call.description.include_path);
     let models = Models::new(&evaluated.records, &files);
-    let outcome = generate(call, &models);
+    let outcome = generate(call, &models, &mut |path, content| output::write_stream(path, &content));
     to_standard_error(&outcome.messages);
     drop(allowance);
     // Freeing the records and the models would only take time.
@@ -71,8 +72,11 @@ fn timing(call: &Call, phase: &str, since: Instant) -> String {
     call.reporter.render(call.time_phases.then(note).as_slice(), &Default::default())
 }
 
+/// Takes the path of a stream, and what the call has for it.
+pub type Streams<'a> = &'a mut dyn FnMut(&str, String) -> Result<()>;
+
 /// Runs the backend and writes its files.
-pub fn generate(call: &Call, models: &Models) -> Outcome {
+pub fn generate(call: &Call, models: &Models, streams: Streams) -> Outcome {
     let (records, started) = (models.records(), Instant::now());
     let output_path = files::to_path(&call.output);
     let output_stem = &files::from_os(output_path.file_stem().unwrap_or_default());
@@ -92,8 +96,12 @@ pub fn generate(call: &Call, models: &Models) -> Outcome {
     let mut timings = timing(call, "generating", started);
     if !has_error(&diagnostics) {
         let started = Instant::now();
-        diagnostics
-            .extend(write(call, models, &out).err().into_iter().flat_map(|error| error.into_diagnostics()));
+        diagnostics.extend(
+            write(call, models, &mut out, streams)
+                .err()
+                .into_iter()
+                .flat_map(|error| error.into_diagnostics()),
+        );
         timings += &timing(call, "writing", started);
     }
     let status = if has_error(&diagnostics) { Status::Failed } else { Status::Succeeded };
@@ -103,33 +111,35 @@ pub fn generate(call: &Call, models: &Models) -> Outcome {
 }
 
 /// Every file that the call's output depends on.
-fn depfile_rule(call: &Call, models: &Models) -> Result<String> {
+fn inputs(call: &Call, models: &Models) -> BTreeSet<String> {
     let sources = models.records().sources().files().iter().skip(usize::from(call.description.input == "-"));
-    let mut inputs: BTreeSet<&str> = sources.map(|file| &*file.path).collect();
     // Listed for every call on a target, so that the rule does not depend on what else a batch ran.
     let opcodes = models.records().class("Target").map(|_| target::instructions::fixed_opcodes::PATH);
-    let named = [&*call.options.gisel_coverage_file, &call.options.x86_exceptions]
-        .into_iter()
-        .filter(|path| !path.is_empty());
     let found = |name| Some(models.files().find(name).ok()??.path);
-    let others: Vec<String> = opcodes.into_iter().chain(named).filter_map(found).collect();
-    inputs.extend(others.iter().map(String::as_str));
-    crate::depfile::rule(&call.output, &inputs)
+    let others = opcodes.into_iter().chain(call.option_files()).filter_map(found);
+    sources.map(|file| file.path.clone()).chain(others).collect()
 }
 
-fn write(call: &Call, models: &Models, out: &Output) -> Result<()> {
-    let file = |path, content| OutputFile { path, content, only_if_changed: call.write_if_changed };
-    let mut files = vec![file(call.output.clone(), &out.main)];
-    let stem = files::from_os(files::to_path(&call.output).with_extension("").as_os_str());
-    for (suffix, content) in &out.extra {
-        files.push(file(
-            if output::is_stream(&call.output) { call.output.clone() } else { stem.clone() + suffix },
-            content,
-        ));
+fn write(call: &Call, models: &Models, out: &mut Output, streams: Streams) -> Result<()> {
+    let (inputs, if_changed) = (inputs(call, models), call.write_if_changed);
+    let mut outputs = vec![(call.output.clone(), std::mem::take(&mut *out.main), if_changed)];
+    outputs.extend(
+        out.extra
+            .drain(..)
+            .map(|(suffix, text)| (call.extra_output(&suffix), text.into_string(), if_changed)),
+    );
+    if let Some(path) = &call.depfile {
+        outputs.push((path.clone(), crate::depfile::rule(&call.output, &inputs)?, false));
     }
-    let rule = call.depfile.as_ref().map(|_| depfile_rule(call, models)).transpose()?;
-    if let (Some(path), Some(content)) = (call.depfile.clone(), &rule) {
-        files.push(OutputFile { path, content, only_if_changed: false });
-    }
-    output::write_all(&files)
+    let (streamed, files): (Vec<_>, Vec<_>) =
+        outputs.into_iter().partition(|(path, ..)| output::is_stream(path));
+
+    let paths: Vec<&str> = files.iter().map(|(path, ..)| &**path).collect();
+    let redirected = (call.description.input == "-").then_some("/dev/stdin");
+    refuse_overlap(&paths, inputs.iter().chain(&call.argument_files).map(String::as_str).chain(redirected))?;
+
+    let mut transaction = Transaction::default();
+    files.iter().try_for_each(|(path, content, if_changed)| transaction.add(path, content, *if_changed))?;
+    streamed.into_iter().try_for_each(|(path, content, _)| streams(&path, content))?;
+    transaction.commit()
 }

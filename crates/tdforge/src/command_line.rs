@@ -6,7 +6,8 @@ use backend::{OPTIONS, OptionKind, Options};
 use source::{Diagnostic, Error, Result, text};
 
 use crate::actions::{ACTIONS, Action};
-use crate::files::to_path;
+use crate::files::{from_os, to_path};
+use crate::output::is_stream;
 use crate::report::{Format, Reporter};
 
 /// What decides the records. Calls that agree on it can share one evaluation.
@@ -27,6 +28,8 @@ pub struct Call {
     /// `-` is standard output.
     pub output: String,
     pub depfile: Option<String>,
+    /// The response files, and the batch file, that the arguments came from.
+    pub argument_files: Vec<String>,
     pub write_if_changed: bool,
     pub time_phases: bool,
     pub reporter: Reporter,
@@ -98,19 +101,20 @@ pub fn split_words(line: &str) -> Option<Vec<String>> {
 pub fn read_listing(path: &str) -> std::io::Result<String> {
     let bytes =
         if path == "-" { crate::files::read_standard_input()? } else { std::fs::read(to_path(path))? };
-    Ok(text::of_file(bytes).replace("\r\n", "\n").replace('\r', "\n"))
+    text::of_listing(bytes).map_err(std::io::Error::other)
 }
 
-fn expand_response_files(arguments: Vec<String>) -> Result<VecDeque<String>> {
+/// The arguments with each `@FILE` replaced, and those files.
+fn expand_response_files(arguments: Vec<String>) -> Result<(VecDeque<String>, Vec<String>)> {
     const MAX_FILES: usize = 1000;
-    let (mut pending, mut expanded, mut files) = (VecDeque::from(arguments), VecDeque::new(), 0);
+    let (mut pending, mut expanded, mut files) = (VecDeque::from(arguments), VecDeque::new(), Vec::new());
     while let Some(argument) = pending.pop_front() {
         let Some(path) = argument.strip_prefix('@') else {
             expanded.push_back(argument);
             continue;
         };
-        files += 1;
-        if files > MAX_FILES {
+        files.push(path.to_owned());
+        if files.len() > MAX_FILES {
             return Err(usage_error(format!(
                 "`@{path}` names itself, or there are over {MAX_FILES} such files"
             )));
@@ -121,7 +125,7 @@ fn expand_response_files(arguments: Vec<String>) -> Result<VecDeque<String>> {
             split_words(&text).ok_or_else(|| usage_error(format!("a quote in `{path}` is not closed")))?;
         words.into_iter().rev().for_each(|word| pending.push_front(word));
     }
-    Ok(expanded)
+    Ok((expanded, files))
 }
 
 fn kind_of(name: &str) -> Option<OptionKind> {
@@ -163,13 +167,14 @@ fn checked_value(
 }
 
 pub fn parse(arguments: Vec<String>) -> Result<Request> {
-    let mut rest = expand_response_files(arguments)?;
+    let (mut rest, argument_files) = expand_response_files(arguments)?;
     let mut call = Call {
         description: Description::default(),
         action: &ACTIONS[0],
         options: Options::default(),
         output: "-".into(),
         depfile: None,
+        argument_files,
         write_if_changed: false,
         time_phases: false,
         reporter: Reporter::default(),
@@ -223,6 +228,27 @@ pub fn parse(arguments: Vec<String>) -> Result<Request> {
 }
 
 impl Call {
+    /// Where the part of the output with this suffix goes.
+    pub fn extra_output(&self, suffix: &str) -> String {
+        if is_stream(&self.output) {
+            return self.output.clone();
+        }
+        from_os(to_path(&self.output).with_extension("").as_os_str()) + suffix
+    }
+
+    /// Every file and stream that the call writes.
+    pub fn outputs(&self) -> impl Iterator<Item = String> {
+        let extra = self.action.extra_suffixes.iter().map(|suffix| self.extra_output(suffix));
+        std::iter::once(self.output.clone()).chain(extra).chain(self.depfile.clone())
+    }
+
+    /// The names of the files that options ask for.
+    pub fn option_files(&self) -> impl Iterator<Item = &str> {
+        [&*self.options.gisel_coverage_file, &self.options.x86_exceptions]
+            .into_iter()
+            .filter(|path| !path.is_empty())
+    }
+
     fn set(&mut self, name: &str, value: String) {
         let is_on = value == "true";
         match name {

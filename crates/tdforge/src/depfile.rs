@@ -28,7 +28,7 @@ fn escape(path: &str) -> Result<String> {
     Ok(escaped)
 }
 
-pub fn rule(output: &str, inputs: &BTreeSet<&str>) -> Result<String> {
+pub fn rule(output: &str, inputs: &BTreeSet<String>) -> Result<String> {
     let mut rule = escape(output)? + ":";
     for input in inputs {
         rule = rule + " " + &escape(input)?;

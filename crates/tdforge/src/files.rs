@@ -56,8 +56,20 @@ pub struct IncludePath<'a>(pub &'a [String]);
 
 impl FileSystem for IncludePath<'_> {
     fn find(&self, name: &str) -> io::Result<Option<Found>> {
+        self.find_checked(name, |_| Ok(()))
+    }
+}
+
+impl IncludePath<'_> {
+    /// `check` may refuse each path before it is tried.
+    pub fn find_checked(
+        &self,
+        name: &str,
+        check: impl Fn(&str) -> io::Result<()>,
+    ) -> io::Result<Option<Found>> {
         let in_folders = self.0.iter().map(|folder| from_os(to_path(folder).join(to_path(name)).as_os_str()));
         for path in std::iter::once(name.to_owned()).chain(in_folders) {
+            check(&path)?;
             match read(path) {
                 Err(error)
                     if matches!(

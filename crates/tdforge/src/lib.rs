@@ -9,6 +9,7 @@ mod depfile;
 mod explore;
 mod files;
 mod help;
+mod identity;
 mod manual;
 mod output;
 mod report;

@@ -5,18 +5,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use source::{Error, Result, text};
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::command_line::usage_error;
 use crate::files::to_path;
+use crate::identity::{folder_of, link_target};
 use crate::report::{Reporter, Status};
-
-pub struct OutputFile<'a> {
-    /// `-` is standard output.
-    pub path: String,
-    pub content: &'a str,
-    pub only_if_changed: bool,
-}
 
 fn write_error(path: &str, error: io::Error) -> Error {
     usage_error(format!(
@@ -33,9 +27,18 @@ fn stream(mut sink: impl Write, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
+/// Writes to a path that [`is_stream`].
+pub fn write_stream(path: &str, content: &str) -> Result<()> {
+    let bytes = text::to_bytes(content);
+    let written = match path {
+        "-" => stream(io::stdout().lock(), &bytes),
+        _ => File::options().append(true).open(to_path(path)).and_then(|device| stream(device, &bytes)),
+    };
+    written.map_err(|error| write_error(path, error))
+}
+
 pub fn print(text: &str) -> Status {
-    let file = OutputFile { path: "-".into(), content: text, only_if_changed: false };
-    write_all(&[file]).map_or_else(|error| Reporter::default().fail(error), |()| Status::Succeeded)
+    write_stream("-", text).map_or_else(|error| Reporter::default().fail(error), |()| Status::Succeeded)
 }
 
 /// Whether `path` is standard output, a device or a pipe, which must be written to and not replaced.
@@ -46,18 +49,6 @@ pub fn is_stream(path: &str) -> bool {
     path == "-"
         || names_descriptor
         || fs::metadata(to_path(path)).is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-/// Follows symbolic links, even to a file that does not exist yet.
-fn link_target(mut path: PathBuf) -> io::Result<PathBuf> {
-    const MAX_LINKS: usize = 40;
-    for _ in 0..MAX_LINKS {
-        match fs::read_link(&path) {
-            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("its symbolic links form a loop"))
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
@@ -76,52 +67,72 @@ fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Writes the content beside its place. `None` if the file there is to stay.
-fn stage(file: &OutputFile) -> io::Result<Option<(TempPath, PathBuf)>> {
-    let (path, bytes) = (link_target(to_path(&file.path))?, text::to_bytes(file.content));
-    let existing = fs::metadata(&path).ok();
-    if existing.as_ref().is_some_and(fs::Metadata::is_dir) {
-        return Err(ErrorKind::IsADirectory.into());
-    }
-    if file.only_if_changed && holds(&path, &bytes).unwrap_or(false) {
-        return Ok(None);
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // An ordinary new file, so that the umask decides its permissions.
-    let mut staged = tempfile::Builder::new()
-        .prefix(".tdforge-")
-        .make_in(folder, |path| File::create_new(path))
-        .map_err(|error| match error.kind() {
-            ErrorKind::NotFound => io::Error::other("its folder does not exist"),
-            // The error itself names the temporary file, which the user does not know.
-            kind => kind.into(),
-        })?;
-    staged.as_file_mut().write_all(&bytes)?;
-    if let Some(existing) = existing {
-        staged.as_file().set_permissions(existing.permissions())?;
-    }
-    Ok(Some((staged.into_temp_path(), path)))
+/// A new file in the folder of `place`, which goes when it is dropped.
+fn beside<T>(place: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
+    let made = tempfile::Builder::new().prefix(".tdforge-").make_in(folder_of(place), make);
+    made.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        // The error itself names the temporary file, which the user does not know.
+        kind => kind.into(),
+    })
 }
 
-/// No file is replaced until every one has been written in full.
-pub fn write_all(files: &[OutputFile]) -> Result<()> {
-    let (streams, regular): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_stream(&file.path));
-    let staged = regular.iter().map(|file| stage(file).map_err(|error| write_error(&file.path, error)));
-    let staged = staged.collect::<Result<Vec<_>>>()?;
-    for file in streams {
-        let bytes = text::to_bytes(file.content);
-        let written = match &*file.path {
-            "-" => stream(io::stdout().lock(), &bytes),
-            path => {
-                File::options().append(true).open(to_path(path)).and_then(|device| stream(device, &bytes))
+struct Staged {
+    /// As the user wrote it.
+    path: String,
+    place: PathBuf,
+    content: TempPath,
+    is_new: bool,
+}
+
+/// Writes the content beside its place. `None` if the file there is to stay.
+fn stage(path: &str, content: &str, only_if_changed: bool) -> io::Result<Option<Staged>> {
+    let (place, bytes) = (link_target(to_path(path))?, text::to_bytes(content));
+    let existing = fs::metadata(&place).ok();
+    if existing.as_ref().is_some_and(fs::Metadata::is_dir) || path.ends_with(std::path::is_separator) {
+        return Err(io::Error::other("it names a folder"));
+    }
+    if only_if_changed && holds(&place, &bytes).unwrap_or(false) {
+        return Ok(None);
+    }
+    // An ordinary new file, so that the umask decides its permissions.
+    let mut file = beside(&place, |path| File::create_new(path))?;
+    file.as_file_mut().write_all(&bytes)?;
+    if let Some(existing) = &existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(Some(Staged { path: path.into(), place, content: file.into_temp_path(), is_new: existing.is_none() }))
+}
+
+/// Files that replace their places together, or not at all.
+#[derive(Default)]
+pub struct Transaction(Vec<Staged>);
+
+impl Transaction {
+    pub fn add(&mut self, path: &str, content: &str, only_if_changed: bool) -> Result<()> {
+        self.0.extend(stage(path, content, only_if_changed).map_err(|error| write_error(path, error))?);
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let (count, mut replaced) = (self.0.len(), Vec::<(PathBuf, bool, Option<TempPath>)>::new());
+        for Staged { path, place, content, is_new } in self.0 {
+            // Renaming can fail too, so a second link keeps the old file until the last is in place.
+            let may_be_undone = !is_new && replaced.len() + 1 < count;
+            let old =
+                may_be_undone.then(|| beside(&place, |link| fs::hard_link(&place, link)).ok()).flatten();
+            if let Err(refusal) = content.persist(&place) {
+                for (place, is_new, old) in replaced {
+                    match old {
+                        Some(old) => _ = old.persist(place),
+                        None if is_new => _ = fs::remove_file(place),
+                        None => {}
+                    }
+                }
+                return Err(write_error(&path, refusal.error));
             }
-        };
-        written.map_err(|error| write_error(&file.path, error))?;
+            replaced.push((place, is_new, old.map(NamedTempFile::into_temp_path)));
+        }
+        Ok(())
     }
-    for (file, (temporary, path)) in
-        regular.iter().zip(staged).filter_map(|(file, staged)| Some((file, staged?)))
-    {
-        temporary.persist(path).map_err(|error| write_error(&file.path, error.error))?;
-    }
-    Ok(())
 }

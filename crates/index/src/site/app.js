@@ -1,4 +1,5 @@
 // @ts-check
+// Written by tdforge browse, which replaces this file each time.
 // The address is `#SUBJECT`, `#SUBJECT@FILE:LINE` or `#@FILE:LINE`, all numbers.
 "use strict";
 

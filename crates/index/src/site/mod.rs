@@ -35,14 +35,37 @@ struct Site<'a> {
     files: Vec<usize>,
 }
 
-/// Calls `write` with each file's path inside the site and its content.
+pub const PAGE: &str = "index.html";
+pub const DATA_FOLDER: &str = "data";
+/// The files that every site has.
+pub const ASSETS: [(&str, &str); 3] = [
+    (PAGE, include_str!("index.html")),
+    ("app.js", include_str!("app.js")),
+    ("style.css", include_str!("style.css")),
+];
+/// How much of a file [`is_own_file`] needs.
+pub const HEAD_BYTES: u64 = 512;
+/// In a comment near the start of each of the [`ASSETS`].
+const MARK: &str = "Written by tdforge browse";
+
+/// Whether the file `name`, which starts with `head`, came from [`generate`]. `page` is how the [`PAGE`] starts.
+pub fn is_own_file(name: &str, head: &str, page: &str) -> bool {
+    match name.strip_prefix(DATA_FOLDER).and_then(|rest| rest.strip_prefix('/')?.strip_suffix(".js")) {
+        Some(script) => head.starts_with(&format!("loaded({},", json!(script))),
+        None if !ASSETS.iter().any(|(asset, _)| *asset == name) => false,
+        // A site without marks is known by its title.
+        None => head.contains(MARK) || !page.contains(MARK) && page.contains("<title>tdforge</title>"),
+    }
+}
+
+/// Calls `write` with each file's path inside the site and its content. `shown` gives the name to show for a source.
 pub fn generate<E>(
     index: &Index,
-    complete: bool,
+    shown: impl Fn(&str) -> String,
     mut write: impl FnMut(&str, &str) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut script = |name: String, data: Value| {
-        write(&format!("data/{name}.js"), &format!("loaded({},{data});\n", json!(name)))
+        write(&format!("{DATA_FOLDER}/{name}.js"), &format!("loaded({},{data});\n", json!(name)))
     };
     let mut site = Site::new(index);
     let sources = index.records.sources().files();
@@ -54,11 +77,10 @@ pub fn generate<E>(
         script(format!("entities{number}"), describer.chunk(chunk))?;
     }
     script("names".into(), site.subjects.iter().map(|subject| site.searchable(subject)).collect())?;
-    let files: Vec<_> = site.files.iter().map(|&inclusion| lossy(&sources[inclusion].path)).collect();
-    script("site".into(), json!({ "files": files, "chunk": CHUNK, "complete": complete }))?;
-    write("style.css", include_str!("style.css"))?;
-    write("app.js", include_str!("app.js"))?;
-    write("index.html", include_str!("index.html"))
+    let files: Vec<_> =
+        site.files.iter().map(|&inclusion| lossy(&shown(&sources[inclusion].path)).into_owned()).collect();
+    script("site".into(), json!({ "files": files, "chunk": CHUNK, "complete": index.is_complete }))?;
+    ASSETS.iter().try_for_each(|(name, content)| write(name, content))
 }
 
 impl<'a> Site<'a> {

@@ -36,14 +36,13 @@ impl<'a> Lexer<'a> {
                 format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
             return Err(Diagnostic::error(included_at, message).into());
         }
-        if matches!(
-            bytes[..],
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, ..]
-        ) {
-            let start = self.sources.add(path, String::new(), included_at).start;
-            bail!(Span { start, end: start }, "this file is saved as UTF-16; save it as UTF-8");
-        }
-        let file = self.sources.add(path, text::of_file(bytes), included_at);
+        let file = match text::of_file(bytes) {
+            Ok(text) => self.sources.add(path, text, included_at),
+            Err(why) => {
+                let start = self.sources.add(path, String::new(), included_at).start;
+                bail!(Span { start, end: start }, "{why}");
+            }
+        };
         let (text, base) = (self.texts.alloc(file.text.clone()), file.start);
         Ok(Cursor { text, at: 0, base, conditionals: Vec::new() })
     }

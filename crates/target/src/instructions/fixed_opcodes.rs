@@ -9,9 +9,11 @@ pub const PATH: &str = "llvm/Support/TargetOpcodes.def";
 
 pub fn load(models: &Models) -> Result<Vec<String>> {
     let found = models.files().find(PATH);
-    let found = found.map_err(|error| models.records().error(format!("cannot read {PATH}: {error}")))?;
-    let mut names = match found {
-        Some(file) => parse(&String::from_utf8_lossy(&file.bytes)),
+    let unreadable = |why: String| models.records().error(format!("cannot read {PATH}: {why}"));
+    let mut names = match found.map_err(|error| unreadable(error.to_string()))? {
+        Some(file) => {
+            parse(&source::text::of_listing(file.bytes).map_err(|why| unreadable(why.to_string()))?)
+        }
         None => {
             let lines = include_str!("fixed_opcodes.txt").lines().filter(|line| !line.starts_with('#'));
             lines.flat_map(str::split_whitespace).map(str::to_owned).collect()

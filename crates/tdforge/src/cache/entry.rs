@@ -91,11 +91,11 @@ pub fn save(path: &Path, key: u128, recorder: Recorder, evaluated: &Evaluated) -
 fn replay(inputs: Inputs, main: &Found, files: &dyn FileSystem) -> Option<SourceMap> {
     let mut sources = SourceMap::default();
     (xxh3_128(&main.bytes) == inputs.main).then_some(())?;
-    sources.add(main.path.clone(), text::of_file(main.bytes.clone()), None);
+    sources.add(main.path.clone(), text::of_file(main.bytes.clone()).ok()?, None);
     for (lookup, included_at) in inputs.lookups {
         let found = files.find(&lookup.name).ok()??;
         (found.path == lookup.path && xxh3_128(&found.bytes) == lookup.content).then_some(())?;
-        sources.add(found.path, text::of_file(found.bytes), included_at);
+        sources.add(found.path, text::of_file(found.bytes).ok()?, included_at);
     }
     Some(sources)
 }

@@ -1,6 +1,7 @@
 //! The subcommands that answer questions about a description: `xref`, `why`, `query` and `browse`.
 
 mod compile_commands;
+mod site_folder;
 
 use std::path::PathBuf;
 
@@ -12,7 +13,7 @@ use source::{Diagnostic, File, Result};
 
 use crate::command_line::{Description, usage_error};
 use crate::files::{self, IncludePath};
-use crate::output::{self, OutputFile};
+use crate::output;
 use crate::report::{Reporter, Status};
 
 #[derive(clap::Args)]
@@ -108,6 +109,7 @@ struct Loaded {
     provenance: Provenance,
     /// False if the description has errors.
     complete: bool,
+    include_path: Vec<String>,
 }
 
 fn real_path(path: &str) -> Option<PathBuf> {
@@ -149,13 +151,19 @@ impl Source {
             Reporter::default().print(&diagnostics, records.sources());
         }
         // The process ends with the answer, so freeing this would only take time.
-        Ok(Box::leak(Box::new(Loaded { records, provenance: provenance.unwrap_or_default(), complete })))
+        let (provenance, include_path) = (provenance.unwrap_or_default(), description.include_path);
+        Ok(Box::leak(Box::new(Loaded { records, provenance, complete, include_path })))
     }
 }
 
 impl Loaded {
     fn index(&self) -> Index<'_> {
-        Index::new(&self.records, &self.provenance)
+        Index::new(&self.records, &self.provenance, self.complete)
+    }
+
+    /// An answer from part of a description may be wrong, so it is no success.
+    fn print(&self, answer: &str) -> Status {
+        output::print(answer).max(if self.complete { Status::Succeeded } else { Status::Failed })
     }
 
     fn answer(&self, answer: Result<impl serde::Serialize + std::fmt::Display>, json: bool) -> Status {
@@ -168,9 +176,9 @@ impl Loaded {
         match answer {
             Ok(answer) if json => {
                 let text = serde_json::to_string(&Envelope { complete: self.complete, answer });
-                output::print(&(text.unwrap_or_default() + "\n"))
+                self.print(&(text.unwrap_or_default() + "\n"))
             }
-            Ok(answer) => output::print(&answer.to_string()),
+            Ok(answer) => self.print(&answer.to_string()),
             Err(error) => {
                 Reporter::default().print(error.diagnostics(), self.records.sources());
                 Status::Failed
@@ -246,7 +254,7 @@ pub fn query(arguments: &Query) -> Result<Status> {
         fields: &arguments.fields,
     };
     let table = index::query::run(&loaded.records, &query)?;
-    Ok(output::print(&match if arguments.json { Format::Json } else { arguments.format } {
+    Ok(loaded.print(&match if arguments.json { Format::Json } else { arguments.format } {
         Format::Table => table.to_text(),
         Format::Csv => table.to_csv(),
         Format::Json => format!("{{\"complete\":{},\"defs\":{}}}\n", loaded.complete, table.to_json()),
@@ -255,13 +263,6 @@ pub fn query(arguments: &Query) -> Result<Status> {
 
 pub fn browse(arguments: &Browse) -> Result<Status> {
     let loaded = arguments.source.load(&arguments.file, true, |_| false)?;
-    let folder = files::to_path(&arguments.output);
-    std::fs::create_dir_all(folder.join("data"))
-        .map_err(|error| usage_error(format!("cannot create `{}`: {error}", arguments.output)))?;
-    let path = |name: &str| files::from_os(folder.join(name).as_os_str());
-    let write = |name: &str, content: &str| {
-        output::write_all(&[OutputFile { path: path(name), content, only_if_changed: true }])
-    };
-    index::site::generate(&loaded.index(), loaded.complete, write)?;
-    Ok(output::print(&format!("Open {} in a browser.\n", path("index.html"))))
+    let page = site_folder::write(&loaded.index(), &loaded.include_path, &arguments.output)?;
+    Ok(loaded.print(&format!("Open {page} in a browser.\n")))
 }

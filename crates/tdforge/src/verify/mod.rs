@@ -10,6 +10,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use source::Result;
 use wait4::Wait4;
@@ -36,6 +37,7 @@ pub struct Arguments {
 }
 
 const SIDES: [&str; 2] = ["reference", "tdforge"];
+const FLAGS: [&[&str]; 2] = [&[], &["-list-corrections"]];
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -47,15 +49,20 @@ struct Run {
     cost: Cost,
     /// What it said, if it failed.
     failure: Option<String>,
+    /// Each correction that it listed: the name and the place.
+    corrections: Vec<(String, String)>,
     /// Holds what it wrote.
     folder: PathBuf,
 }
 
-fn run_side(tool: &Path, call: &BuildCall, folder: PathBuf) -> io::Result<Run> {
+fn run_side(tool: &Path, flags: &[&str], call: &BuildCall, folder: PathBuf) -> io::Result<Run> {
     fs::create_dir_all(&folder)?;
     let log = folder.with_extension("log");
     let mut command = Command::new(tool);
-    command.args(call.arguments.iter().map(|argument| to_path(argument))).current_dir(&call.folder);
+    command
+        .args(flags)
+        .args(call.arguments.iter().map(|argument| to_path(argument)))
+        .current_dir(&call.folder);
     command
         .arg("-o")
         .arg(folder.join(to_path(&call.output).file_name().unwrap_or_default()))
@@ -69,8 +76,10 @@ fn run_side(tool: &Path, call: &BuildCall, folder: PathBuf) -> io::Result<Run> {
     let said = String::from_utf8_lossy(&fs::read(log)?).into_owned();
     let first_error =
         said.lines().find(|line| line.contains("error")).or(said.lines().next()).unwrap_or_default();
+    let listed = said.lines().filter_map(|line| line.rsplit_once(": correction: "));
     Ok(Run {
         cost,
+        corrections: listed.map(|(place, name)| (name.into(), place.into())).collect(),
         failure: (!ended.status.success()).then(|| format!("{}: {first_error}", ended.status)),
         folder,
     })
@@ -119,6 +128,34 @@ fn compare(call: &BuildCall, runs: &[Run; 2]) -> io::Result<String> {
     Ok(report)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Equivalent,
+    Corrected,
+    Different,
+}
+
+/// The verdict and its lines, given what [`compare`] found.
+fn judge(difference: String, ours: &Run) -> (Verdict, String) {
+    const PLACES_SHOWN: usize = 3;
+    if difference.is_empty() {
+        return (Verdict::Equivalent, difference);
+    }
+    if ours.failure.is_some() || ours.corrections.is_empty() {
+        return (Verdict::Different, difference);
+    }
+    let mut by_name = IndexMap::<&str, Vec<&str>>::new();
+    ours.corrections.iter().for_each(|(name, place)| by_name.entry(name).or_default().push(place));
+    let mut lines = String::new();
+    for (name, places) in by_name {
+        lines.extend(places.iter().take(PLACES_SHOWN).map(|place| format!("  {name}: {place}\n")));
+        if places.len() > PLACES_SHOWN {
+            lines += &format!("  {name}: {} more places\n", places.len() - PLACES_SHOWN);
+        }
+    }
+    (Verdict::Corrected, lines)
+}
+
 fn costs(costs: [Cost; 2]) -> String {
     let show = |side: usize| {
         format!("{} {:7.2} s {:5} MB", SIDES[side], costs[side].cpu_seconds, costs[side].peak_bytes >> 20)
@@ -132,7 +169,12 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
     let run_both = |(number, (name, call)): (usize, &(String, BuildCall))| {
         progress.set_message(format!("running {name}"));
         let side = |side: usize| {
-            let run = run_side(&tools[side], call, scratch.path().join(number.to_string()).join(SIDES[side]));
+            let run = run_side(
+                &tools[side],
+                FLAGS[side],
+                call,
+                scratch.path().join(number.to_string()).join(SIDES[side]),
+            );
             run.map_err(|error| io::Error::other(format!("cannot run `{}`: {error}", tools[side].display())))
         };
         Ok([side(0)?, side(1).inspect(|_| progress.inc(1))?])
@@ -142,37 +184,43 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
         calls.par_iter().enumerate().with_max_len(1).map(run_both).collect::<io::Result<_>>()?;
     let check = |((name, call), runs): (&(String, BuildCall), &[Run; 2])| {
         progress.set_message(format!("comparing {name}"));
-        let report = compare(call, runs)?;
-        runs.iter().filter(|_| report.is_empty()).try_for_each(|run| fs::remove_dir_all(&run.folder))?;
+        let (verdict, lines) = judge(compare(call, runs)?, &runs[1]);
+        if verdict == Verdict::Equivalent {
+            runs.iter().try_for_each(|run| fs::remove_dir_all(&run.folder))?;
+        }
         progress.inc(1);
-        Ok(report)
+        Ok((verdict, lines))
     };
-    let reports: Vec<String> = calls.par_iter().zip(&runs).map(check).collect::<io::Result<_>>()?;
+    let reports: Vec<(Verdict, String)> =
+        calls.par_iter().zip(&runs).map(check).collect::<io::Result<_>>()?;
     progress.finish_and_clear();
 
     let (mut text, mut totals) = (String::new(), [Cost::default(); 2]);
-    for (((name, _), runs), report) in calls.iter().zip(&runs).zip(&reports) {
-        let verdict = if report.is_empty() { "equivalent" } else { "DIFFERENT " };
+    for (((name, _), runs), (verdict, report)) in calls.iter().zip(&runs).zip(&reports) {
+        let verdict = match verdict {
+            Verdict::Equivalent => "equivalent",
+            Verdict::Corrected => "corrected ",
+            Verdict::Different => "DIFFERENT ",
+        };
         text += &format!("{verdict}  {}  {name}\n{report}", costs([runs[0].cost, runs[1].cost]));
         for (total, run) in totals.iter_mut().zip(runs) {
             total.cpu_seconds += run.cost.cpu_seconds;
             total.peak_bytes = total.peak_bytes.max(run.cost.peak_bytes);
         }
     }
-    let equivalent = reports.iter().filter(|report| report.is_empty()).count();
-    text += &format!(
-        "\n{:10}  {}  CPU time and peak memory\n{equivalent} of {} calls are equivalent.\n",
-        "in all",
-        costs(totals),
-        calls.len()
-    );
-    if equivalent == calls.len() {
-        return Ok((text, Status::Succeeded));
+    let count = |wanted| reports.iter().filter(|(verdict, _)| *verdict == wanted).count();
+    let (equivalent, corrected) = (count(Verdict::Equivalent), count(Verdict::Corrected));
+    text += &format!("\n{:10}  {}  CPU time and peak memory\n", "in all", costs(totals));
+    text += &format!("{equivalent} of {} calls are equivalent.\n", calls.len());
+    if corrected > 0 {
+        text += &format!(
+            "{corrected} corrected: the reference is wrong there, as docs/differences.md explains.\n"
+        );
     }
-    Ok((
-        text + &format!("The outputs of the others are kept in {}\n", scratch.keep().display()),
-        Status::Failed,
-    ))
+    if equivalent < calls.len() {
+        text += &format!("The outputs that are not equivalent are kept in {}\n", scratch.keep().display());
+    }
+    Ok((text, if count(Verdict::Different) == 0 { Status::Succeeded } else { Status::Failed }))
 }
 
 pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {

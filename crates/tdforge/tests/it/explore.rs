@@ -242,8 +242,48 @@ fn a_description_with_errors_still_answers() {
     assert!(
         run.stderr.contains("there is no class `Missing`") && run.stderr.contains("what could be evaluated")
     );
-    let answer: Value = serde_json::from_str(&run.output()).unwrap();
-    assert_eq!((&answer["complete"], &answer["value"]), (&false.into(), &"3".into()));
+    let answer: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((run.status, &answer["complete"], &answer["value"]), (1, &false.into(), &"3".into()));
+    for command in ["query --class Slow", "xref Slow", "browse -o site"] {
+        let run = folder.run(&format!("{command} test.td"));
+        assert!(run.status == 1 && !run.stdout.is_empty(), "{command}");
+    }
+    assert!(!folder.read("site/data/file1.js").contains("unreferenced"));
+    folder.run("xref --unreferenced test.td").errors();
+}
+
+#[test]
+fn query_compares_exactly() {
+    let folder = Folder::with(
+        r#"class R<bits<72> b, int i, list<string> l> { bits<72> B = b; int I = i; list<string> L = l; }
+           def Small : R<4, -1, ["ab", "c"]>; def High : R<0x8000000000000000, 4, ["b"]>;
+           def Wide : R<0, 0, []> { let B{64} = 1; } def Part : R<0, 0, []> { let B{0} = ?; } def Unset : R<?, ?, []>;"#,
+    );
+    for (condition, wanted) in [
+        ("B>200", "High Wide"),
+        ("B<200", "Small"),
+        ("B=9223372036854775808", "High"),
+        ("B=1", ""),
+        ("B>=0x10000000000000000", "Wide"),
+        ("B=?", "Unset"),
+        ("I>?", ""),
+        ("I<0x8000000000000000", "High Part Small Wide"),
+        ("I=0xFFFFFFFFFFFFFFFF", "Small"),
+        ("I<=-0x1", "Small"),
+        ("L~^b$", "High"),
+        ("L~b.*c", ""),
+    ] {
+        let output = folder.run(&format!("query test.td --where '{condition}'")).output();
+        assert_eq!(output.lines().skip(1).collect::<Vec<_>>().join(" "), wanted, "{condition}");
+    }
+}
+
+#[test]
+fn csv_text_is_no_formula() {
+    let folder =
+        Folder::with(r#"def "@P" { string A = "=1+1"; string B = "-2,x"; int C = -2; string D = " +a"; }"#);
+    let output = folder.run("query test.td --fields A,B,C,D --format csv").output();
+    assert_eq!(output, "NAME,A,B,C,D\n'@P,'=1+1,\"'-2,x\",-2,' +a\n");
 }
 
 #[test]

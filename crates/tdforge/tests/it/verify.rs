@@ -8,11 +8,15 @@ use crate::run::{Folder, Run, examples};
 
 /// Verifies a build of two calls against a reference that edits tdforge's output with `sed`.
 fn verify(edit: &str, more: &str) -> Run {
-    let folder = Folder::new();
+    verify_with("", edit, more)
+}
+
+fn verify_with(additions: &str, edit: &str, more: &str) -> Run {
+    let folder = Folder::with(format!("include \"wren/Wren.td\"\n{additions}"));
     let call = |action: &str, output: &str| {
         let (build, examples) = (folder.path("my build"), examples());
         format!(
-            "build {output}: CUSTOM_COMMAND\n  COMMAND = cd \"{}\" && /opt/bin/llvm-tblgen {action} -I{1} {1}/wren/Wren.td \
+            "build {output}: CUSTOM_COMMAND\n  COMMAND = cd \"{}\" && /opt/bin/llvm-tblgen {action} -I{1} ../test.td \
              --write-if-changed -o {output} -d {output}.d && cmake -E cmake_transform_depfile\n",
             build.display(),
             examples.display()
@@ -51,4 +55,14 @@ fn a_changed_table_entry_is_caught() {
     assert!(lines[1].contains("reference/Emitter.inc:") && lines[2].contains("268435457"));
     assert!(lines[3].contains("tdforge/Emitter.inc:") && lines[4].contains("268435456"));
     assert!(run.stdout.contains("1 of 2 calls are equivalent."));
+}
+
+#[test]
+fn a_correction_is_named_and_is_no_failure() {
+    let hook = "def Hook { code Body = [{{}}]; }";
+    let output = verify_with(hook, "s/UINT64_C(268435456)/UINT64_C(1)/", "").output();
+    let lines: Vec<&str> = output.lines().collect();
+    assert!(lines[0].starts_with("corrected ") && lines[0].ends_with("Emitter.inc"), "{output}");
+    assert_eq!(lines[1], "  code-block-end: ../test.td:2:28");
+    assert!(lines[2].starts_with("equivalent") && output.contains("1 corrected"), "{output}");
 }

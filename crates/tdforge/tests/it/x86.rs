@@ -53,6 +53,10 @@ fn a_fork_can_pass_its_own_exceptions() {
     };
     let code = with("no-fold TWISTrr # Never.\nfold VTWISTrr TWISTrm TB_NO_REVERSE\n").output();
     assert_has(&code, &["Table1[] = { {X86::VTWISTrr, X86::TWISTrm, TB_NO_REVERSE}, };"]);
+    assert_eq!(
+        with("\u{FEFF}# Ours.\rno-fold TWISTrr\rfold VTWISTrr TWISTrm TB_NO_REVERSE\r").output(),
+        code
+    );
     assert!(with("\nfold TWISTrr NOWHERE").errors().contains("line 2 of the X86 exceptions"));
 }
 

@@ -50,6 +50,8 @@ const FILES: [(&str, &str, &str, Print); 4] = [
     ("TargetDesc.inc", "GET_REGINFO_TARGET_DESC", "Register tables for code generation", target_desc::print),
 ];
 
+pub const SUFFIXES: [&str; 4] = [FILES[0].0, FILES[1].0, FILES[2].0, FILES[3].0];
+
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let plan = Plan::new(job)?;
     for (suffix, guard, title, print) in FILES {

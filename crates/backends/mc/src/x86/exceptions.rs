@@ -29,7 +29,7 @@ impl Exceptions {
                 let found = job.models.files().find(path).map_err(|error| unreadable(error.to_string()))?;
                 let file =
                     found.ok_or_else(|| unreadable("it is neither here nor on the include path".into()))?;
-                (path, String::from_utf8_lossy(&file.bytes).into_owned())
+                (path, source::text::of_listing(file.bytes).map_err(|why| unreadable(why.to_string()))?)
             }
         };
         let (mut exceptions, instructions) = (Exceptions::default(), job.models.instructions()?);

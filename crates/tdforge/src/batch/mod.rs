@@ -1,0 +1,186 @@
+//! `tdforge batch`: many calls in one process, with one evaluation for each description.
+
+mod plan;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use source::{Result, SourceMap};
+use target::Models;
+
+use crate::call::{self, Outcome};
+use crate::command_line::{self, usage_error};
+use crate::output;
+use crate::report::{Reporter, Status, to_standard_error};
+use crate::threads::{self, BACKEND_STACK_BYTES, Threads};
+use plan::{Line, Stage};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A file with one shell-quoted command line for each call; `-` is standard input
+    jobs: String,
+    /// How many calls to run at once [default: one for each core]
+    #[arg(short = 'j', long = "jobs", value_name = "N")]
+    threads: Option<NonZero<usize>>,
+}
+
+pub fn progress_bar(length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
+    ProgressBar::new(length as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+struct Batch {
+    /// How many more threads may work.
+    free: Mutex<usize>,
+    freed: Condvar,
+    threads: usize,
+    progress: ProgressBar,
+    worst: Mutex<Status>,
+    /// By number, the lines that have yet to write to a stream. `None` until the line has run.
+    streamed: Mutex<BTreeMap<usize, Option<Streamed>>>,
+}
+
+/// Paths of streams, each with its text.
+type Streamed = Vec<(String, String)>;
+
+impl Batch {
+    /// Waits for leave to work, unless that stops being `needed` first.
+    fn slot(&self, needed: impl Fn() -> bool) -> Option<Slot<'_>> {
+        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = self
+            .freed
+            .wait_while(free, |free| *free == 0 && needed())
+            .unwrap_or_else(PoisonError::into_inner);
+        needed().then(|| {
+            *free -= 1;
+            Slot(self)
+        })
+    }
+
+    fn finish(&self, calls: usize, outcome: Outcome) {
+        if !outcome.messages.is_empty() {
+            self.progress.suspend(|| to_standard_error(&outcome.messages));
+        }
+        let mut worst = self.worst.lock().unwrap_or_else(PoisonError::into_inner);
+        *worst = outcome.status.max(*worst);
+        self.progress.inc(calls as u64);
+    }
+
+    /// Writes a line's text once every line before it has written its own.
+    fn stream(&self, line: &Line, texts: Streamed) {
+        let mut waiting = self.streamed.lock().unwrap_or_else(PoisonError::into_inner);
+        waiting.entry(line.number).and_modify(|place| *place = Some(texts));
+        while let Some(next) = waiting.first_entry().filter(|next| next.get().is_some()) {
+            for (path, text) in next.remove().into_iter().flatten() {
+                if let Err(error) = self.progress.suspend(|| output::write_stream(&path, &text)) {
+                    let messages = Reporter::default().render(error.diagnostics(), &SourceMap::default());
+                    self.finish(0, Outcome { status: Status::Failed, messages });
+                }
+            }
+        }
+    }
+
+    fn fail(&self, lines: &[Line], messages: String) {
+        lines.iter().for_each(|line| self.stream(line, Vec::new()));
+        self.finish(lines.len(), Outcome { status: Status::Failed, messages });
+    }
+
+    fn run_line(&self, line: &Line, models: &Models) {
+        self.progress.set_message(line.call.output.clone());
+        let mut texts = Vec::new();
+        let outcome = call::generate(&line.call, models, &mut |path, text| {
+            texts.push((path.to_owned(), text));
+            Ok(())
+        });
+        self.finish(1, outcome);
+        self.stream(line, texts);
+    }
+
+    /// Whether every thread ran to its end.
+    fn run_stage(&self, stage: &Stage) -> bool {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let wanted = || next.load(Ordering::Relaxed) < stage.groups.len();
+            while let Some(slot) = self.slot(wanted)
+                && let Some((_, lines)) = stage.groups.get_index(next.fetch_add(1, Ordering::Relaxed))
+            {
+                self.run_description(lines, stage, slot);
+            }
+        };
+        thread::scope(|scope| {
+            let count = self.threads.min(stage.groups.len());
+            let workers: Vec<_> =
+                (0..count).map(|_| scope.spawn(|| threads::with_deep_stack(work))).collect();
+            workers.into_iter().all(|worker| matches!(worker.join(), Ok(Some(()))))
+        })
+    }
+
+    fn run_description(&self, lines: &[Line], stage: &Stage, slot: Slot) {
+        let first = &lines[0].call;
+        let files = stage.files(&first.description);
+        let (evaluated, timing) = match call::records_for(first, &files) {
+            Ok(evaluated) => evaluated,
+            Err(error) => {
+                return self.fail(lines, first.reporter.render(error.diagnostics(), &SourceMap::default()));
+            }
+        };
+        let messages = first.reporter.render(&evaluated.diagnostics, evaluated.records.sources());
+        if evaluated.failed() {
+            return self.fail(lines, messages);
+        }
+        self.finish(0, Outcome { status: Status::Succeeded, messages: messages + &timing });
+
+        let (models, next) = (Models::new(&evaluated.records, &files), AtomicUsize::new(0));
+        let work = |_slot: Slot| {
+            while let Some(line) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.run_line(line, &models);
+            }
+        };
+        // These are not pool threads, so one that waits for a model never holds up the work that builds it.
+        thread::scope(|scope| {
+            for _ in 1..self.threads.min(lines.len()) {
+                let help = || self.slot(|| next.load(Ordering::Relaxed) < lines.len()).map(work);
+                // If a helper cannot start, this thread does its share.
+                let _ = thread::Builder::new().stack_size(BACKEND_STACK_BYTES).spawn_scoped(scope, help);
+            }
+            work(slot);
+        });
+    }
+}
+
+struct Slot<'a>(&'a Batch);
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        self.0.freed.notify_all();
+    }
+}
+
+pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
+    let path = &arguments.jobs;
+    let text = command_line::read_listing(path)
+        .map_err(|error| usage_error(format!("cannot read `{path}`: {error}")))?;
+    let allowance = threads.start_pool(arguments.threads);
+    let plan::Plan { stages, errors } = plan::plan(path, text);
+    let lines = || stages.iter().flat_map(|stage| stage.groups.values().flatten());
+    to_standard_error(&errors);
+    let batch = Batch {
+        free: Mutex::new(allowance.count),
+        freed: Condvar::new(),
+        threads: allowance.count,
+        progress: progress_bar(lines().count()),
+        worst: Mutex::new(if errors.is_empty() { Status::Succeeded } else { Status::Failed }),
+        streamed: Mutex::new(
+            lines().filter(|line| line.writes_stream()).map(|line| (line.number, None)).collect(),
+        ),
+    };
+    let all_ran = stages.iter().all(|stage| batch.run_stage(stage));
+    batch.progress.finish_and_clear();
+    let worst = *batch.worst.lock().unwrap_or_else(PoisonError::into_inner);
+    Ok(if all_ran { worst } else { Status::Failed })
+}
