@@ -1,7 +1,7 @@
 //! The description's one def of class `Target`.
 
-use records::Record;
-use source::{Result, bail};
+use records::{Record, Records};
+use source::{Error, Result, bail};
 
 use crate::Models;
 
@@ -11,11 +11,40 @@ pub struct Target<'r> {
     pub name: &'r str,
 }
 
+/// The classes whose defs' names become C++ identifiers, and so are written without escapes.
+const IDENTIFIERS: [&str; 11] = [
+    "HwMode",
+    "Instruction",
+    "RegAltNameIndex",
+    "RegClassByHwMode",
+    "Register",
+    "RegisterBank",
+    "RegisterClass",
+    "RegisterTuples",
+    "SchedMachineModel",
+    "SubRegIndex",
+    "Target",
+];
+
+/// Refuses a name that could end, start or prolong a comment, a string or a line.
+fn check_names(records: &Records) -> Result<()> {
+    let is_markup = |byte: u8| byte < b' ' || matches!(byte, b'\\' | b'/' | b'*' | b'"');
+    let odd = records
+        .unsorted_defs()
+        .filter(|def| def.name().bytes().fold(false, |any, byte| any | is_markup(byte)));
+    let error = |def: Record| {
+        let class = IDENTIFIERS.iter().find(|class| def.is_a(class))?;
+        Some(def.error(format!("{:?} cannot name a `{class}`, since it is no C++ identifier", def.name())))
+    };
+    Error::if_any(odd.filter_map(error).collect())
+}
+
 impl<'r> Target<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
         let records = models.records();
         let mut defs = records.defs_of_optional("Target");
         defs.sort_by_key(|def| def.serial());
+        check_names(records)?;
         match defs[..] {
             [def] => Ok(Target { def, name: def.name() }),
             [] => bail!(records, "this action needs a def of class `Target`, and the description has none"),

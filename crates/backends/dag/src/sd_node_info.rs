@@ -169,9 +169,10 @@ fn descriptions(
         let flags = if node.is_strict_float { "0|1<<SDNFIsStrictFP" } else { "0" };
         wln!(
             out,
-            ", {flags}, {}, {name_offset}, {first}, {}}}, // {name}",
+            ", {flags}, {}, {name_offset}, {first}, {}}}, // {}",
             node.target_flags,
-            constraints.len()
+            constraints.len(),
+            cpp::Comment(name)
         );
     }
     wln!(

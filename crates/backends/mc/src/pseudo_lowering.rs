@@ -120,7 +120,7 @@ impl<'a, 'r> Expansion<'a, 'r> {
             wln!(
                 out,
                 "    Inst.addOperand({operand}); // ${}",
-                real.operands[real.operands.locate(flat).operand].name
+                cpp::Comment(real.operands[real.operands.locate(flat).operand].name)
             );
         }
         if real.operands.is_variadic {

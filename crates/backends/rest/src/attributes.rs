@@ -102,7 +102,7 @@ fn write_properties(out: &mut CppWriter, kinds: &[Kind]) -> Result<()> {
                 }
                 w!(out, " | AttributeProperty::{property}");
             }
-            wln!(out, ", // {attribute}");
+            wln!(out, ", // {}", cpp::Comment(attribute.name()));
         }
     }
     wln!(out, "}};");

@@ -64,7 +64,11 @@ impl Evaluator {
     pub(crate) fn parent_argument(&mut self, given: ValueId, converted: ValueId, span: Span) -> ValueId {
         self.note_changed_argument(given, converted, span);
         // The `int` 1 does all that the `bit` does. Keeping it decides which uses of a class share a record.
-        if converted.as_bit().is_some() && self.store.nodes.as_int(given).is_some() { given } else { converted }
+        if converted.as_bit().is_some() && self.store.nodes.as_int(given).is_some() {
+            given
+        } else {
+            converted
+        }
     }
 
     /// llvm-tblgen passes a parent multiclass its arguments as they are, so there -1 stays -1 in `bits`.

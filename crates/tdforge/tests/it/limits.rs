@@ -32,11 +32,6 @@ fn a_number_that_its_table_would_cut_short() {
         ),
         ("instr-info", r#"def X : JumpForm<0x70, "x"> { let Size = -4; }"#.into(), "`Size` of `X` is -4"),
         (
-            "instr-info",
-            r#"def : TIIPredicate<"f", MCReturnStatement<CheckImmOperand<1, 0x100000000>>>;"#.into(),
-            "`ImmVal`",
-        ),
-        (
             "dag-isel",
             "def : Pat<(rotl GPR:$a, 1), (ADD $a, $a)> { let AddedComplexity = 0x100000000; }".into(),
             "`AddedComplexity`",

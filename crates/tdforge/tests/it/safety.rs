@@ -136,3 +136,22 @@ fn a_rewritten_site_has_only_todays_sources_under_relative_paths() {
         ["entities0.js", "file0.js", "names.js", "notes.js", "site.js"]
     );
 }
+
+#[test]
+fn a_name_stays_inside_its_comment() {
+    let additions = r#"
+        let SchedModel = SwiftModel in def "Odd*/Units\\" : ProcResGroup<[SwiftSimple, SwiftMemory]>;
+        def "Odd*/Type\\" : Operand<i32> { let MCOperandPredicate = [{ return true; }]; }
+        def ODD : Instruction { let Namespace = "Wren"; let AsmString = "other $rd, $i"; let hasNoSchedulingInfo = 1;
+          let OutOperandList = (outs GPR:$rd); let InOperandList = (ins !cast<Operand>("Odd*/Type\\"):$i); }
+        def : InstAlias<"odd $rd, $i", (ODD GPR:$rd, !cast<Operand>("Odd*/Type\\"):$i)>;"#;
+    for action in ["-gen-subtarget", "-gen-asm-writer"] {
+        let output = crate::wren::with(action, additions).output();
+        let comments: Vec<&str> =
+            output.lines().filter_map(|line| Some(line.split_once("// Odd")?.1)).collect();
+        assert!(!comments.is_empty(), "{action}");
+        assert!(comments.iter().all(|text| !text.contains("*/") && !text.ends_with('\\')), "{comments:?}");
+    }
+    let instruction = r#"def "ADD\\" : Instruction;"#;
+    crate::standalone::fails(crate::wren::with("-gen-emitter", instruction), 2, "it is no C++ identifier");
+}

@@ -152,7 +152,7 @@ fn write_steps(
             ("", "") => format!("getMachineOpValue(MI, MI.getOperand({flat})"),
             ("", encoder) | (encoder, _) => format!("{encoder}(MI, /*OpIdx=*/{flat}"),
         };
-        wln!(out, "{indent}Scratch.clearAllBits();\n{indent}// op: {}", &name[1..]);
+        wln!(out, "{indent}Scratch.clearAllBits();\n{indent}// op: {}", cpp::Comment(&name[1..]));
         wln!(out, "{indent}{call}, /*Pos=*/{at}, Scratch, Fixups, STI);");
         wln!(out, "{indent}Inst.insertBits(Scratch.extractBits({width}, {from}), {at});");
     }

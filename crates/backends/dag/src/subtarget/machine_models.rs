@@ -163,7 +163,7 @@ fn resource_tables<'r>(name: &str, resources: &Resources<'r>, out: &mut CppWrite
                 );
                 next_unit += units(member)?;
             }
-            wln!(out, " // {resource}");
+            wln!(out, " // {}", cpp::Comment(resource.name()));
         }
         let count = if resources.is_group(at) { next_unit - first_unit } else { units(resource)? };
         let parent = resources.super_of(at)?.map_or(0, |parent| parent + 1);

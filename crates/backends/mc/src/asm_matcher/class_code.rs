@@ -228,7 +228,7 @@ static unsigned validateOperandClass(MCParsedAsmOperand &GOp, MatchClassKind Kin
 
 fn write_entry(out: &mut CppWriter, classes: &Classes, class: Option<usize>, comment: &str) {
     let (prefix, name) = class.map_or(("", "InvalidMatchClass"), |id| ("MCK_", &classes.all[id].name));
-    put!(out, "      ", prefix, name, ", // ", comment, "\n");
+    put!(out, "      ", prefix, name, ", // ", cpp::Comment(comment), "\n");
 }
 
 /// Replaces a class that depends on the hardware mode by the one in force.

@@ -325,7 +325,12 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
         wln!(out, "{validator} {{\n  switch (PredicateIndex) {{");
         wln!(out, "  default:\n    llvm_unreachable(\"no such operand predicate\");\n    break;");
         for (def, number) in planner.validated.iter().zip(1..) {
-            wln!(out, "  case {number}: {{ // {def}\n{}\n  }}", def.string("MCOperandPredicate")?);
+            wln!(
+                out,
+                "  case {number}: {{ // {}\n{}\n  }}",
+                cpp::Comment(def.name()),
+                def.string("MCOperandPredicate")?
+            );
         }
         wln!(out, "  }}\n}}");
     }

@@ -252,7 +252,11 @@ impl<'r> Printer<'_, 'r> {
     fn validation(&mut self, operand: &str, operand_type: Record<'r>) -> String {
         let number = self.validated.insert_full(operand_type).0 + 1;
         let subtarget = if self.function == Function::Check { "&STI" } else { "STI" };
-        format!("{}({operand}, {subtarget}, {number} /* {operand_type} */)", self.validator())
+        format!(
+            "{}({operand}, {subtarget}, {number} /* {} */)",
+            self.validator(),
+            cpp::Comment(operand_type.name())
+        )
     }
 
     fn write_validator(&self, out: &mut CppWriter) -> Result<()> {
@@ -278,7 +282,8 @@ impl<'r> Printer<'_, 'r> {
                 || def.error(format!("`{def}` is used in a compression pattern, so it needs an `{field}`"));
             wln!(
                 out,
-                "  case {number}: {{ // {def}\n    {}\n  }}",
+                "  case {number}: {{ // {}\n    {}\n  }}",
+                cpp::Comment(def.name()),
                 def.optional_string(field)?.ok_or_else(missing)?.trim()
             );
             Ok(())
