@@ -140,7 +140,7 @@ fn a_rewritten_site_has_only_todays_sources_under_relative_paths() {
 #[test]
 fn a_name_stays_inside_its_comment() {
     let additions = r#"
-        let SchedModel = SwiftModel in def "Odd*/Units\\" : ProcResGroup<[SwiftSimple, SwiftMemory]>;
+        let SchedModel = SwiftModel in def "Odd*/Units\\" : ProcResGroup<[SwiftMemory]>;
         def "Odd*/Type\\" : Operand<i32> { let MCOperandPredicate = [{ return true; }]; }
         def ODD : Instruction { let Namespace = "Wren"; let AsmString = "other $rd, $i"; let hasNoSchedulingInfo = 1;
           let OutOperandList = (outs GPR:$rd); let InOperandList = (ins !cast<Operand>("Odd*/Type\\"):$i); }
