@@ -4,8 +4,9 @@ mod comparing;
 mod options;
 
 use cpp::CppWriter;
+use llvm_release::Release;
 use records::Records;
-use source::{Diagnostic, Result};
+use source::{Diagnostic, FileSystem, Result};
 use target::Models;
 
 pub use comparing::{Same, ranks};
@@ -19,7 +20,10 @@ pub type Generate = fn(&Job, &mut Output) -> Result<()>;
 pub struct Job<'a, 'r> {
     pub records: &'r Records,
     pub models: &'a Models<'r>,
+    pub release: Release,
     pub options: &'a Options,
+    /// For the files that options name.
+    pub files: &'a dyn FileSystem,
     /// The output file's name without its folder and extension; `-` for standard output.
     pub output_stem: &'a str,
 }

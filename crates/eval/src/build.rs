@@ -113,6 +113,20 @@ impl Evaluator {
         self.store.nodes.int(value)
     }
 
+    /// A span as two words of a node.
+    pub(crate) fn span_words(&mut self, span: Span) -> [ValueId; 2] {
+        [span.start, span.end].map(|offset| self.int(offset.into()))
+    }
+
+    #[inline]
+    pub(crate) fn span_in(&self, words: &[ValueId]) -> Option<Span> {
+        let &[start, end] = words else { return None };
+        Some(Span {
+            start: self.store.nodes.as_int(start)? as u32,
+            end: self.store.nodes.as_int(end)? as u32,
+        })
+    }
+
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
         if self.store.symbols.bytes() > MAX_STRING_BYTES {
             self.exceed(MAX_STRING_BYTES, "bytes of strings");

@@ -48,7 +48,8 @@ pub struct Evaluated {
     /// After an error, what could be evaluated.
     pub records: Records,
     pub diagnostics: Vec<Diagnostic>,
-    pub provenance: Option<Provenance>,
+    /// Empty unless it was asked for.
+    pub provenance: Provenance,
 }
 
 impl Evaluated {
@@ -72,7 +73,11 @@ pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&st
     }
     evaluator.replay(wanted);
     let Evaluator { store, diagnostics, provenance, .. } = evaluator;
-    Evaluated { records: Records::new(store, sources), diagnostics, provenance }
+    Evaluated {
+        records: Records::new(store, sources),
+        diagnostics,
+        provenance: provenance.unwrap_or_default(),
+    }
 }
 
 #[derive(Default)]

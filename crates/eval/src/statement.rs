@@ -42,7 +42,7 @@ impl syntax::Consumer for Evaluator {
     }
 
     fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
-        self.store.reserve_for(sources.next_start() as usize);
+        self.store.reserve_for(sources.bytes());
         for statement in statements {
             if let Err(error) = self.statement(statement) {
                 self.diagnostics.extend(error.into_diagnostics());

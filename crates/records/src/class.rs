@@ -94,12 +94,6 @@ impl<'r> Type<'r> {
         self.records.store.types.element(self.id).map(|id| Type { id, ..self })
     }
 
-    /// Whether it is a record type whose values all derive from `class`.
-    pub fn derives_from(self, class: Class) -> bool {
-        let store = &self.records.store;
-        store.types.classes(self.id).is_some_and(|classes| store.any_derives(classes, class.id))
-    }
-
     pub fn converts_to(self, wanted: Type) -> bool {
         self.records.store.converts_to(self.id, wanted.id)
     }

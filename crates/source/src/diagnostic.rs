@@ -96,6 +96,11 @@ pub struct Error(Box<Vec<Diagnostic>>);
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// An error that has no place in a description.
+    pub fn unplaced(message: impl Into<String>) -> Self {
+        Diagnostic::error(None, message).into()
+    }
+
     /// `Ok` if there are no `diagnostics`.
     pub fn if_any(diagnostics: Vec<Diagnostic>) -> Result<()> {
         if diagnostics.is_empty() { Ok(()) } else { Err(Error(Box::new(diagnostics))) }

@@ -3,6 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+
+/// How many bytes all inclusions may have together.
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
+/// Past any root file, even one of stand-ins, so that descriptions with the same first includes have the same spans.
+const INCLUDES_START: u32 = 4 * MAX_SOURCE_BYTES as u32 + 1;
+
 /// A range of bytes. All files of a description share one range of offsets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
@@ -86,17 +92,24 @@ impl Location<'_> {
 #[derive(Default)]
 pub struct SourceMap {
     files: Vec<File>,
+    bytes: usize,
 }
 
 impl SourceMap {
-    /// The offset that the next file will get.
-    pub fn next_start(&self) -> u32 {
-        // One spare offset, so that a file's end is a place in it.
-        self.files.last().map_or(0, |file| file.start + file.text.len() as u32 + 1)
+    /// The size of all inclusions together.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
+    /// The files together must stay within [`MAX_SOURCE_BYTES`].
     pub fn add(&mut self, path: String, text: String, included_at: Option<Span>) -> &File {
-        let start = self.next_start();
+        let start = match &self.files[..] {
+            [] => 0,
+            [_] => INCLUDES_START,
+            // One spare offset, so that a file's end is a place in it.
+            [.., last] => last.start + last.text.len() as u32 + 1,
+        };
+        self.bytes += text.len();
         self.files.push(File {
             path,
             text: Arc::new(text),
@@ -133,5 +146,22 @@ impl SourceMap {
         let file = self.file_of(span);
         let range = (span.start - file.start) as usize..span.end.saturating_sub(file.start) as usize;
         file.text.get(range).unwrap_or("")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_included_file_has_the_same_spans_under_any_root() {
+        let start_under = |root: &str| {
+            let mut sources = SourceMap::default();
+            sources.add("root".into(), root.into(), None);
+            let start = sources.add("part".into(), "def A;".into(), None).start;
+            assert_eq!(sources.text(Span { start: start + 4, end: start + 5 }), "A");
+            start
+        };
+        assert_eq!(start_under(""), start_under("// A longer root."));
     }
 }

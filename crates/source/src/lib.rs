@@ -10,7 +10,7 @@ mod symbols;
 pub mod text;
 
 pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, collect_all};
-pub use files::{File, FileSystem, Found, Location, SourceMap, Span};
+pub use files::{File, FileSystem, Found, Location, MAX_SOURCE_BYTES, SourceMap, Span};
 pub use id_table::IdTable;
 pub use render::{render_human, render_json};
 pub use suggest::{closest, nearest};

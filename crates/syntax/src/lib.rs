@@ -13,8 +13,6 @@ pub const MAX_NESTING: usize = 1000;
 pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// How many `include`s a description may run.
 pub const MAX_INCLUDES: usize = 20_000;
-/// How many bytes all inclusions may have together.
-pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 
 pub struct Input<'a> {
     pub main: Found,

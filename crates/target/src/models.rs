@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use llvm_release::Release;
 use records::Records;
 use source::{Diagnostic, FileSystem, Result};
 
@@ -13,13 +14,14 @@ macro_rules! models {
         pub struct Models<'r> {
             records: &'r Records,
             files: &'r dyn FileSystem,
+            release: Release,
             warnings: Mutex<Vec<Diagnostic>>,
             $($name: OnceLock<Result<$model>>,)*
         }
 
         impl<'r> Models<'r> {
-            pub fn new(records: &'r Records, files: &'r dyn FileSystem) -> Self {
-                Models { records, files, warnings: Mutex::default(), $($name: OnceLock::new(),)* }
+            pub fn new(records: &'r Records, files: &'r dyn FileSystem, release: Release) -> Self {
+                Models { records, files, release, warnings: Mutex::default(), $($name: OnceLock::new(),)* }
             }
 
             $(
@@ -66,9 +68,18 @@ impl<'r> Models<'r> {
         self.records
     }
 
-    /// For inputs other than `.td` files.
-    pub fn files(&self) -> &'r dyn FileSystem {
+    pub fn release(&self) -> Release {
+        self.release
+    }
+
+    /// For the [`input_files`](Self::input_files).
+    pub(crate) fn files(&self) -> &'r dyn FileSystem {
         self.files
+    }
+
+    /// The names of the files that these models may look for, besides the description.
+    pub fn input_files(&self) -> impl Iterator<Item = &'static str> {
+        self.records.class("Target").map(|_| crate::instructions::fixed_opcodes::PATH).into_iter()
     }
 
     /// Reports something that does not stop a model from being built. Call it in a fixed order.

@@ -3,22 +3,13 @@
 use std::collections::VecDeque;
 
 use backend::{OPTIONS, OptionKind, Options};
-use source::{Diagnostic, Error, Result, text};
+use source::{Diagnostic, Error, Result};
 
 use crate::actions::{ACTIONS, Action};
-use crate::files::{from_os, to_path};
-use crate::output::is_stream;
 use crate::report::{Format, Reporter};
-
-/// What decides the records. Calls that agree on it can share one evaluation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Description {
-    /// `-` is standard input.
-    pub input: String,
-    pub include_path: Vec<String>,
-    pub defines: Vec<String>,
-    pub quiet_about_unused_arguments: bool,
-}
+use driver::Description;
+use driver::files::{from_os, read_listing, to_path};
+use driver::output::is_stream;
 
 #[derive(Clone)]
 pub struct Call {
@@ -88,20 +79,9 @@ pub const FLAGS: &[Flag] = &[
 
 const OTHER_NAMES_FOR_HELP: [&str; 4] = ["h", "help-hidden", "help-list", "help-list-hidden"];
 
-pub fn usage_error(message: impl Into<String>) -> Error {
-    Diagnostic::error(None, message).into()
-}
-
 /// Splits a line as a POSIX shell would. On Windows a backslash is part of a path, not an escape.
 pub fn split_words(line: &str) -> Option<Vec<String>> {
     if cfg!(windows) { shlex::split(&line.replace('\\', "/")) } else { shlex::split(line) }
-}
-
-/// Reads a text file that lists arguments.
-pub fn read_listing(path: &str) -> std::io::Result<String> {
-    let bytes =
-        if path == "-" { crate::files::read_standard_input()? } else { std::fs::read(to_path(path))? };
-    text::of_listing(bytes).map_err(std::io::Error::other)
 }
 
 /// The arguments with each `@FILE` replaced, and those files.
@@ -115,14 +95,14 @@ fn expand_response_files(arguments: Vec<String>) -> Result<(VecDeque<String>, Ve
         };
         files.push(path.to_owned());
         if files.len() > MAX_FILES {
-            return Err(usage_error(format!(
+            return Err(Error::unplaced(format!(
                 "`@{path}` names itself, or there are over {MAX_FILES} such files"
             )));
         }
         let text =
-            read_listing(path).map_err(|error| usage_error(format!("cannot read `{path}`: {error}")))?;
-        let words =
-            split_words(&text).ok_or_else(|| usage_error(format!("a quote in `{path}` is not closed")))?;
+            read_listing(path).map_err(|error| Error::unplaced(format!("cannot read `{path}`: {error}")))?;
+        let words = split_words(&text)
+            .ok_or_else(|| Error::unplaced(format!("a quote in `{path}` is not closed")))?;
         words.into_iter().rev().for_each(|word| pending.push_front(word));
     }
     Ok((expanded, files))
@@ -139,7 +119,7 @@ fn unknown_flag(argument: &str, name: &str) -> Error {
         Some(best) => format!("did you mean `-{best}`?"),
         None => "`--help` lists the flags".into(),
     };
-    usage_error(format!("there is no flag `{argument}`; {hint}"))
+    Error::unplaced(format!("there is no flag `{argument}`; {hint}"))
 }
 
 /// The value of a flag, in one spelling for each meaning.
@@ -153,7 +133,7 @@ fn checked_value(
         (OptionKind::Switch(_), None | Some("" | "1" | "true" | "True" | "TRUE")) => return Ok("true".into()),
         (OptionKind::Switch(_), Some("0" | "false" | "False" | "FALSE")) => return Ok("false".into()),
         (_, Some(value)) => value.to_owned(),
-        (_, None) => rest.pop_front().ok_or_else(|| usage_error(format!("`-{name}` needs a value")))?,
+        (_, None) => rest.pop_front().ok_or_else(|| Error::unplaced(format!("`-{name}` needs a value")))?,
     };
     let wanted = match kind {
         OptionKind::Switch(_) => "`true` or `false`".into(),
@@ -163,7 +143,7 @@ fn checked_value(
         }
         _ => return Ok(value),
     };
-    Err(usage_error(format!("`-{name}` takes {wanted}, not `{value}`")))
+    Err(Error::unplaced(format!("`-{name}` takes {wanted}, not `{value}`")))
 }
 
 pub fn parse(arguments: Vec<String>) -> Result<Request> {
@@ -202,7 +182,7 @@ pub fn parse(arguments: Vec<String>) -> Result<Request> {
             return Ok(Request::Version);
         } else if let Some(action) = ACTIONS.iter().find(|action| action.flag == flag) {
             if let Some(earlier) = chosen.replace(flag.to_owned()).filter(|earlier| earlier != flag) {
-                return Err(usage_error(format!(
+                return Err(Error::unplaced(format!(
                     "a call has one action, not `-{earlier}` and `-{flag}`; see `tdforge batch`"
                 )));
             }
@@ -222,7 +202,7 @@ pub fn parse(arguments: Vec<String>) -> Result<Request> {
         }
     };
     if call.depfile.is_some() && call.output == "-" {
-        return Err(usage_error("`-d` needs `-o`, to name the file that depends on the inputs"));
+        return Err(Error::unplaced("`-d` needs `-o`, to name the file that depends on the inputs"));
     }
     Ok(Request::Call(Box::new(call)))
 }

@@ -6,7 +6,11 @@ use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;
 
 pub fn version() -> String {
-    format!("tdforge {}\nWrites tables for LLVM version 22.1.8\n", env!("CARGO_PKG_VERSION"))
+    format!(
+        "tdforge {}\nWrites tables for LLVM version {}\n",
+        env!("CARGO_PKG_VERSION"),
+        llvm_release::Release::default().reference_version()
+    )
 }
 
 fn usage(name: &str, kind: OptionKind, value: &str) -> String {

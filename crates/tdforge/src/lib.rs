@@ -5,23 +5,19 @@ mod batch;
 mod cache;
 mod call;
 mod command_line;
-mod depfile;
 mod explore;
-mod files;
 mod help;
-mod identity;
 mod manual;
-mod output;
 mod report;
 mod subcommands;
-mod threads;
 mod verify;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use command_line::Request;
-use report::{Reporter, Status};
+use driver::{files, threads};
+use report::Reporter;
 
 /// Runs the program on a command line that starts with its own name. Call it once, first thing in `main`:
 /// it may take over inherited file descriptors, and it may exit the process.
@@ -35,10 +31,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
         match command_line::parse(arguments.clone()) {
             Ok(Request::Call(call)) => call::run_and_exit(&call, threads),
-            Ok(Request::Help) => output::print(&help::text()),
-            Ok(Request::Version) => output::print(&help::version()),
+            Ok(Request::Help) => report::print(&help::text()),
+            Ok(Request::Version) => report::print(&help::version()),
             Err(error) => Reporter::guessed_from(&arguments).fail(error),
         }
     });
-    ExitCode::from(status.unwrap_or(Status::Failed) as u8)
+    ExitCode::from(status.unwrap_or_else(|error| Reporter::default().fail(error)) as u8)
 }

@@ -87,5 +87,5 @@ pub fn run(arguments: &Arguments) -> Status {
         // Writing to a vector cannot fail.
         Form::Man => _ = clap_mangen::Man::new(description()).render(&mut bytes),
     }
-    crate::output::print(&String::from_utf8_lossy(&bytes))
+    crate::report::print(&String::from_utf8_lossy(&bytes))
 }

@@ -70,3 +70,9 @@ pub fn to_standard_error(text: &str) {
         let _ = AutoStream::always(std::io::stderr().lock()).write_all(&source::text::to_bytes(text));
     }
 }
+
+/// Writes an answer to standard output.
+pub fn print(text: &str) -> Status {
+    driver::output::write_stream("-", text)
+        .map_or_else(|error| Reporter::default().fail(error), |()| Status::Succeeded)
+}

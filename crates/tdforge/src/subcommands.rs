@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::explore;
 use crate::report::{Reporter, Status};
-use crate::threads::Threads;
+use driver::threads::Threads;
 
 #[derive(Parser)]
 #[command(name = "tdforge", disable_help_subcommand = true)]
@@ -24,7 +24,7 @@ pub enum Subcommand {
     /// Print the manual page, or completions for a shell
     Manual(crate::manual::Arguments),
     /// Show or clear the folder that TDFORGE_CACHE names
-    Cache(crate::cache::folder::Arguments),
+    Cache(crate::cache::Arguments),
 }
 
 pub fn summaries() -> Vec<(String, String)> {
@@ -54,7 +54,7 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
         Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments)),
-        Ok(Subcommand::Cache(arguments)) => crate::cache::folder::run(&arguments),
+        Ok(Subcommand::Cache(arguments)) => crate::cache::run(&arguments),
         Err(error) => {
             let _ = error.print();
             Ok(if error.use_stderr() { Status::Failed } else { Status::Succeeded })

@@ -1,7 +1,7 @@
 //! Operators that look at records and types.
 
 use records::store::{Op, RecordData, RecordId, TypeId, ValueId};
-use source::{Diagnostic, Span, Symbol};
+use source::{Diagnostic, Symbol};
 
 use super::Site;
 use crate::Evaluator;
@@ -46,10 +46,7 @@ impl Evaluator {
     /// Two more words give the span of a parent multiclass's argument, and of a cast by name if provenance is recorded.
     #[inline(never)]
     pub(super) fn fold_cast(&mut self, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
-        let (value, mut span) = (words[0], None);
-        if let [_, start, end] = words {
-            span = Some(Span { start: start.payload(), end: end.payload() });
-        }
+        let (value, span) = (words[0], self.span_in(&words[1..]));
         if ty == TypeId::STRING {
             if let Some(def) = value.as_def() {
                 return Some(ValueId::string(self.store.record(def).name));

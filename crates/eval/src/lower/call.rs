@@ -49,8 +49,7 @@ impl Evaluator {
                 _ if cast == argument.value => cast,
                 // Whether the conversion changes the number shows later.
                 Some(&[value]) => {
-                    let [start, end] =
-                        [argument.span.start, argument.span.end].map(|at| ValueId::small(at as usize));
+                    let [start, end] = self.span_words(argument.span);
                     self.node(Op::Cast, parameter.ty, &[value, start, end])
                 }
                 _ => self.parent_argument(argument.value, cast, argument.span),

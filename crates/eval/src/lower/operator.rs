@@ -283,7 +283,7 @@ impl Evaluator {
             (Op::Instances, []) => *words = smallvec![self.string(".*"), ValueId::small(written.index())],
             (Op::IsA | Op::Exists | Op::Instances, _) => words.push(ValueId::small(written.index())),
             (Op::Cast, _) if self.provenance.is_some() && self.store.types.classes(written).is_some() => {
-                words.extend([span.start, span.end].map(|offset| ValueId::small(offset as usize)));
+                words.extend(self.span_words(span));
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use eval::provenance::{Detail, Role, Target};
 use eval::story;
-use records::store::{ClassId, Event, StepId};
+use records::store::{ClassId, StepId};
 use records::{Class, Record};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -12,13 +12,10 @@ use super::{Site, Subject};
 use crate::entities::{kind_name, role_name};
 use crate::{diagram, one_line};
 
-/// The place that last set a field, and whether it set only some of its bits.
-type Origins = FxHashMap<Symbol, (Span, bool)>;
-
 pub(super) struct Describer<'a> {
     site: &'a Site<'a>,
     classes: Vec<Class<'a>>,
-    class_origins: FxHashMap<ClassId, Origins>,
+    setters_in_classes: FxHashMap<(ClassId, Symbol), Option<StepId>>,
     /// The field rows of the current chunk. Most records share most of theirs.
     rows: Vec<Value>,
     row_numbers: FxHashMap<(Symbol, records::store::ValueId, Span), usize>,
@@ -26,8 +23,8 @@ pub(super) struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (class_origins, rows, row_numbers) = Default::default();
-        Describer { site, classes: site.index.records.classes(), class_origins, rows, row_numbers }
+        let (setters_in_classes, rows, row_numbers) = Default::default();
+        Describer { site, classes: site.index.records.classes(), setters_in_classes, rows, row_numbers }
     }
 
     pub fn chunk(&mut self, subjects: &[Subject]) -> Value {
@@ -88,36 +85,24 @@ impl<'a> Describer<'a> {
         entity
     }
 
-    fn origins(&mut self, history: StepId) -> Origins {
+    /// The place that last set a field, and whether it set only some of its bits.
+    fn origin(&mut self, history: StepId, field: Symbol) -> Option<(Span, bool)> {
         let (store, details) = (self.site.index.records.store(), &self.site.index.provenance.details);
-        let mut origins = Origins::default();
-        for (id, step) in store.history.in_order(history) {
-            match step.event {
-                Event::Declare(field) | Event::Let(field) => {
-                    let is_partial =
-                        matches!(details.get(&id), Some(Detail::Assignment { bits, .. }) if !bits.is_empty());
-                    origins.insert(field, (step.span, is_partial));
-                }
-                Event::Parent(class) => {
-                    if !self.class_origins.contains_key(&class) {
-                        let found = self.origins(store.class(class).history);
-                        self.class_origins.insert(class, found);
-                    }
-                    origins.extend(&self.class_origins[&class]);
-                }
-                _ => {}
-            }
-        }
-        origins
+        let step = store.last_setter_with(history, field, &mut |class| {
+            let find = || store.last_setter(store.class(class).history, field);
+            *self.setters_in_classes.entry((class, field)).or_insert_with(find)
+        })?;
+        let is_partial =
+            matches!(details.get(&step), Some(Detail::Assignment { bits, .. }) if !bits.is_empty());
+        Some((store.history.span(step), is_partial))
     }
 
     fn add_fields(&mut self, def: Record, entity: &mut Value) {
         let (site, store) = (self.site, self.site.index.records.store());
         let data = store.record(def.id());
-        let origins = self.origins(data.history);
         let (mut fields, mut diagrams) = (Vec::new(), Vec::new());
         for (field, declared) in def.fields().zip(store.layouts.fields(data.layout)) {
-            let Some(&(origin, is_partial)) = origins.get(&declared.name) else { continue };
+            let Some((origin, is_partial)) = self.origin(data.history, declared.name) else { continue };
             fields.push(*self.row_numbers.entry((declared.name, field.value.id(), origin)).or_insert_with(
                 || {
                     let link =

@@ -60,10 +60,17 @@ impl History {
         std::iter::successors(self.steps.get(last.index()), |step| self.steps.get(step.previous.index()))
     }
 
+    fn walk_with_ids(&self, last: StepId) -> impl Iterator<Item = (StepId, &Step)> {
+        std::iter::once(last).chain(self.walk(last).map(|step| step.previous)).zip(self.walk(last))
+    }
+
+    pub fn span(&self, step: StepId) -> Span {
+        self.steps[step.index()].span
+    }
+
     /// From the beginning to `last`, with each step's id.
     pub fn in_order(&self, last: StepId) -> Vec<(StepId, Step)> {
-        let ids = std::iter::once(last).chain(self.walk(last).map(|step| step.previous));
-        let mut steps: Vec<(StepId, Step)> = ids.zip(self.walk(last).copied()).collect();
+        let mut steps: Vec<(StepId, Step)> = self.walk_with_ids(last).map(|(id, step)| (id, *step)).collect();
         steps.reverse();
         steps
     }
@@ -90,10 +97,25 @@ impl Store {
 
     /// The declaration or `let` that last set `field`, in the record or in a parent.
     pub fn last_assignment(&self, last: StepId, field: Symbol) -> Option<Span> {
-        self.history.walk(last).find_map(|step| match step.event {
-            Event::Declare(name) | Event::Let(name) if name == field => Some(step.span),
+        self.last_setter(last, field).map(|step| self.history.span(step))
+    }
+
+    /// The step of [`last_assignment`](Self::last_assignment).
+    pub fn last_setter(&self, last: StepId, field: Symbol) -> Option<StepId> {
+        self.last_setter_with(last, field, &mut |class| self.last_setter(self.class(class).history, field))
+    }
+
+    /// As [`last_setter`](Self::last_setter), for a caller that remembers the answer for each parent.
+    pub fn last_setter_with(
+        &self,
+        last: StepId,
+        field: Symbol,
+        in_parent: &mut dyn FnMut(ClassId) -> Option<StepId>,
+    ) -> Option<StepId> {
+        self.history.walk_with_ids(last).find_map(|(id, step)| match step.event {
+            Event::Declare(name) | Event::Let(name) if name == field => Some(id),
             Event::Parent(class) if self.layouts.slot(self.class(class).layout, field).is_some() => {
-                self.last_assignment(self.class(class).history, field)
+                in_parent(class)
             }
             _ => None,
         })

@@ -241,17 +241,11 @@ impl Nodes {
         let (mut depth, mut weight, mut uses) = (0, 1u64, 0);
         let mut open = !matches!(op, Op::BigInt | Op::Bits | Op::List | Op::Dag);
         node.for_each_child(|child| {
-            if child.0 < ValueId::new(Tag::Closed, 0).0 {
-                weight += 1;
-            } else if child.tag() == Tag::Var {
-                (open, uses) = (true, uses | self.vars[child.payload() as usize].uses);
+            depth = depth.max(self.depth(child));
+            if child.is_concrete() {
+                weight += u64::from(self.weight(child));
             } else {
-                let header = &self.words[child.payload() as usize..][..HEADER];
-                depth = depth.max(header[TYPE_AND_DEPTH].0 & Self::MAX_DEPTH);
-                match child.is_concrete() {
-                    true => weight += u64::from(header[USES_OR_WEIGHT].0),
-                    false => (open, uses) = (true, uses | header[USES_OR_WEIGHT].0),
-                }
+                (open, uses) = (true, uses | self.uses(child));
             }
         });
         let summary = if open { summarise(self, uses) } else { weight.try_into().unwrap_or(u32::MAX) };

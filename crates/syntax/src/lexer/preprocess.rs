@@ -1,9 +1,9 @@
 //! Includes, `#define` and conditional regions.
 
-use source::{Diagnostic, Found, Result, Span, bail, text};
+use source::{Diagnostic, Found, MAX_SOURCE_BYTES, Result, Span, bail, text};
 
 use super::{Cursor, Lexer, continues_name, starts_name};
-use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES};
+use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
 
 pub struct Conditional {
     /// The `#ifdef`, or its `#else` once that is passed.
@@ -31,7 +31,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn open(&mut self, Found { path, bytes }: Found, included_at: Option<Span>) -> Result<Cursor<'a>> {
-        if self.sources.next_start() as usize + bytes.len() > MAX_SOURCE_BYTES {
+        if self.sources.bytes() + bytes.len() > MAX_SOURCE_BYTES {
             let message =
                 format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
             return Err(Diagnostic::error(included_at, message).into());

@@ -1,6 +1,5 @@
 //! The opcodes that precede a target's own. Forks of LLVM add to them, so the list is an input.
 
-use records::Records;
 use source::{Diagnostic, Result};
 
 use crate::Models;
@@ -24,10 +23,12 @@ pub fn load(models: &Models) -> Result<Vec<String>> {
     Ok(names)
 }
 
-pub fn missing(records: &Records, name: &str) -> Diagnostic {
-    records
+pub fn missing(models: &Models, name: &str) -> Diagnostic {
+    let version = models.release().reference_version();
+    models
+        .records()
         .error(format!("every target has the instruction `{name}`, but the description does not define it"))
-        .note(None, format!("the list comes from {PATH} on the include path, or else is LLVM 22.1.8's"))
+        .note(None, format!("the list comes from {PATH} on the include path, or else is LLVM {version}'s"))
 }
 
 /// The arguments of `HANDLE_TARGET_OPCODE`, outside comments and directives.

@@ -119,10 +119,6 @@ impl<'r> Instructions<'r> {
         &self.list[self.fixed_end..self.numbered_end]
     }
 
-    pub fn own_pseudos(&self) -> &[Instruction<'r>] {
-        &self.list[self.fixed_end..self.pseudo_end]
-    }
-
     /// The target's own that are not pseudo instructions.
     pub fn real(&self) -> &[Instruction<'r>] {
         &self.list[self.pseudo_end..self.numbered_end]
@@ -165,7 +161,7 @@ impl<'r> Instructions<'r> {
         let fixed = fixed_opcodes::load(models)?;
         let fixed_ranks: FxHashMap<&str, usize> = fixed.iter().map(String::as_str).zip(0..).collect();
         if let Some(name) = fixed.iter().find(|name| !records.def(name).is_some_and(|def| def.is(class))) {
-            return Err(fixed_opcodes::missing(records, name).into());
+            return Err(fixed_opcodes::missing(models, name).into());
         }
         let specialized = records.class("TargetSpecializedStandardPseudoInstruction");
         let (fixed_end, pseudo, real, unnumbered) =

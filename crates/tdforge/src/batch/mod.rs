@@ -8,15 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
+use driver::Evaluation;
 use indicatif::{ProgressBar, ProgressStyle};
-use source::{Result, SourceMap};
-use target::Models;
+use source::{Error, Result, SourceMap};
 
 use crate::call::{self, Outcome};
-use crate::command_line::{self, usage_error};
-use crate::output;
 use crate::report::{Reporter, Status, to_standard_error};
-use crate::threads::{self, BACKEND_STACK_BYTES, Threads};
+use driver::output;
+use driver::threads::{self, BACKEND_STACK_BYTES, Threads};
 use plan::{Line, Stage};
 
 #[derive(clap::Args)]
@@ -89,10 +88,10 @@ impl Batch {
         self.finish(lines.len(), Outcome { status: Status::Failed, messages });
     }
 
-    fn run_line(&self, line: &Line, models: &Models) {
+    fn run_line(&self, line: &Line, evaluation: &Evaluation) {
         self.progress.set_message(line.call.output.clone());
         let mut texts = Vec::new();
-        let outcome = call::generate(&line.call, models, &mut |path, text| {
+        let outcome = call::generate(&line.call, evaluation, &mut |path, text| {
             texts.push((path.to_owned(), text));
             Ok(())
         });
@@ -100,8 +99,7 @@ impl Batch {
         self.stream(line, texts);
     }
 
-    /// Whether every thread ran to its end.
-    fn run_stage(&self, stage: &Stage) -> bool {
+    fn run_stage(&self, stage: &Stage) -> Result<()> {
         let next = AtomicUsize::new(0);
         let work = || {
             let wanted = || next.load(Ordering::Relaxed) < stage.groups.len();
@@ -111,33 +109,17 @@ impl Batch {
                 self.run_description(lines, stage, slot);
             }
         };
-        thread::scope(|scope| {
-            let count = self.threads.min(stage.groups.len());
-            let workers: Vec<_> =
-                (0..count).map(|_| scope.spawn(|| threads::with_deep_stack(work))).collect();
-            workers.into_iter().all(|worker| matches!(worker.join(), Ok(Some(()))))
-        })
+        threads::on_deep_stacks(self.threads.min(stage.groups.len()), work)
     }
 
     fn run_description(&self, lines: &[Line], stage: &Stage, slot: Slot) {
-        let first = &lines[0].call;
-        let files = stage.files(&first.description);
-        let (evaluated, timing) = match call::records_for(first, &files) {
-            Ok(evaluated) => evaluated,
-            Err(error) => {
-                return self.fail(lines, first.reporter.render(error.diagnostics(), &SourceMap::default()));
-            }
-        };
-        let messages = first.reporter.render(&evaluated.diagnostics, evaluated.records.sources());
-        if evaluated.failed() {
-            return self.fail(lines, messages);
-        }
-        self.finish(0, Outcome { status: Status::Succeeded, messages: messages + &timing });
-
-        let (models, next) = (Models::new(&evaluated.records, &files), AtomicUsize::new(0));
+        let (evaluation, messages) = call::evaluate(&lines[0].call, Some(stage.guard()));
+        let Some(evaluation) = evaluation else { return self.fail(lines, messages) };
+        self.finish(0, Outcome { status: Status::Succeeded, messages });
+        let next = AtomicUsize::new(0);
         let work = |_slot: Slot| {
             while let Some(line) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
-                self.run_line(line, &models);
+                self.run_line(line, &evaluation);
             }
         };
         // These are not pool threads, so one that waits for a model never holds up the work that builds it.
@@ -163,8 +145,8 @@ impl Drop for Slot<'_> {
 
 pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let path = &arguments.jobs;
-    let text = command_line::read_listing(path)
-        .map_err(|error| usage_error(format!("cannot read `{path}`: {error}")))?;
+    let text = driver::files::read_listing(path)
+        .map_err(|error| Error::unplaced(format!("cannot read `{path}`: {error}")))?;
     let allowance = threads.start_pool(arguments.threads);
     let plan::Plan { stages, errors } = plan::plan(path, text);
     let lines = || stages.iter().flat_map(|stage| stage.groups.values().flatten());
@@ -179,8 +161,8 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
             lines().filter(|line| line.writes_stream()).map(|line| (line.number, None)).collect(),
         ),
     };
-    let all_ran = stages.iter().all(|stage| batch.run_stage(stage));
+    let all_ran = stages.iter().try_for_each(|stage| batch.run_stage(stage));
     batch.progress.finish_and_clear();
     let worst = *batch.worst.lock().unwrap_or_else(PoisonError::into_inner);
-    Ok(if all_ran { worst } else { Status::Failed })
+    all_ran.map(|()| worst)
 }

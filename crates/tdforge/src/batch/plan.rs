@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
-use source::{Diagnostic, FileSystem, Found, Result, SourceMap, Span};
+use source::{Diagnostic, Error, Result, SourceMap, Span};
 
-use crate::command_line::{self, Call, Description, Request, usage_error};
-use crate::files::IncludePath;
-use crate::identity::{Entry, Identity};
-use crate::output::is_stream;
+use crate::command_line::{self, Call, Request};
 use crate::report::Reporter;
+use driver::identity::{Entry, Identity};
+use driver::output::is_stream;
+use driver::{Description, Guard};
 
 pub struct Line {
     /// Counted from 1.
@@ -33,21 +34,14 @@ pub struct Stage {
     /// By description.
     pub groups: IndexMap<Description, Vec<Line>>,
     /// The number of the line that writes each file.
-    writers: HashMap<Entry, usize>,
+    writers: Arc<HashMap<Entry, usize>>,
 }
 
 impl Stage {
-    /// The include path, without the files that may be changing.
-    pub fn files<'a>(&'a self, description: &'a Description) -> impl FileSystem + 'a {
-        Guarded(IncludePath(&description.include_path), self)
-    }
-}
-
-struct Guarded<'a>(IncludePath<'a>, &'a Stage);
-
-impl FileSystem for Guarded<'_> {
-    fn find(&self, name: &str) -> io::Result<Option<Found>> {
-        self.0.find_checked(name, |path| match Entry::of(path).and_then(|entry| self.1.writers.get(&entry)) {
+    /// Keeps a line from reading a file that may be changing.
+    pub fn guard(&self) -> Guard {
+        let writers = Arc::clone(&self.writers);
+        Arc::new(move |path| match Entry::of(path).and_then(|entry| writers.get(&entry)) {
             Some(number) => Err(io::Error::other(format!(
                 "line {number} of the batch writes `{path}`; give it a name that ends in `.td`, or use two batches"
             ))),
@@ -64,17 +58,17 @@ pub struct Plan {
 
 /// `None` for a blank line or a comment.
 fn parse_line(line: &str) -> Result<Option<Call>> {
-    let words =
-        command_line::split_words(line).ok_or_else(|| usage_error("a quote on this line is not closed"))?;
+    let words = command_line::split_words(line)
+        .ok_or_else(|| Error::unplaced("a quote on this line is not closed"))?;
     if words.is_empty() {
         return Ok(None);
     }
     match command_line::parse(words)? {
         Request::Call(call) if call.description.input == "-" => {
-            Err(usage_error("a call in a batch needs an input file"))
+            Err(Error::unplaced("a call in a batch needs an input file"))
         }
         Request::Call(call) => Ok(Some(*call)),
-        Request::Help | Request::Version => Err(usage_error("a line of a batch must be a call")),
+        Request::Help | Request::Version => Err(Error::unplaced("a line of a batch must be a call")),
     }
 }
 
@@ -104,7 +98,7 @@ fn remove_conflicts(lines: &mut Vec<Line>, sources: &SourceMap, errors: &mut Str
     lines.retain(|line| !refused.contains(&line.number));
 }
 
-/// A line that writes what looks like an input gets a stage of its own. [`Guarded`] catches any other.
+/// A line that writes what looks like an input gets a stage of its own. [`Stage::guard`] catches any other.
 fn stages(lines: Vec<Line>) -> Vec<Stage> {
     let named = lines.iter().flat_map(|line| line.call.option_files().chain([&*line.call.description.input]));
     let named: HashSet<Entry> = named.filter_map(Entry::of).collect();
@@ -115,7 +109,8 @@ fn stages(lines: Vec<Line>) -> Vec<Stage> {
             || entries.iter().any(|entry| named.contains(entry));
         let mut stage = stages.pop_if(|_| is_open && !is_alone).unwrap_or_default();
         is_open = !is_alone;
-        stage.writers.extend(entries.into_iter().filter(|_| !is_alone).map(|entry| (entry, line.number)));
+        Arc::make_mut(&mut stage.writers)
+            .extend(entries.into_iter().filter(|_| !is_alone).map(|entry| (entry, line.number)));
         stage.groups.entry(line.call.description.clone()).or_default().push(line);
         stages.push(stage);
     }

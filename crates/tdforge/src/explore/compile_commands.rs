@@ -1,10 +1,10 @@
 //! Finding a file's description in an LLVM build's `tablegen_compile_commands.yml`.
 
-use source::{Result, SourceMap, Symbols};
+use driver::files::{self, read_listing};
+use driver::{Description, Lookups};
+use source::{Error, Result, SourceMap, Symbols};
 
 use super::real_path;
-use crate::command_line::{Description, read_listing, usage_error};
-use crate::files::{self, IncludePath};
 
 /// Each main file with its include path. CMake writes one `key: "value"` a line, without escapes.
 fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
@@ -23,8 +23,11 @@ fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
 
 fn includes(description: &Description, wanted: &std::path::Path) -> bool {
     let Ok(main) = files::read_main(&description.input) else { return false };
-    let input =
-        syntax::Input { main, defines: &description.defines, files: &IncludePath(&description.include_path) };
+    let input = syntax::Input {
+        main,
+        defines: &description.defines,
+        files: &Lookups::new(&description.include_path, None),
+    };
     let mut sources = SourceMap::default();
     let _ = syntax::parse(input, &mut sources, &mut Symbols::default());
     sources.files().iter().any(|file| real_path(&file.path).is_some_and(|path| path == wanted))
@@ -33,8 +36,8 @@ fn includes(description: &Description, wanted: &std::path::Path) -> bool {
 /// The description of the build that reads `given.input`: the one whose main file lies nearest to it.
 pub fn description_with(build: &str, given: Description) -> Result<Description> {
     let listing = files::from_os(files::to_path(build).join("tablegen_compile_commands.yml").as_os_str());
-    let text =
-        read_listing(&listing).map_err(|error| usage_error(format!("cannot read `{listing}`: {error}")))?;
+    let text = read_listing(&listing)
+        .map_err(|error| Error::unplaced(format!("cannot read `{listing}`: {error}")))?;
     let mut entries = entries(&text);
     let by_ending = || {
         entries
@@ -44,7 +47,7 @@ pub fn description_with(build: &str, given: Description) -> Result<Description> 
     };
     let wanted = real_path(&given.input)
         .or_else(by_ending)
-        .ok_or_else(|| usage_error(format!("there is no file `{}`", given.input)))?;
+        .ok_or_else(|| Error::unplaced(format!("there is no file `{}`", given.input)))?;
     entries.sort_by_cached_key(|(main, _)| {
         let main = real_path(main).unwrap_or_default();
         std::cmp::Reverse(main.components().zip(wanted.components()).take_while(|(a, b)| a == b).count())
@@ -57,6 +60,6 @@ pub fn description_with(build: &str, given: Description) -> Result<Description> 
     });
     let found = candidates.find(|description| includes(description, &wanted));
     found.ok_or_else(|| {
-        usage_error(format!("no description of the build in `{build}` reads `{}`", given.input))
+        Error::unplaced(format!("no description of the build in `{build}` reads `{}`", given.input))
     })
 }

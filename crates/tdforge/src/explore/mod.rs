@@ -3,18 +3,15 @@
 mod compile_commands;
 mod site_folder;
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use eval::provenance::Provenance;
-use eval::{Evaluated, Settings};
+use driver::{Description, Evaluation, files};
 use index::Index;
 use records::Records;
-use source::{Diagnostic, File, Result};
+use source::{Diagnostic, Error, File, Result};
 
-use crate::command_line::{Description, usage_error};
-use crate::files::{self, IncludePath};
-use crate::output;
-use crate::report::{Reporter, Status};
+use crate::report::{self, Reporter, Status};
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -104,13 +101,8 @@ pub struct Browse {
     source: Source,
 }
 
-struct Loaded {
-    records: Records,
-    provenance: Provenance,
-    /// False if the description has errors.
-    complete: bool,
-    include_path: Vec<String>,
-}
+/// The process ends with the answer, so freeing the records would only take time.
+struct Loaded(ManuallyDrop<Evaluation>);
 
 fn real_path(path: &str) -> Option<PathBuf> {
     files::to_path(path).canonicalize().ok()
@@ -118,52 +110,44 @@ fn real_path(path: &str) -> Option<PathBuf> {
 
 impl Source {
     /// Evaluates as much as possible, and prints the errors if there are any.
-    fn load(
-        &self,
-        file: &str,
-        record_provenance: bool,
-        replayed: impl Fn(&str) -> bool,
-    ) -> Result<&'static Loaded> {
+    fn load(&self, file: &str, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
         let (include_path, defines) = (self.include_path.clone(), self.defines.clone());
         let mut description =
             Description { input: file.into(), include_path, defines, ..Description::default() };
         if let Some(build) = &self.build {
             description = compile_commands::description_with(build, description)?;
         }
-        let (main, files) = (files::read_main(&description.input)?, &IncludePath(&description.include_path));
-        let settings = Settings { record_provenance, keep_going: true, ..Settings::default() };
-        let evaluated = eval::evaluate_and_replay(
-            eval::Input { main, defines: &description.defines, files },
-            settings,
-            replayed,
-        );
-        let complete = !evaluated.failed();
-        let Evaluated { records, mut diagnostics, provenance } = evaluated;
-        if !complete {
+        let evaluation = Evaluation::explore(description, record_provenance, replayed)?;
+        if evaluation.failed() {
             // Later errors mostly follow from the first.
             const SHOWN: usize = 3;
-            diagnostics.retain(|diagnostic| diagnostic.severity == source::Severity::Error);
-            diagnostics.truncate(SHOWN);
-            diagnostics.push(Diagnostic::warning(
-                None,
-                "the description has errors; this answer is from what could be evaluated",
-            ));
-            Reporter::default().print(&diagnostics, records.sources());
+            let errors =
+                evaluation.diagnostics().iter().filter(|its| its.severity == source::Severity::Error);
+            let caution = "the description has errors; this answer is from what could be evaluated";
+            let shown: Vec<_> =
+                errors.take(SHOWN).cloned().chain([Diagnostic::warning(None, caution)]).collect();
+            Reporter::default().print(&shown, evaluation.records().sources());
         }
-        // The process ends with the answer, so freeing this would only take time.
-        let (provenance, include_path) = (provenance.unwrap_or_default(), description.include_path);
-        Ok(Box::leak(Box::new(Loaded { records, provenance, complete, include_path })))
+        Ok(Loaded(ManuallyDrop::new(evaluation)))
     }
 }
 
 impl Loaded {
+    fn records(&self) -> &Records {
+        self.0.records()
+    }
+
+    fn is_complete(&self) -> bool {
+        !self.0.failed()
+    }
+
     fn index(&self) -> Index<'_> {
-        Index::new(&self.records, &self.provenance, self.complete)
+        Index::new(self.records(), self.0.provenance(), self.is_complete())
     }
 
     /// An answer from part of a description may be wrong, so it is no success.
     fn print(&self, answer: &str) -> Status {
-        output::print(answer).max(if self.complete { Status::Succeeded } else { Status::Failed })
+        report::print(answer).max(if self.is_complete() { Status::Succeeded } else { Status::Failed })
     }
 
     fn answer(&self, answer: Result<impl serde::Serialize + std::fmt::Display>, json: bool) -> Status {
@@ -175,12 +159,12 @@ impl Loaded {
         }
         match answer {
             Ok(answer) if json => {
-                let text = serde_json::to_string(&Envelope { complete: self.complete, answer });
+                let text = serde_json::to_string(&Envelope { complete: self.is_complete(), answer });
                 self.print(&(text.unwrap_or_default() + "\n"))
             }
             Ok(answer) => self.print(&answer.to_string()),
             Err(error) => {
-                Reporter::default().print(error.diagnostics(), self.records.sources());
+                Reporter::default().print(error.diagnostics(), self.records().sources());
                 Status::Failed
             }
         }
@@ -188,7 +172,7 @@ impl Loaded {
 
     /// A test for the source files that `path` names: by where it is, or else by how its path ends.
     fn files_named(&self, path: &str) -> Result<impl Fn(&File) -> bool> {
-        let (sources, real) = (self.records.sources().files(), real_path(path));
+        let (sources, real) = (self.records().sources().files(), real_path(path));
         let mut found: Vec<&File> =
             sources.iter().filter(|file| real.is_some() && real_path(&file.path) == real).collect();
         if found.is_empty() {
@@ -218,7 +202,7 @@ pub fn xref(arguments: &Xref) -> Result<Status> {
         }
         ([] | [_], Some(place), _) => {
             let (path, line, column) = parse_place(place)
-                .ok_or_else(|| usage_error(format!("`{place}` is not FILE:LINE:COLUMN")))?;
+                .ok_or_else(|| Error::unplaced(format!("`{place}` is not FILE:LINE:COLUMN")))?;
             let loaded = load(arguments.words.first().map_or(path, String::as_str))?;
             let answer = loaded.index().xref_at(loaded.files_named(path)?, line, column);
             Ok(loaded.answer(answer, arguments.json))
@@ -226,14 +210,14 @@ pub fn xref(arguments: &Xref) -> Result<Status> {
         ([file], None, true) => {
             let loaded = load(file)?;
             // Asked about an included file, list only that one.
-            let is_whole =
-                arguments.source.build.is_none() || real_path(file) == real_path(loaded.records.input_path());
+            let is_whole = arguments.source.build.is_none()
+                || real_path(file) == real_path(loaded.records().input_path());
             let only = (!is_whole).then(|| loaded.files_named(file)).transpose()?;
             let answer =
                 loaded.index().unreferenced(|file| only.as_ref().is_none_or(|is_wanted| is_wanted(file)));
             Ok(loaded.answer(Ok(answer), arguments.json))
         }
-        _ => Err(usage_error(
+        _ => Err(Error::unplaced(
             "`xref` takes NAME FILE, or --at FILE:LINE:COLUMN [FILE], or --unreferenced FILE",
         )),
     }
@@ -243,7 +227,7 @@ pub fn why(arguments: &Why) -> Result<Status> {
     let loaded =
         arguments.source.load(&arguments.file, true, |def| index::why::may_mean(&arguments.subject, def))?;
     Ok(loaded
-        .answer(index::why::why(&loaded.records, &loaded.provenance, &arguments.subject), arguments.json))
+        .answer(index::why::why(loaded.records(), loaded.0.provenance(), &arguments.subject), arguments.json))
 }
 
 pub fn query(arguments: &Query) -> Result<Status> {
@@ -253,16 +237,16 @@ pub fn query(arguments: &Query) -> Result<Status> {
         conditions: &arguments.conditions,
         fields: &arguments.fields,
     };
-    let table = index::query::run(&loaded.records, &query)?;
+    let table = index::query::run(loaded.records(), &query)?;
     Ok(loaded.print(&match if arguments.json { Format::Json } else { arguments.format } {
         Format::Table => table.to_text(),
         Format::Csv => table.to_csv(),
-        Format::Json => format!("{{\"complete\":{},\"defs\":{}}}\n", loaded.complete, table.to_json()),
+        Format::Json => format!("{{\"complete\":{},\"defs\":{}}}\n", loaded.is_complete(), table.to_json()),
     }))
 }
 
 pub fn browse(arguments: &Browse) -> Result<Status> {
     let loaded = arguments.source.load(&arguments.file, true, |_| false)?;
-    let page = site_folder::write(&loaded.index(), &loaded.include_path, &arguments.output)?;
+    let page = site_folder::write(&loaded.index(), &loaded.0.description().include_path, &arguments.output)?;
     Ok(loaded.print(&format!("Open {page} in a browser.\n")))
 }

@@ -6,11 +6,10 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use index::{Index, site};
-use source::Result;
+use source::{Error, Result};
 
-use crate::command_line::usage_error;
-use crate::files::{from_os, to_path};
-use crate::output::Transaction;
+use driver::files::{from_os, to_path};
+use driver::output::Transaction;
 
 /// How the file starts; `None` if nothing has that name.
 fn head(path: &Path) -> Option<String> {
@@ -47,11 +46,14 @@ pub fn write(index: &Index, include_path: &[String], output: &str) -> Result<Str
         if is_ours(name) {
             return Ok(path);
         }
-        Err(usage_error(format!("`{path}` is not part of a tdforge site; move it, or choose another folder")))
+        Err(Error::unplaced(format!(
+            "`{path}` is not part of a tdforge site; move it, or choose another folder"
+        )))
     };
     site::ASSETS.iter().try_for_each(|(name, _)| refuse_foreign(name).map(drop))?;
     let data = folder.join(site::DATA_FOLDER);
-    fs::create_dir_all(&data).map_err(|error| usage_error(format!("cannot create `{output}`: {error}")))?;
+    fs::create_dir_all(&data)
+        .map_err(|error| Error::unplaced(format!("cannot create `{output}`: {error}")))?;
 
     let main_folder =
         to_path(index.input_path()).canonicalize().ok().and_then(|main| Some(main.parent()?.to_owned()));
@@ -68,7 +70,8 @@ pub fn write(index: &Index, include_path: &[String], output: &str) -> Result<Str
     for entry in fs::read_dir(&data).into_iter().flatten().flatten() {
         let name = format!("{}/{}", site::DATA_FOLDER, from_os(&entry.file_name()));
         if !written.contains(&name) && is_ours(&name) {
-            let stuck = |error| usage_error(format!("cannot remove the earlier site's `{name}`: {error}"));
+            let stuck =
+                |error| Error::unplaced(format!("cannot remove the earlier site's `{name}`: {error}"));
             fs::remove_file(entry.path()).map_err(stuck)?;
         }
     }

@@ -12,13 +12,12 @@ use std::process::{Command, Stdio};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use source::Result;
+use source::{Error, Result};
 use wait4::Wait4;
 
-use crate::command_line::usage_error;
-use crate::files::to_path;
 use crate::report::Status;
-use crate::threads::Threads;
+use driver::files::to_path;
+use driver::threads::Threads;
 use ninja::BuildCall;
 
 #[derive(clap::Args)]
@@ -220,11 +219,16 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
     if equivalent < calls.len() {
         text += &format!("The outputs that are not equivalent are kept in {}\n", scratch.keep().display());
     }
+    let ratio = |of: fn(Cost) -> f64| of(totals[0]) / of(totals[1]).max(f64::MIN_POSITIVE);
+    let (time, memory) = (ratio(|cost| cost.cpu_seconds), ratio(|cost| cost.peak_bytes as f64));
+    text += &format!(
+        "The reference took {time:.1}x the CPU time of tdforge, and {memory:.1}x the peak memory.\n"
+    );
     Ok((text, if count(Verdict::Different) == 0 { Status::Succeeded } else { Status::Failed }))
 }
 
 pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
-    let fail = |error: io::Error| usage_error(error.to_string());
+    let fail = |error: io::Error| Error::unplaced(error.to_string());
     let build = std::path::absolute(to_path(&arguments.build_dir)).map_err(fail)?;
     let named = ninja::calls(&build)?.into_iter().map(|call| {
         let output = call.folder.join(to_path(&call.output));
@@ -239,7 +243,7 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     calls.sort_by(|a, b| a.0.cmp(&b.0));
     if calls.is_empty() {
         let which = if arguments.filter.is_empty() { "" } else { " that the filter selects" };
-        return Err(usage_error(format!(
+        return Err(Error::unplaced(format!(
             "the build in `{}` has no llvm-tblgen call{which}",
             arguments.build_dir
         )));
@@ -251,5 +255,5 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     }
     let _allowance = threads.start_pool(arguments.threads);
     let (text, status) = verify(&calls, [reference, std::env::current_exe().map_err(fail)?]).map_err(fail)?;
-    Ok(crate::output::print(&text).max(status))
+    Ok(crate::report::print(&text).max(status))
 }

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use source::{Result, text};
+use source::{Error, Result, text};
 
-use crate::command_line::{read_listing, split_words, usage_error};
-use crate::files::{from_os, to_path};
+use crate::command_line::split_words;
+use driver::files::read_listing;
+use driver::files::{from_os, to_path};
 
 pub struct BuildCall {
     pub folder: PathBuf,
@@ -74,7 +75,7 @@ pub fn calls(build: &Path) -> Result<Vec<BuildCall>> {
     while let Some(name) = files.get(next).cloned() {
         next += 1;
         let lines = logical_lines(&build.join(to_path(&name))).map_err(|error| {
-            usage_error(format!(
+            Error::unplaced(format!(
                 "cannot read `{name}` in `{}`: {error}; configure it with `-G Ninja`",
                 build.display()
             ))

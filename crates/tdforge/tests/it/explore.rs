@@ -344,7 +344,7 @@ fn why_ends_on_the_value_of_every_field_of_the_example() {
     let settings = eval::Settings { record_provenance: true, ..Default::default() };
     let evaluated =
         eval::evaluate_and_replay(eval::Input { main, defines: &[], files: &Examples }, settings, |_| true);
-    let (records, provenance) = (&evaluated.records, evaluated.provenance.as_ref().unwrap());
+    let (records, provenance) = (&evaluated.records, &evaluated.provenance);
     assert!(!evaluated.failed() && records.defs().len() > 100);
     for (def, field) in records.unsorted_defs().flat_map(|def| def.fields().map(move |field| (def, field))) {
         let Ok(index::why::Answer::Field(story)) =

@@ -41,8 +41,12 @@ fn verify_with(additions: &str, edit: &str, more: &str) -> Run {
 
 #[test]
 fn other_comments_are_equivalent() {
-    assert!(verify("s|// .*|// reworded|", "").output().ends_with("2 of 2 calls are equivalent.\n"));
-    assert!(verify("", "--filter gen-emitter").output().ends_with("1 of 1 calls are equivalent.\n"));
+    assert!(verify("s|// .*|// reworded|", "").output().contains("2 of 2 calls are equivalent.\n"));
+    let output = verify("", "--filter gen-emitter").output();
+    assert!(
+        output.contains("1 of 1 calls are equivalent.\nThe reference took ")
+            && output.ends_with("x the peak memory.\n")
+    );
 }
 
 #[test]

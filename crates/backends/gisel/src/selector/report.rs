@@ -67,7 +67,7 @@ impl<'o, 'r> Report<'o, 'r> {
 
 /// `None` if there is no such file, as in a build whose tests have yet to run.
 fn covered_rules(job: &Job, path: &str, out: &mut Vec<Diagnostic>) -> Result<Option<FxHashSet<u64>>> {
-    let problem = match job.models.files().find(path) {
+    let problem = match job.files.find(path) {
         Ok(None) => {
             let message = format!("the coverage file `{path}` does not exist, so it is ignored");
             out.push(Diagnostic::warning(None, message));

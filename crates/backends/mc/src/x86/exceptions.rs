@@ -26,7 +26,7 @@ impl Exceptions {
             path => {
                 let unreadable =
                     |why: String| job.records.error(format!("cannot read `-x86-exceptions={path}`: {why}"));
-                let found = job.models.files().find(path).map_err(|error| unreadable(error.to_string()))?;
+                let found = job.files.find(path).map_err(|error| unreadable(error.to_string()))?;
                 let file =
                     found.ok_or_else(|| unreadable("it is neither here nor on the include path".into()))?;
                 (path, source::text::of_listing(file.bytes).map_err(|why| unreadable(why.to_string()))?)

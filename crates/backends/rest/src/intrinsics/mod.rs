@@ -9,16 +9,11 @@ use cpp::{Comment, CppWriter, StringPool, put, w, wln};
 use itertools::Itertools;
 use records::Records;
 use source::{Diagnostic, Result, Severity, bail, collect_all};
-use target::intrinsics::{Intrinsic, IntrinsicDetails, IntrinsicId, Intrinsics};
+use target::intrinsics::{Intrinsic, IntrinsicDetails, IntrinsicId};
 
 use crate::common::{Literal, clash, ifdef};
 
 type Described<'a, 'r> = (&'a Intrinsic<'r>, IntrinsicDetails<'r>);
-
-fn read<'a, 'r>(job: &Job<'a, 'r>) -> Result<&'a Intrinsics<'r>> {
-    job.records.require_class("Intrinsic")?;
-    job.models.intrinsics()
-}
 
 fn note_needless_names(intrinsics: &[Intrinsic], notes: &mut Vec<Diagnostic>) {
     for Intrinsic { record, name, .. } in intrinsics.iter().filter(|it| it.repeats_default_name()) {
@@ -28,7 +23,8 @@ fn note_needless_names(intrinsics: &[Intrinsic], notes: &mut Vec<Diagnostic>) {
 }
 
 pub fn enums(job: &Job, output: &mut Output) -> Result<()> {
-    let intrinsics = read(job)?;
+    job.records.require_class("Intrinsic")?;
+    let intrinsics = job.models.intrinsics()?;
     let (records, prefix, out) = (job.records, job.options.intrinsic_prefix.as_str(), &mut output.main);
     let Some(group) = intrinsics.groups().iter().find(|group| group.target_prefix == prefix) else {
         let known = || intrinsics.groups()[1..].iter().map(|group| group.target_prefix);
@@ -74,7 +70,8 @@ pub fn enums(job: &Job, output: &mut Output) -> Result<()> {
 }
 
 pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
-    let intrinsics = read(job)?;
+    job.records.require_class("Intrinsic")?;
+    let intrinsics = job.models.intrinsics()?;
     note_needless_names(intrinsics.all(), &mut output.diagnostics);
     let all: Vec<Described> = intrinsics.all().iter().zip(intrinsics.all_details()?).collect();
     let (records, long_literals, out) = (job.records, job.options.long_string_literals, &mut output.main);

@@ -4,23 +4,32 @@
 //! cache.
 
 mod entry;
-pub mod folder;
+mod folder;
 
 use std::fs::{self, File};
 use std::path::Path;
 
 use eval::{Evaluated, Settings};
-use source::{FileSystem, Found};
+use source::Found;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::command_line::Description;
-use entry::Recorder;
-use folder::Folder;
+use crate::{Description, Lookups};
+pub use folder::{Folder, Usage};
+
+/// Differs between any two builds of the program.
+fn executable_identity() -> Option<String> {
+    // Not every linker gives a program an id.
+    let by_file = || {
+        let file = std::env::current_exe().ok()?.metadata().ok()?;
+        Some(format!("{} {:?}", file.len(), file.modified().ok()?))
+    };
+    buildid::build_id().map(|id| format!("{id:?}")).or_else(by_file)
+}
 
 /// Names the entry. What the files hold is checked when the entry is read.
-fn key(description: &Description) -> u128 {
+fn key(description: &Description) -> Option<u128> {
     let working_folder = std::env::current_dir().unwrap_or_default();
-    xxh3_128(format!("{} {working_folder:?} {description:?}", env!("TDFORGE_BUILD")).as_bytes())
+    Some(xxh3_128(format!("{} {working_folder:?} {description:?}", executable_identity()?).as_bytes()))
 }
 
 /// Waits until no other call is writing the entry. The system frees the lock if its holder is killed.
@@ -30,16 +39,27 @@ fn lock(path: &Path) -> std::io::Result<File> {
 }
 
 /// The description's records, and whether they came from the cache.
-pub fn evaluate(
+pub(crate) fn evaluate(
     folder: &Folder,
     description: &Description,
     main: Found,
-    files: &dyn FileSystem,
+    lookups: &mut Lookups,
     settings: Settings,
 ) -> (Evaluated, bool) {
-    let key = key(description);
-    let path = folder.entry_path(key);
-    let load = || entry::load(&path, key, &main, files);
+    lookups.hashes_content = true;
+    let lookups = &*lookups;
+    let evaluate =
+        |main| eval::evaluate(eval::Input { main, defines: &description.defines, files: lookups }, settings);
+    let Some(key) = key(description) else { return (evaluate(main), false) };
+    let (path, main_hash, before) = (folder.entry_path(key), xxh3_128(&main.bytes), lookups.made().len());
+    let load = || {
+        let loaded = entry::load(&path, key, (&main, main_hash), lookups);
+        if loaded.is_none() {
+            // A stale entry may name files that are no longer included.
+            lookups.made().truncate(before);
+        }
+        loaded
+    };
     let mut turn = None;
     let found = load().or_else(|| {
         turn = fs::create_dir_all(&folder.path).and_then(|()| lock(&path.with_extension(folder::LOCK))).ok();
@@ -50,12 +70,10 @@ pub fn evaluate(
         return (evaluated, true);
     }
 
-    let recorder = Recorder::new(&main, files);
-    let evaluated =
-        eval::evaluate(eval::Input { main, defines: &description.defines, files: &recorder }, settings);
+    let evaluated = evaluate(main);
     if turn.is_some() {
         let partial = path.with_extension(folder::PARTIAL);
-        if entry::save(&partial, key, recorder, &evaluated)
+        if entry::save(&partial, key, main_hash, &lookups.made()[before..], &evaluated)
             .and_then(|()| fs::rename(&partial, &path))
             .is_err()
         {

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use file_id::FileId;
-use source::Result;
+use source::{Error, Result};
 
-use crate::command_line::usage_error;
 use crate::files::to_path;
 
 pub fn folder_of(path: &Path) -> &Path {
@@ -64,7 +63,7 @@ pub fn refuse_overlap<'a>(outputs: &[&str], inputs: impl Iterator<Item = &'a str
     };
     for (identity, &output) in outputs.iter().filter_map(|path| Some((Identity::of(path)?, path))) {
         if let Some(first) = earlier(&seen, &identity) {
-            return Err(usage_error(format!(
+            return Err(Error::unplaced(format!(
                 "`{first}` and `{output}` are one file, but the call writes both"
             )));
         }
@@ -73,7 +72,7 @@ pub fn refuse_overlap<'a>(outputs: &[&str], inputs: impl Iterator<Item = &'a str
     seen.retain(|(identity, _)| matches!(identity, Identity::Existing(_)));
     for input in inputs.take_while(|_| !seen.is_empty()) {
         if let Some(output) = Identity::of(input).and_then(|identity| earlier(&seen, &identity)) {
-            return Err(usage_error(format!(
+            return Err(Error::unplaced(format!(
                 "cannot write `{output}`: that would replace the input `{input}`"
             )));
         }

@@ -1,7 +1,11 @@
 //! How many threads to use, and their stacks.
 
 use std::num::NonZero;
-use std::{io, thread};
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+use source::{Error, Result};
+
+pub const PANICKED: &str = "this is a fault in tdforge; please report it with the description";
 
 /// Backends recurse over values, whose depth evaluation limits.
 pub const BACKEND_STACK_BYTES: usize = 64 << 20;
@@ -62,23 +66,27 @@ fn pool_of(allowance: &Allowance) -> rayon::ThreadPoolBuilder {
     rayon::ThreadPoolBuilder::new().num_threads(allowance.count).stack_size(BACKEND_STACK_BYTES)
 }
 
-/// Runs `work` with enough stack for evaluation. `None` if it panics or cannot start.
-pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    on_deep_stack(work).unwrap_or_else(|error| {
-        crate::report::to_standard_error(&format!("tdforge: error: cannot reserve a stack: {error}\n"));
-        None
+/// Runs `work` on a thread with enough stack for evaluation.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    thread::scope(|scope| joined(spawn_deep(scope, work)?))
+}
+
+/// Runs `work` on `count` such threads at once.
+pub fn on_deep_stacks(count: usize, work: impl Fn() + Sync) -> Result<()> {
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..count).map(|_| spawn_deep(scope, &work)).collect();
+        source::collect_all(workers.into_iter().map(|worker| joined(worker?))).map(drop)
     })
 }
 
-/// Switching stacks spares a small call the cost of starting a thread.
-#[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
-fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<Option<T>> {
-    let stack = corosensei::stack::DefaultStack::new(eval::STACK_BYTES)?;
-    Ok(corosensei::on_stack(stack, || std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()))
+fn spawn_deep<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
+    let spawned = thread::Builder::new().stack_size(eval::STACK_BYTES).spawn_scoped(scope, work);
+    spawned.map_err(|error| Error::unplaced(format!("cannot reserve a stack: {error}")))
 }
 
-#[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<Option<T>> {
-    let builder = thread::Builder::new().stack_size(eval::STACK_BYTES);
-    thread::scope(|scope| Ok(builder.spawn_scoped(scope, work)?.join().ok()))
+fn joined<T>(worker: ScopedJoinHandle<T>) -> Result<T> {
+    worker.join().map_err(|_| Error::unplaced(PANICKED))
 }

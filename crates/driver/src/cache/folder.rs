@@ -1,14 +1,10 @@
-//! The cache's folder: its size limit, and `tdforge cache`.
+//! The cache's folder: what it holds, and its size limit.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use indicatif::HumanBytes;
-use source::Result;
-
-use crate::command_line::usage_error;
-use crate::report::Status;
+use source::{Error, Result};
 
 const ENTRY: &str = "records";
 pub const PARTIAL: &str = "partial";
@@ -18,7 +14,7 @@ const DEFAULT_LIMIT: u64 = 2 << 30;
 
 pub struct Folder {
     pub path: PathBuf,
-    limit: u64,
+    pub limit: u64,
 }
 
 /// A file that the cache made.
@@ -28,12 +24,9 @@ struct Item {
     used: SystemTime,
 }
 
-fn parse_size(text: &str) -> Option<u64> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|its| *its == unit.to_uppercase().trim().trim_end_matches(['B', 'I']))?;
-    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+pub struct Usage {
+    pub entries: usize,
+    pub bytes: u64,
 }
 
 /// The oldest entries go first when the folder is too large.
@@ -49,14 +42,16 @@ impl Folder {
         };
         let limit = match std::env::var("TDFORGE_CACHE_SIZE").ok().filter(|size| !size.is_empty()) {
             None => DEFAULT_LIMIT,
-            Some(size) => parse_size(&size).ok_or_else(|| {
-                usage_error(format!("TDFORGE_CACHE_SIZE must be a size such as `500M` or `4G`, not `{size}`"))
+            Some(size) => parse_size::Config::new().with_binary().parse_size(&size).map_err(|_| {
+                Error::unplaced(format!(
+                    "TDFORGE_CACHE_SIZE must be a size such as `500M` or `4G`, not `{size}`"
+                ))
             })?,
         };
         Ok(Some(Folder { path: path.into(), limit }))
     }
 
-    pub fn entry_path(&self, key: u128) -> PathBuf {
+    pub(super) fn entry_path(&self, key: u128) -> PathBuf {
         self.path.join(format!("{key:032x}.{ENTRY}"))
     }
 
@@ -74,8 +69,22 @@ impl Folder {
         fs::read_dir(&self.path).into_iter().flatten().flatten().filter_map(item).collect()
     }
 
+    pub fn usage(&self) -> Usage {
+        let items = self.items();
+        let entries =
+            items.iter().filter(|item| item.path.extension().is_some_and(|kind| kind == ENTRY)).count();
+        Usage { entries, bytes: items.iter().map(|item| item.bytes).sum() }
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        self.items().iter().try_for_each(|Item { path, .. }| {
+            remove(path)
+                .map_err(|error| Error::unplaced(format!("cannot remove `{}`: {error}", path.display())))
+        })
+    }
+
     /// Removes the entries used longest ago until the rest fit.
-    pub fn trim(&self) {
+    pub(super) fn trim(&self) {
         let mut items = self.items();
         items.sort_by_key(|item| std::cmp::Reverse(item.used));
         let mut total = 0;
@@ -100,28 +109,4 @@ fn remove(any_of_them: &Path) -> std::io::Result<()> {
             _ => Ok(()),
         }
     })
-}
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Remove every entry
-    #[arg(long)]
-    clear: bool,
-}
-
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let Some(folder) = Folder::from_environment()? else {
-        return Ok(crate::output::print("The cache is off. Set TDFORGE_CACHE to a folder to turn it on.\n"));
-    };
-    for item in folder.items().iter().filter(|_| arguments.clear) {
-        remove(&item.path)
-            .map_err(|error| usage_error(format!("cannot remove `{}`: {error}", item.path.display())))?;
-    }
-    let items = folder.items();
-    let entries = items.iter().filter(|item| item.path.extension().is_some_and(|kind| kind == ENTRY)).count();
-    let (size, limit) = (HumanBytes(items.iter().map(|item| item.bytes).sum()), HumanBytes(folder.limit));
-    Ok(crate::output::print(&format!(
-        "folder:  {}\nentries: {entries}\nsize:    {size} of {limit}\n",
-        folder.path.display()
-    )))
 }

@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 use source::{Error, Result, text};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::command_line::usage_error;
 use crate::files::to_path;
 use crate::identity::{folder_of, link_target};
-use crate::report::{Reporter, Status};
 
 fn write_error(path: &str, error: io::Error) -> Error {
-    usage_error(format!(
+    Error::unplaced(format!(
         "cannot write {}: {error}",
         if path == "-" { "to standard output".into() } else { format!("`{path}`") }
     ))
@@ -35,10 +33,6 @@ pub fn write_stream(path: &str, content: &str) -> Result<()> {
         _ => File::options().append(true).open(to_path(path)).and_then(|device| stream(device, &bytes)),
     };
     written.map_err(|error| write_error(path, error))
-}
-
-pub fn print(text: &str) -> Status {
-    write_stream("-", text).map_or_else(|error| Reporter::default().fail(error), |()| Status::Succeeded)
 }
 
 /// Whether `path` is standard output, a device or a pipe, which must be written to and not replaced.

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use source::Result;
-
-use crate::command_line::usage_error;
+use source::{Error, Result};
 
 /// A path as Make and Ninja read it.
 fn escape(path: &str) -> Result<String> {
     if path.contains(['\n', '\r']) {
-        return Err(usage_error(format!("a depfile cannot name {path:?}, which has a line break")));
+        return Err(Error::unplaced(format!("a depfile cannot name {path:?}, which has a line break")));
     }
     let mut escaped = String::new();
     for c in path.chars() {

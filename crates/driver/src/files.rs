@@ -1,0 +1,56 @@
+//! Reading descriptions from disk.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind, Read};
+use std::path::PathBuf;
+
+use source::{Error, Found, Result, text};
+
+/// An argument or a path as text, without loss on Unix.
+pub fn from_os(name: &OsStr) -> String {
+    text::from_bytes(name.as_encoded_bytes()).into_owned()
+}
+
+#[cfg(unix)]
+pub fn to_path(name: &str) -> PathBuf {
+    <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&text::to_bytes(name)).into()
+}
+
+#[cfg(not(unix))]
+pub fn to_path(name: &str) -> PathBuf {
+    text::lossy(name).as_ref().into()
+}
+
+/// Stops just past the limit on source text, so that an endless input gets that limit's error.
+fn read_bounded(input: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    let limit = source::MAX_SOURCE_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(expected.min(limit) as usize + 1);
+    input.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn read_standard_input() -> io::Result<Vec<u8>> {
+    read_bounded(io::stdin().lock(), 0)
+}
+
+pub(crate) fn read(path: String) -> io::Result<Found> {
+    let file = std::fs::File::open(to_path(&path))?;
+    let metadata = file.metadata()?;
+    if metadata.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    Ok(Found { path, bytes: read_bounded(file, metadata.len())? })
+}
+
+pub fn read_main(input: &str) -> Result<Found> {
+    let found = match input {
+        "-" => read_standard_input().map(|bytes| Found { path: "<stdin>".into(), bytes }),
+        path => read(path.to_owned()),
+    };
+    found.map_err(|error| Error::unplaced(format!("cannot read `{input}`: {error}")))
+}
+
+/// Reads a text file that lists arguments; `-` is standard input.
+pub fn read_listing(path: &str) -> io::Result<String> {
+    let bytes = if path == "-" { read_standard_input()? } else { read(path.into())?.bytes };
+    text::of_listing(bytes).map_err(io::Error::other)
+}

@@ -1,0 +1,15 @@
+//! The machine: reading and writing files, the cache and threads, and [`Evaluation`], which owns what they yield.
+//!
+//! It must not know the command line, nor any generator.
+
+pub mod cache;
+pub mod depfile;
+mod evaluation;
+pub mod files;
+pub mod identity;
+mod lookups;
+pub mod output;
+pub mod threads;
+
+pub use evaluation::{Description, Evaluation};
+pub use lookups::{Guard, Lookups};

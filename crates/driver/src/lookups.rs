@@ -1,0 +1,81 @@
+//! The search along the include path, and the one record of it, which the cache and the depfile both read.
+
+use std::io::{self, ErrorKind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use source::{FileSystem, Found};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::files::{from_os, read, to_path};
+
+/// May refuse a path before it is tried.
+pub type Guard = Arc<dyn Fn(&str) -> io::Result<()> + Send + Sync>;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lookup {
+    pub name: String,
+    /// `None` if it is nowhere.
+    pub path: Option<String>,
+    /// A hash, if those are asked for.
+    pub content: Option<u128>,
+}
+
+/// Looks in the working folder, then in each folder of the include path.
+pub struct Lookups {
+    include_path: Vec<String>,
+    guard: Option<Guard>,
+    pub(crate) hashes_content: bool,
+    made: Mutex<Vec<Lookup>>,
+}
+
+impl Lookups {
+    pub fn new(include_path: &[String], guard: Option<Guard>) -> Self {
+        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made: Mutex::default() }
+    }
+
+    /// The same search, with a record of its own.
+    pub fn fresh(&self) -> Self {
+        Self::new(&self.include_path, self.guard.clone())
+    }
+
+    pub(crate) fn made(&self) -> MutexGuard<'_, Vec<Lookup>> {
+        self.made.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Looks for `name`, unless that has been done.
+    pub(crate) fn ensure(&self, name: &str) {
+        if !self.made().iter().any(|lookup| lookup.name == name) {
+            // Whoever needs the file will report that it cannot be read.
+            let _ = self.find(name);
+        }
+    }
+
+    /// The path of each file that was found.
+    pub fn found(&self) -> Vec<String> {
+        self.made().iter().filter_map(|lookup| lookup.path.clone()).collect()
+    }
+
+    fn search(&self, name: &str) -> io::Result<Option<Found>> {
+        use ErrorKind::{IsADirectory, NotADirectory, NotFound};
+        let in_folder = |folder: &String| from_os(to_path(folder).join(to_path(name)).as_os_str());
+        for path in std::iter::once(name.to_owned()).chain(self.include_path.iter().map(in_folder)) {
+            self.guard.iter().try_for_each(|guard| guard(&path))?;
+            match read(path) {
+                Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {}
+                result => return result.map(Some),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl FileSystem for Lookups {
+    fn find(&self, name: &str) -> io::Result<Option<Found>> {
+        let found = self.search(name)?;
+        let path = found.as_ref().map(|found| found.path.clone());
+        let content = found.as_ref().filter(|_| self.hashes_content).map(|found| xxh3_128(&found.bytes));
+        self.made().push(Lookup { name: name.into(), path, content });
+        Ok(found)
+    }
+}
