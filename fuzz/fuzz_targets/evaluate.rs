@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use records::store::Printer;
-use source::{FileSystem, Found};
+use td_records::store::Printer;
+use td_source::{FileSystem, Found};
 
 /// Every include is one small file.
 struct OneFile;
@@ -17,18 +17,18 @@ impl FileSystem for OneFile {
 
 fn check(bytes: &[u8]) {
     let traced = bytes.len().is_multiple_of(2);
-    let settings = eval::Settings {
+    let settings = td_eval::Settings {
         warn_on_unused_template_arguments: true,
         record_provenance: traced,
         keep_going: traced,
     };
     let main = Found { path: "fuzz.td".into(), bytes: bytes.into() };
-    let evaluated = eval::evaluate(eval::Input { main, defines: &[], files: &OneFile }, settings);
+    let evaluated = td_eval::evaluate(td_eval::Input { main, defines: &[], files: &OneFile }, settings);
     let records = &evaluated.records;
     for diagnostic in &evaluated.diagnostics {
         assert!(diagnostic.span.is_some(), "{diagnostic:?}");
-        source::render_human(diagnostic, records.sources(), false);
-        source::render_json(diagnostic, records.sources());
+        td_source::render_human(diagnostic, records.sources(), false);
+        td_source::render_json(diagnostic, records.sources());
     }
     let mut text = String::new();
     let mut printer = Printer::new(records.store(), &mut text).with_limit(1 << 20);
@@ -38,7 +38,7 @@ fn check(bytes: &[u8]) {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(eval::STACK_BYTES);
+        let thread = std::thread::Builder::new().stack_size(td_eval::STACK_BYTES);
         thread.spawn_scoped(scope, || check(bytes)).expect("a thread starts");
     });
 });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use source::{Error, Result};
+use td_source::{Error, Result};
 
 /// A path as Make and Ninja read it.
 fn escape(path: &str) -> Result<String> {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use eval::provenance::Provenance;
-use eval::{Evaluated, Input, Settings};
+use llvm_model::Models;
 use llvm_release::Release;
-use records::Records;
-use source::{Diagnostic, Result};
-use target::Models;
+use td_eval::provenance::Provenance;
+use td_eval::{Evaluated, Input, Settings};
+use td_records::Records;
+use td_source::{Diagnostic, Result};
 
 use crate::cache::{self, Folder};
 use crate::files::read_main;
@@ -52,14 +52,14 @@ impl Evaluation {
         let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
             Some(folder) => cache::evaluate(&folder, description, main, &mut lookups, settings),
             None => (
-                eval::evaluate(Input { main, defines: &description.defines, files: &lookups }, settings),
+                td_eval::evaluate(Input { main, defines: &description.defines, files: &lookups }, settings),
                 false,
             ),
         };
         Ok(Self::own(Owner { description: description.clone(), evaluated, lookups, was_cached }))
     }
 
-    /// For questions: it goes on after an error. See [`eval::evaluate_and_replay`] for `replayed`.
+    /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
     pub fn explore(
         description: Description,
         record_provenance: bool,
@@ -68,7 +68,7 @@ impl Evaluation {
         let settings = Settings { record_provenance, keep_going: true, ..Settings::default() };
         let (main, lookups) = (read_main(&description.input)?, Lookups::new(&description.include_path, None));
         let input = Input { main, defines: &description.defines, files: &lookups };
-        let evaluated = eval::evaluate_and_replay(input, settings, replayed);
+        let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);
         Ok(Self::own(Owner { description, evaluated, lookups, was_cached: false }))
     }
 

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 
-use source::{Error, Found, Result, text};
+use td_source::{Error, Found, Result, text};
 
 /// An argument or a path as text, without loss on Unix.
 pub fn from_os(name: &OsStr) -> String {
@@ -23,7 +23,7 @@ pub fn to_path(name: &str) -> PathBuf {
 
 /// Stops just past the limit on source text, so that an endless input gets that limit's error.
 fn read_bounded(input: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let limit = source::MAX_SOURCE_BYTES as u64 + 1;
+    let limit = td_source::MAX_SOURCE_BYTES as u64 + 1;
     let mut bytes = Vec::with_capacity(expected.min(limit) as usize + 1);
     input.take(limit).read_to_end(&mut bytes).map(|_| bytes)
 }

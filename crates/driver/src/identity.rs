@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use file_id::FileId;
-use source::{Error, Result};
+use td_source::{Error, Result};
 
 use crate::files::to_path;
 

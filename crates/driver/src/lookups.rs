@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use source::{FileSystem, Found};
+use td_source::{FileSystem, Found};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::files::{from_os, read, to_path};

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use source::{Error, Result, text};
+use td_source::{Error, Result, text};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::files::to_path;

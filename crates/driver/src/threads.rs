@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-use source::{Error, Result};
+use td_source::{Error, Result};
 
 pub const PANICKED: &str = "this is a fault in tdforge; please report it with the description";
 
@@ -75,7 +75,7 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 pub fn on_deep_stacks(count: usize, work: impl Fn() + Sync) -> Result<()> {
     thread::scope(|scope| {
         let workers: Vec<_> = (0..count).map(|_| spawn_deep(scope, &work)).collect();
-        source::collect_all(workers.into_iter().map(|worker| joined(worker?))).map(drop)
+        td_source::collect_all(workers.into_iter().map(|worker| joined(worker?))).map(drop)
     })
 }
 
@@ -83,7 +83,7 @@ fn spawn_deep<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Result<ScopedJoinHandle<'scope, T>> {
-    let spawned = thread::Builder::new().stack_size(eval::STACK_BYTES).spawn_scoped(scope, work);
+    let spawned = thread::Builder::new().stack_size(td_eval::STACK_BYTES).spawn_scoped(scope, work);
     spawned.map_err(|error| Error::unplaced(format!("cannot reserve a stack: {error}")))
 }
 

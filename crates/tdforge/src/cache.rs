@@ -2,7 +2,7 @@
 
 use driver::cache::{Folder, Usage};
 use indicatif::HumanBytes;
-use source::Result;
+use td_source::Result;
 
 use crate::report::{Status, print};
 

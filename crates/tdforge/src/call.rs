@@ -3,12 +3,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use backend::{Job, Output};
 use driver::identity::refuse_overlap;
 use driver::output::{self, Transaction};
 use driver::threads::{PANICKED, Threads};
 use driver::{Evaluation, Guard, Lookups, depfile, files};
-use source::{Diagnostic, Error, Result, Severity};
+use gen_api::{Job, Output};
+use td_source::{Diagnostic, Error, Result, Severity};
 
 use crate::command_line::Call;
 use crate::report::{Status, to_standard_error};

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use backend::{OPTIONS, OptionKind, Options};
-use source::{Diagnostic, Error, Result};
-
-use crate::actions::{ACTIONS, Action};
-use crate::report::{Format, Reporter};
 use driver::Description;
 use driver::files::{from_os, read_listing, to_path};
 use driver::output::is_stream;
+use gen_api::{OPTIONS, OptionKind, Options};
+use td_source::{Diagnostic, Error, Result};
+
+use crate::actions::{ACTIONS, Action};
+use crate::report::{Format, Reporter};
 
 #[derive(Clone)]
 pub struct Call {
@@ -115,7 +115,7 @@ fn kind_of(name: &str) -> Option<OptionKind> {
 
 fn unknown_flag(argument: &str, name: &str) -> Error {
     let names = FLAGS.iter().map(|flag| flag.name).chain(OPTIONS.iter().map(|option| option.flag));
-    let hint = match source::closest(name, names.chain(ACTIONS.iter().map(|action| action.flag))) {
+    let hint = match td_source::closest(name, names.chain(ACTIONS.iter().map(|action| action.flag))) {
         Some(best) => format!("did you mean `-{best}`?"),
         None => "`--help` lists the flags".into(),
     };

@@ -1,6 +1,6 @@
 //! `--help` and `--version`.
 
-use backend::{OPTIONS, OptionKind};
+use gen_api::{OPTIONS, OptionKind};
 
 use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;
@@ -28,7 +28,7 @@ fn usage(name: &str, kind: OptionKind, value: &str) -> String {
 /// Each section's title, and its flags with what they do.
 pub fn sections() -> [(&'static str, Vec<(String, String)>); 4] {
     let general = FLAGS.iter().filter(|flag| !flag.help.is_empty());
-    let backend_row = |option: &backend::OptionSpec| {
+    let backend_row = |option: &gen_api::OptionSpec| {
         let default = if option.kind == OptionKind::Switch(true) { "; on by default" } else { "" };
         (usage(option.flag, option.kind, ""), format!("{} ({}{default})", option.help, option.action))
     };

@@ -1,8 +1,8 @@
 //! `tdforge manual`: the manual page, shell completions and the reference in docs/, from the flag tables.
 
-use backend::{OPTIONS, OptionKind};
 use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
 use clap_complete::Shell;
+use gen_api::{OPTIONS, OptionKind};
 
 use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;

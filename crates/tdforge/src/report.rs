@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anstream::{AutoStream, ColorChoice};
-use source::{Diagnostic, Error, Severity, SourceMap};
+use td_source::{Diagnostic, Error, Severity, SourceMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -41,8 +41,8 @@ impl Reporter {
         let color =
             self.color.unwrap_or_else(|| AutoStream::choice(&std::io::stderr()) != ColorChoice::Never);
         let render = |diagnostic| match self.format {
-            Format::Human => source::render_human(diagnostic, sources, color),
-            Format::Json => source::render_json(diagnostic, sources),
+            Format::Human => td_source::render_human(diagnostic, sources, color),
+            Format::Json => td_source::render_json(diagnostic, sources),
         };
         // A generator may meet one place many times.
         let mut listed = HashSet::new();
@@ -67,7 +67,7 @@ impl Reporter {
 pub fn to_standard_error(text: &str) {
     if !text.is_empty() {
         // There is nowhere to report that standard error cannot be written.
-        let _ = AutoStream::always(std::io::stderr().lock()).write_all(&source::text::to_bytes(text));
+        let _ = AutoStream::always(std::io::stderr().lock()).write_all(&td_source::text::to_bytes(text));
     }
 }
 

@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use eval::Evaluated;
-use records::Records;
 use serde::{Deserialize, Serialize};
-use source::{FileSystem, Found, SourceMap, Span, text};
+use td_eval::Evaluated;
+use td_records::Records;
+use td_source::{FileSystem, Found, SourceMap, Span, text};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::lookups::{Lookup, Lookups};

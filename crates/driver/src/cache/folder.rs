@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use source::{Error, Result};
+use td_source::{Error, Result};
 
 const ENTRY: &str = "records";
 pub const PARTIAL: &str = "partial";

@@ -9,8 +9,8 @@ mod folder;
 use std::fs::{self, File};
 use std::path::Path;
 
-use eval::{Evaluated, Settings};
-use source::Found;
+use td_eval::{Evaluated, Settings};
+use td_source::Found;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Description, Lookups};
@@ -48,8 +48,9 @@ pub(crate) fn evaluate(
 ) -> (Evaluated, bool) {
     lookups.hashes_content = true;
     let lookups = &*lookups;
-    let evaluate =
-        |main| eval::evaluate(eval::Input { main, defines: &description.defines, files: lookups }, settings);
+    let evaluate = |main| {
+        td_eval::evaluate(td_eval::Input { main, defines: &description.defines, files: lookups }, settings)
+    };
     let Some(key) = key(description) else { return (evaluate(main), false) };
     let (path, main_hash, before) = (folder.entry_path(key), xxh3_128(&main.bytes), lookups.made().len());
     let load = || {

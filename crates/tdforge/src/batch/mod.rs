@@ -9,13 +9,13 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
 use driver::Evaluation;
+use driver::output;
+use driver::threads::{self, BACKEND_STACK_BYTES, Threads};
 use indicatif::{ProgressBar, ProgressStyle};
-use source::{Error, Result, SourceMap};
+use td_source::{Error, Result, SourceMap};
 
 use crate::call::{self, Outcome};
 use crate::report::{Reporter, Status, to_standard_error};
-use driver::output;
-use driver::threads::{self, BACKEND_STACK_BYTES, Threads};
 use plan::{Line, Stage};
 
 #[derive(clap::Args)]

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use source::{Diagnostic, Error, Result, SourceMap, Span};
-
-use crate::command_line::{self, Call, Request};
-use crate::report::Reporter;
 use driver::identity::{Entry, Identity};
 use driver::output::is_stream;
 use driver::{Description, Guard};
+use indexmap::IndexMap;
+use td_source::{Diagnostic, Error, Result, SourceMap, Span};
+
+use crate::command_line::{self, Call, Request};
+use crate::report::Reporter;
 
 pub struct Line {
     /// Counted from 1.

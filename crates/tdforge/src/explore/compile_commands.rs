@@ -2,7 +2,7 @@
 
 use driver::files::{self, read_listing};
 use driver::{Description, Lookups};
-use source::{Error, Result, SourceMap, Symbols};
+use td_source::{Error, Result, SourceMap, Symbols};
 
 use super::real_path;
 
@@ -23,13 +23,13 @@ fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
 
 fn includes(description: &Description, wanted: &std::path::Path) -> bool {
     let Ok(main) = files::read_main(&description.input) else { return false };
-    let input = syntax::Input {
+    let input = td_syntax::Input {
         main,
         defines: &description.defines,
         files: &Lookups::new(&description.include_path, None),
     };
     let mut sources = SourceMap::default();
-    let _ = syntax::parse(input, &mut sources, &mut Symbols::default());
+    let _ = td_syntax::parse(input, &mut sources, &mut Symbols::default());
     sources.files().iter().any(|file| real_path(&file.path).is_some_and(|path| path == wanted))
 }
 

@@ -7,9 +7,9 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use driver::{Description, Evaluation, files};
-use index::Index;
-use records::Records;
-use source::{Diagnostic, Error, File, Result};
+use td_index::Index;
+use td_records::Records;
+use td_source::{Diagnostic, Error, File, Result};
 
 use crate::report::{self, Reporter, Status};
 
@@ -122,7 +122,7 @@ impl Source {
             // Later errors mostly follow from the first.
             const SHOWN: usize = 3;
             let errors =
-                evaluation.diagnostics().iter().filter(|its| its.severity == source::Severity::Error);
+                evaluation.diagnostics().iter().filter(|its| its.severity == td_source::Severity::Error);
             let caution = "the description has errors; this answer is from what could be evaluated";
             let shown: Vec<_> =
                 errors.take(SHOWN).cloned().chain([Diagnostic::warning(None, caution)]).collect();
@@ -224,20 +224,23 @@ pub fn xref(arguments: &Xref) -> Result<Status> {
 }
 
 pub fn why(arguments: &Why) -> Result<Status> {
-    let loaded =
-        arguments.source.load(&arguments.file, true, |def| index::why::may_mean(&arguments.subject, def))?;
-    Ok(loaded
-        .answer(index::why::why(loaded.records(), loaded.0.provenance(), &arguments.subject), arguments.json))
+    let loaded = arguments
+        .source
+        .load(&arguments.file, true, |def| td_index::why::may_mean(&arguments.subject, def))?;
+    Ok(loaded.answer(
+        td_index::why::why(loaded.records(), loaded.0.provenance(), &arguments.subject),
+        arguments.json,
+    ))
 }
 
 pub fn query(arguments: &Query) -> Result<Status> {
     let loaded = arguments.source.load(&arguments.file, false, |_| false)?;
-    let query = index::query::Query {
+    let query = tools::query::Query {
         classes: &arguments.class,
         conditions: &arguments.conditions,
         fields: &arguments.fields,
     };
-    let table = index::query::run(loaded.records(), &query)?;
+    let table = tools::query::run(loaded.records(), &query)?;
     Ok(loaded.print(&match if arguments.json { Format::Json } else { arguments.format } {
         Format::Table => table.to_text(),
         Format::Csv => table.to_csv(),

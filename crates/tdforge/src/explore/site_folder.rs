@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use index::{Index, site};
-use source::{Error, Result};
-
 use driver::files::{from_os, to_path};
 use driver::output::Transaction;
+use td_index::Index;
+use td_source::{Error, Result};
+use tools::site;
 
 /// How the file starts; `None` if nothing has that name.
 fn head(path: &Path) -> Option<String> {

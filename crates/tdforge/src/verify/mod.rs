@@ -1,6 +1,5 @@
 //! `tdforge verify`: runs a build's calls with tdforge and with a reference, and compares the outputs.
 
-mod equivalence;
 mod ninja;
 
 use std::collections::BTreeSet;
@@ -10,14 +9,15 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use driver::files::to_path;
+use driver::threads::Threads;
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use source::{Error, Result};
+use td_source::{Error, Result};
+use tools::equivalence;
 use wait4::Wait4;
 
 use crate::report::Status;
-use driver::files::to_path;
-use driver::threads::Threads;
 use ninja::BuildCall;
 
 #[derive(clap::Args)]

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use source::{Error, Result, text};
-
-use crate::command_line::split_words;
 use driver::files::read_listing;
 use driver::files::{from_os, to_path};
+use td_source::{Error, Result, text};
+
+use crate::command_line::split_words;
 
 pub struct BuildCall {
     pub folder: PathBuf,

@@ -333,22 +333,25 @@ fn query_agrees_with_the_json_dump() {
 #[test]
 fn why_ends_on_the_value_of_every_field_of_the_example() {
     struct Examples;
-    impl source::FileSystem for Examples {
-        fn find(&self, name: &str) -> std::io::Result<Option<source::Found>> {
+    impl td_source::FileSystem for Examples {
+        fn find(&self, name: &str) -> std::io::Result<Option<td_source::Found>> {
             let bytes = std::fs::read(examples().join(name))
                 .or_else(|_| std::fs::read(examples().join("wren").join(name)))?;
-            Ok(Some(source::Found { path: name.into(), bytes }))
+            Ok(Some(td_source::Found { path: name.into(), bytes }))
         }
     }
-    let main = source::FileSystem::find(&Examples, "wren/Wren.td").unwrap().unwrap();
-    let settings = eval::Settings { record_provenance: true, ..Default::default() };
-    let evaluated =
-        eval::evaluate_and_replay(eval::Input { main, defines: &[], files: &Examples }, settings, |_| true);
+    let main = td_source::FileSystem::find(&Examples, "wren/Wren.td").unwrap().unwrap();
+    let settings = td_eval::Settings { record_provenance: true, ..Default::default() };
+    let evaluated = td_eval::evaluate_and_replay(
+        td_eval::Input { main, defines: &[], files: &Examples },
+        settings,
+        |_| true,
+    );
     let (records, provenance) = (&evaluated.records, &evaluated.provenance);
     assert!(!evaluated.failed() && records.defs().len() > 100);
     for (def, field) in records.unsorted_defs().flat_map(|def| def.fields().map(move |field| (def, field))) {
-        let Ok(index::why::Answer::Field(story)) =
-            index::why::why(records, provenance, &format!("{def}.{}", field.name))
+        let Ok(td_index::why::Answer::Field(story)) =
+            td_index::why::why(records, provenance, &format!("{def}.{}", field.name))
         else {
             panic!("no answer for {def}.{}", field.name);
         };

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use records::Record;
-use target::patterns::{LeafKind, NodeRef, Op, Pattern, Patterns, Scope};
-use target::{Models, NodeProperties};
+use llvm_model::patterns::{LeafKind, NodeRef, Op, Pattern, Patterns, Scope};
+use llvm_model::{Models, NodeProperties};
+use td_records::Record;
 
 use super::interpreter::{Entry, Fact};
 
@@ -16,7 +16,7 @@ pub struct Meaning<'a, 'r> {
     nodes: HashMap<String, NodeRef<'a, 'r>>,
     /// The first place of each name.
     names: HashMap<String, String>,
-    arguments: HashMap<(Scope, source::Symbol), String>,
+    arguments: HashMap<(Scope, td_source::Symbol), String>,
     /// What complex patterns compute for each name.
     computed: HashMap<&'r str, Vec<String>>,
     facts: BTreeSet<Fact>,
@@ -175,7 +175,8 @@ impl<'a, 'r> Meaning<'a, 'r> {
                 .map(|at| format!("{node}#{}", order.get(at).unwrap_or(&at)))
                 .collect();
         }
-        let has_no_use = source.predicates().any(|call| call.fragment.tests(target::patterns::Test::NoUse));
+        let has_no_use =
+            source.predicates().any(|call| call.fragment.tests(llvm_model::patterns::Test::NoUse));
         let (count, unused) = (source.type_count(), usize::from(has_no_use));
         let is_complete = entry.results.len() == count || entry.is_morphed && entry.results.len() > count;
         if !is_complete
@@ -252,7 +253,7 @@ fn result_order(def: Record) -> Vec<usize> {
     };
     let (outputs, defs) = (def.dag("OutOperandList").unwrap(), def.defs("Defs").unwrap());
     let has_value =
-        |output: records::Value| !output.as_def().is_some_and(|it| it.is_a("OperandWithDefaultOps"));
+        |output: td_records::Value| !output.as_def().is_some_and(|it| it.is_a("OperandWithDefaultOps"));
     let explicit = outputs.args().filter(|&output| has_value(output)).count();
     let position = |at: usize| {
         // A destination may be cast.

@@ -6,10 +6,10 @@ mod meaning;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use llvm_model::Models;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use source::{FileSystem, Found};
-use target::Models;
+use td_source::{FileSystem, Found};
 
 use crate::run::{Folder, Run, examples};
 use interpreter::Table;
@@ -44,10 +44,10 @@ impl Description {
             let main =
                 Found { path: self.main.display().to_string(), bytes: std::fs::read(&self.main).unwrap() };
             let evaluated =
-                eval::evaluate(eval::Input { main, defines: &[], files: self }, Default::default());
+                td_eval::evaluate(td_eval::Input { main, defines: &[], files: self }, Default::default());
             judge(&Models::new(&evaluated.records, self), selector)
         };
-        let thread = std::thread::Builder::new().stack_size(eval::STACK_BYTES);
+        let thread = std::thread::Builder::new().stack_size(td_eval::STACK_BYTES);
         std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
     }
 }
@@ -63,7 +63,7 @@ fn enumerators(models: &Models) -> HashMap<String, u64> {
         numbers.insert(format!("{}RegClassID", classes[id].qualified()), id.index() as u64);
     }
     for def in records.defs_of("SubRegIndex").unwrap() {
-        numbers.insert(target::qualified_name(def), registers.index_id(def).unwrap().number() as u64);
+        numbers.insert(llvm_model::qualified_name(def), registers.index_id(def).unwrap().number() as u64);
     }
     numbers
 }

@@ -1,5 +1,0 @@
-//! Internal to tdforge: GlobalISel generators.
-
-pub mod combiner;
-pub mod selector;
-mod table;

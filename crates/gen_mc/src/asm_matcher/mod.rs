@@ -1,0 +1,182 @@
+//! `-gen-asm-matcher`: finds the instruction that a parsed statement spells, and builds its `MCInst`.
+
+mod class_code;
+mod classes;
+mod conversions;
+mod forms;
+mod names;
+mod order;
+mod register_sets;
+mod shape;
+mod tables;
+mod tokens;
+
+use cpp_writer::{CppWriter, unsigned_type_for, wln};
+use gen_api::{Job, Output};
+use td_records::Record;
+use td_source::{Diagnostic, Result};
+
+use crate::template::Template;
+use classes::Classes;
+use conversions::Conversions;
+use forms::Forms;
+use tables::Tables;
+use tokens::Syntax;
+
+/// The selected `AsmParser`, and the target's syntaxes.
+struct Settings<'r> {
+    def: Record<'r>,
+    /// The C++ class, with the target's name.
+    class: String,
+    mnemonic_first: bool,
+    near_misses: bool,
+    parses_all_operands: bool,
+    syntaxes: Vec<Syntax<'r>>,
+    mnemonic_aliases: Vec<Record<'r>>,
+}
+
+impl<'r> Settings<'r> {
+    fn read(job: &Job<'_, 'r>) -> Result<Self> {
+        let target = job.models.target()?;
+        let def = target.asm_parser(job.options.asm_parser_number)?;
+        let matches_all = job.options.match_prefix.is_empty();
+        Ok(Settings {
+            def,
+            class: [target.name, def.string("AsmParserClassName")?].concat(),
+            mnemonic_first: def.bit("HasMnemonicFirst")?,
+            near_misses: def.bit("ReportMultipleNearMisses")?,
+            parses_all_operands: def.bit("CallCustomParserForAllOperands")?,
+            syntaxes: target.asm_parser_variants()?.into_iter().map(Syntax::read).collect::<Result<_>>()?,
+            mnemonic_aliases: if matches_all {
+                job.records.defs_of_optional("MnemonicAlias")
+            } else {
+                Vec::new()
+            },
+        })
+    }
+}
+
+struct Plan<'a, 'r> {
+    /// In the order of matching.
+    forms: Forms<'a, 'r>,
+    classes: Classes<'r>,
+    /// By shape.
+    operand_classes: Vec<Vec<usize>>,
+}
+
+pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    let settings = Settings::read(job)?;
+    let mut forms = Forms::collect(job, &settings)?;
+    let classes = Classes::build(job, &forms)?;
+    let operand_classes = classes.resolve(&forms)?;
+    order::sort(job.records, &mut forms, &operand_classes, settings.def.bit("PreferSmallerInstructions")?)?;
+    let plan = Plan { forms, classes, operand_classes };
+    let conversions = Conversions::plan(&plan, &settings)?;
+    if !settings.mnemonic_first {
+        let places = conversions.defaulted(&plan.classes.all).map(|class| class.def.map(Record::span));
+        out.diagnostics.extend(places.map(|place| Diagnostic::correction("omitted-operand-mask", place)));
+    }
+    let tables = Tables::new(&plan, &settings);
+    let template = template(job, &settings, &plan, &conversions, &tables)?;
+    let (target, features) = (job.models.target()?.name, job.models.assembler_features()?);
+
+    let out = &mut out.main;
+    out.reserve(tables.estimated_size());
+    out.banner("Assembly matcher", job.records.input_path());
+    out.push_str(&template.render(include_str!("cpp/header.cpp.in")));
+    out.section("GET_OPERAND_DIAGNOSTIC_TYPES", |out| class_code::write_diagnostic_types(out, &plan.classes));
+    out.section("GET_REGISTER_MATCHER", |out| {
+        features.write_enum(out, &[]);
+        names::write_register_matchers(job, out, settings.def)
+    })?;
+    out.section("GET_SUBTARGET_FEATURE_NAME", |out| names::write_feature_names(out, features))?;
+    out.section("GET_MATCHER_IMPLEMENTATION", |out| -> Result<()> {
+        if !settings.mnemonic_aliases.is_empty() {
+            names::write_mnemonic_aliases(out, &settings.mnemonic_aliases, &settings.syntaxes, features)?;
+        }
+        conversions.write_tables(out);
+        out.push_str(&template.render(include_str!("cpp/convert.cpp.in")));
+        class_code::write(job, out, &plan.classes)?;
+        features.write_from_features(out, target, &settings.class, "ComputeAvailableFeatures")?;
+        if !settings.near_misses {
+            out.push_str(&template.render(include_str!("cpp/tied_operands.cpp.in")));
+        }
+        tables.write_mnemonics_and_features(out);
+        out.push_str(&template.render(include_str!("cpp/match_entry.cpp.in")));
+        tables.write_forms(out, &conversions, &settings, job.models.instructions()?.namespace);
+        out.push_str(&template.render(include_str!("cpp/match.cpp.in")));
+        if tables.has_custom_parsers() {
+            out.push_str(&template.render(include_str!("cpp/operand_entry.cpp.in")));
+            tables.write_custom_parsed(out);
+            out.push_str(&template.render(include_str!("cpp/operand_parser.cpp.in")));
+        }
+        Ok(())
+    })?;
+    out.push_str(&template.render(include_str!("cpp/mnemonic_checks.cpp.in")));
+    Ok(())
+}
+
+/// Fills the holes of the files in `cpp/`.
+fn template(
+    job: &Job,
+    settings: &Settings,
+    plan: &Plan,
+    conversions: &Conversions,
+    tables: &Tables,
+) -> Result<Template> {
+    let (target, classes, optional) =
+        (job.models.target()?.name, &plan.classes.all, plan.classes.has_optional());
+    let (convert_cases, constraint_cases) = conversions.cases(target, classes, settings.mnemonic_first);
+    let mut parser_cases = CppWriter::new();
+    for class in classes.iter().filter(|class| !class.parser_method.is_empty()) {
+        wln!(parser_cases, "  case MCK_{}:\n    return {}(Operands);", class.name, class.parser_method);
+    }
+    let mut select_table = CppWriter::new();
+    wln!(select_table, "  const MatchEntry *First, *Last;\n  switch (VariantID) {{");
+    for (index, syntax) in settings.syntaxes.iter().enumerate() {
+        let number = syntax.number;
+        wln!(
+            select_table,
+            "  case {number}: First = std::begin(MatchTable{index}); Last = std::end(MatchTable{index}); break;"
+        );
+    }
+    wln!(
+        select_table,
+        "  default: llvm_unreachable(\"not one of the target's AssemblyParserVariants\");\n  }}"
+    );
+    let (cleanup, operand_parser) =
+        (settings.def.string("AsmParserInstCleanup")?, settings.def.string("OperandParserMethod")?);
+
+    let mut template = Template::default();
+    template
+        .flag("mnemonic_first", settings.mnemonic_first)
+        .flag("near_misses", settings.near_misses)
+        .flag("mnemonic_aliases", !settings.mnemonic_aliases.is_empty())
+        .flag("variants", !settings.syntaxes.is_empty())
+        .flag("optional_operands", optional)
+        .flag("custom_parsers", tables.has_custom_parsers())
+        .flag("deprecation", plan.forms.has_deprecation)
+        .flag("cleanup", !cleanup.is_empty())
+        .value("Target", target)
+        .value("Parser", &settings.class)
+        .value("Cleanup", cleanup)
+        .value(
+            "OperandParser",
+            if operand_parser.is_empty() { "tryCustomParseOperand" } else { operand_parser },
+        )
+        .value("MaxOperands", tables.most_operands())
+        .value("LongestStatement", tables.most_operands() + usize::from(settings.mnemonic_first))
+        .value("OmittedArguments", if optional { ", Omitted, Shift" } else { "" })
+        .value("ShiftCount", conversions.tie_count().max(tables.most_operands() + 1))
+        .value("ShiftArgument", if optional { ", Shift" } else { "" })
+        .value("MnemonicType", tables.mnemonic_type())
+        .value("FeaturesType", tables.features_type())
+        .value("MaskType", tables.mask_type())
+        .value("ConverterType", unsigned_type_for(conversions.row_count()))
+        .value("ClassType", unsigned_type_for(classes.len() + class_code::RESERVED_CLASSES))
+        .value("ConvertCases", convert_cases)
+        .value("ConstraintCases", constraint_cases)
+        .value("ParserCases", parser_cases.into_string())
+        .value("SelectTable", select_table.into_string());
+    Ok(template)
+}

@@ -1,0 +1,44 @@
+//! `-gen-asm-writer`: the code that prints an `MCInst` as assembly.
+
+mod aliases;
+mod commands;
+mod instructions;
+mod packing;
+mod register_names;
+
+use gen_api::{Job, Output};
+use llvm_model::instructions::variant_of;
+use td_source::Result;
+
+/// The selected `AsmWriter`.
+struct Writer {
+    /// The C++ class, with the target's name.
+    class: String,
+    variant: usize,
+    passes_subtarget: bool,
+}
+
+impl Writer {
+    fn subtarget_parameter(&self) -> &'static str {
+        if self.passes_subtarget { "const MCSubtargetInfo &STI, " } else { "" }
+    }
+
+    fn subtarget_argument(&self) -> &'static str {
+        if self.passes_subtarget { "STI, " } else { "" }
+    }
+}
+
+pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    let target = job.models.target()?;
+    let def = target.asm_writer(job.options.asm_writer_number)?;
+    let writer = Writer {
+        class: [target.name, def.string("AsmWriterClassName")?].concat(),
+        variant: variant_of(def)?,
+        passes_subtarget: def.int("PassSubtarget")? != 0,
+    };
+    let out = &mut out.main;
+    out.banner("Instruction printer", job.records.input_path());
+    instructions::write(job, &writer, out)?;
+    register_names::write(job, &writer, out)?;
+    out.section("PRINT_ALIAS_INSTR", |out| aliases::write(job, &writer, out))
+}

@@ -1,0 +1,73 @@
+//! The instructions that the rules of the fold and mapping tables get wrong. `data/exceptions.txt` gives the format.
+
+use gen_api::Job;
+use itertools::Itertools;
+use llvm_model::instructions::{Instruction, Instructions, OpcodeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use td_source::Result;
+
+use super::fold_tables::FoldFlags;
+
+#[derive(Default)]
+pub struct Exceptions {
+    pub no_fold: FxHashSet<OpcodeId>,
+    pub fold: Vec<(OpcodeId, OpcodeId, FoldFlags)>,
+    pub no_compress: FxHashSet<OpcodeId>,
+    pub compress: FxHashMap<OpcodeId, OpcodeId>,
+    pub keep_new_destination: FxHashSet<OpcodeId>,
+    pub drop_new_destination: FxHashMap<OpcodeId, OpcodeId>,
+    pub sse_to_avx: FxHashMap<OpcodeId, OpcodeId>,
+}
+
+impl Exceptions {
+    pub fn load(job: &Job) -> Result<Self> {
+        let (name, text) = match job.options.x86_exceptions.as_str() {
+            "" => ("the built-in list", include_str!("data/exceptions.txt").into()),
+            path => {
+                let unreadable =
+                    |why: String| job.records.error(format!("cannot read `-x86-exceptions={path}`: {why}"));
+                let found = job.files.find(path).map_err(|error| unreadable(error.to_string()))?;
+                let file =
+                    found.ok_or_else(|| unreadable("it is neither here nor on the include path".into()))?;
+                (path, td_source::text::of_listing(file.bytes).map_err(|why| unreadable(why.to_string()))?)
+            }
+        };
+        let (mut exceptions, instructions) = (Exceptions::default(), job.models.instructions()?);
+        for (line, number) in text.lines().zip(1..) {
+            let words = line.split('#').next().unwrap_or("").split_whitespace().collect_vec();
+            exceptions.add(&words, instructions).map_err(|problem| {
+                job.records.error(format!("line {number} of the X86 exceptions ({name}) {problem}"))
+            })?;
+        }
+        Ok(exceptions)
+    }
+
+    /// A line about an instruction that the description lacks has no effect.
+    fn add(&mut self, words: &[&str], instructions: &Instructions) -> Result<(), String> {
+        let opcode = |name: &str| instructions.named(name).map(|its: &Instruction| its.opcode);
+        let pair = |from: &str, to: &str| match (opcode(from), opcode(to)) {
+            (Some(_), None) => Err(format!("pairs `{from}` with `{to}`, which is not an instruction")),
+            (from, to) => Ok(from.zip(to)),
+        };
+        match *words {
+            [] => {}
+            ["no-fold", name] => self.no_fold.extend(opcode(name)),
+            ["no-compress", name] => self.no_compress.extend(opcode(name)),
+            ["keep-nd", name] => self.keep_new_destination.extend(opcode(name)),
+            ["compress", from, to] => self.compress.extend(pair(from, to)?),
+            ["drop-nd", from, to] => self.drop_new_destination.extend(pair(from, to)?),
+            ["sse-to-avx", from, to] => self.sse_to_avx.extend(pair(from, to)?),
+            ["fold", from, to, ref names @ ..] => {
+                let flags =
+                    FoldFlags::parse(names).map_err(|name| format!("has the unknown flag `{name}`"))?;
+                self.fold.extend(pair(from, to)?.map(|(from, to)| (from, to, flags)));
+            }
+            _ => {
+                return Err("must be `no-fold`, `no-compress` or `keep-nd` and one name, \
+                            or `fold`, `compress`, `drop-nd` or `sse-to-avx` and two"
+                    .into());
+            }
+        }
+        Ok(())
+    }
+}

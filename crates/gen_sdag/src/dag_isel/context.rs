@@ -1,0 +1,88 @@
+//! The models that the selector draws on, and ids for the C++ text that steps compare.
+
+use gen_api::Job;
+use indexmap::IndexSet;
+use llvm_model::instructions::{Instruction, Instructions};
+use llvm_model::patterns::{ConditionId, InferredFlags, NodeRef, Patterns};
+use llvm_model::registers::{RegisterClasses, Registers, SubRegisters};
+use llvm_model::sd_nodes::{ConstraintKind, SdNode};
+use llvm_model::value_types::{ValueTypeId, ValueTypes};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use td_records::{Field, RecordId, Records};
+use td_source::Result;
+
+use super::step::{Aside, Opcode};
+
+pub struct Context<'a, 'r> {
+    pub records: &'r Records,
+    pub patterns: &'a Patterns<'r>,
+    pub instructions: &'a Instructions<'r>,
+    pub flags: &'a InferredFlags<'r>,
+    pub types: &'a ValueTypes<'r>,
+    pub registers: &'a Registers<'r>,
+    pub sub_registers: &'a SubRegisters<'r>,
+    pub classes: &'a RegisterClasses<'r>,
+    pub code_size: Field,
+    pub supports_deactivation: Field,
+    pub opcode_names: IndexSet<&'r str, FxBuildHasher>,
+    opcodes: FxHashMap<RecordId, Opcode>,
+    /// For each condition, the first with the same code; `None` if it always holds.
+    pub conditions: Vec<Option<ConditionId>>,
+}
+
+impl<'a, 'r> Context<'a, 'r> {
+    pub fn new(&Job { records, models, .. }: &Job<'a, 'r>) -> Result<Self> {
+        let (patterns, types) = (models.patterns()?, models.value_types()?);
+        let mut opcode_names = IndexSet::default();
+        let opcodes = models.sd_nodes()?.iter().map(|node| {
+            let name = opcode_names.insert_full(node.opcode).0 as u32;
+            let result_count = Aside(node.result_count as u16);
+            (node.def.id(), Opcode { name, result_count, result_type: Aside(fixed_result_type(node, types)) })
+        });
+        let opcodes = opcodes.collect();
+        let mut by_code = FxHashMap::default();
+        let conditions = patterns.conditions().iter().enumerate().map(|(index, condition)| {
+            (!condition.code.is_empty())
+                .then(|| *by_code.entry(&condition.code).or_insert(ConditionId::new(index)))
+        });
+        Ok(Context {
+            records,
+            patterns,
+            instructions: models.instructions()?,
+            flags: models.inferred_flags()?,
+            types,
+            registers: models.registers()?,
+            sub_registers: models.sub_registers()?,
+            classes: models.register_classes()?,
+            code_size: records.field("CodeSize"),
+            supports_deactivation: records.field("supportsDeactivationSymbol"),
+            opcode_names,
+            opcodes,
+            conditions: conditions.collect(),
+        })
+    }
+
+    pub fn opcode(&self, node: td_records::Record) -> Result<Opcode> {
+        self.opcodes
+            .get(&node.id())
+            .copied()
+            .ok_or_else(|| node.error(format!("`{node}` must be an `SDNode`")).into())
+    }
+
+    #[inline]
+    pub fn instruction(&self, node: NodeRef<'_, 'r>) -> Option<&'a Instruction<'r>> {
+        self.instructions.get(node.instruction()?.def)
+    }
+}
+
+/// Invalid if the profile leaves it open.
+fn fixed_result_type(node: &SdNode, types: &ValueTypes) -> ValueTypeId {
+    let of_results =
+        node.constraints.iter().filter(|constraint| (constraint.operand as usize) < node.result_count);
+    let mut fixed = of_results.filter_map(|constraint| match constraint.kind {
+        ConstraintKind::Is => constraint.ty.as_ref()?.as_uniform().copied(),
+        ConstraintKind::Pointer => types.named("iPTR"),
+        _ => None,
+    });
+    fixed.next().filter(|&ty| types[ty].name != "Other").unwrap_or(ValueTypeId::INVALID)
+}

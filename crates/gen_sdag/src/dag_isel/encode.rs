@@ -1,0 +1,345 @@
+//! The bytes of each step. One routine both measures and writes them, so the two cannot disagree.
+
+use cpp_writer::{Comment, CppWriter, put};
+use gen_api::Same;
+use llvm_model::patterns::Pattern;
+use llvm_model::registers::{Qualified, RegisterId};
+use llvm_model::value_types::ValueTypeId;
+
+use super::context::Context;
+use super::numbering::Numbering;
+use super::step::{Aside, NewNode, NodeFlags, Recorded, Slot, Step};
+use super::table::Coverage;
+
+/// Counts `$bytes`, and writes the pieces if this encoder writes.
+macro_rules! emit {
+    ($encoder:expr, $bytes:expr; $($piece:expr),+) => {{
+        $encoder.size += $bytes;
+        if WRITES {
+            put!($encoder.out, $($piece),+);
+        }
+    }};
+}
+pub(super) use emit;
+
+pub struct Encoder<'e, 'a, 'r, const WRITES: bool> {
+    pub context: &'e Context<'a, 'r>,
+    pub numbering: &'e Numbering<'a, 'r>,
+    pub coverage: Option<&'e Coverage>,
+    pub out: &'e mut CppWriter,
+    pub has_comments: bool,
+    /// In bytes, so far.
+    pub size: usize,
+}
+
+impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
+    /// Seven bits a byte, lowest first.
+    #[inline]
+    pub fn unsigned(&mut self, mut value: u64) {
+        while value >= 128 {
+            emit!(self, 1; value & 127, "|128,");
+            value >>= 7;
+        }
+        emit!(self, 1; value, ',');
+    }
+
+    fn signed(&mut self, mut value: i64) {
+        while !(-64..64).contains(&value) {
+            emit!(self, 1; value & 127, "|128,");
+            value >>= 7;
+        }
+        emit!(self, 1; value & 127, ',');
+    }
+
+    #[inline]
+    pub fn ty(&mut self, ty: ValueTypeId) {
+        if ty.0 < 128 {
+            return emit!(self, 1; "MVT::", self.context.types[ty].name, ',');
+        } else if self.has_comments {
+            emit!(self, 0; "/*", Comment(self.context.types[ty].name), "*/");
+        }
+        self.unsigned(ty.0.into());
+    }
+
+    fn slots(&mut self, slots: &[Slot]) {
+        emit!(self, 1; ' ', slots.len(), ", ");
+        slots.iter().for_each(|&slot| self.unsigned(slot.into()));
+    }
+
+    /// An opcode that has a form of its own for each number below 8.
+    #[inline]
+    fn numbered(&mut self, opcode: &str, number: usize) {
+        if number < 8 {
+            emit!(self, 1; opcode, number, ',')
+        } else {
+            emit!(self, 2; opcode, ", ", number, ',')
+        }
+    }
+
+    /// The rest of an opcode that has a form of its own for the integer types of `widths`.
+    #[inline]
+    fn typed(&mut self, ty: ValueTypeId, widths: &[&str]) {
+        match self.context.types[ty].name.strip_prefix('i').filter(|width| widths.contains(width)) {
+            Some(width) => emit!(self, 0; 'I', width, ','),
+            None => {
+                emit!(self, 0; ", ");
+                self.ty(ty);
+            }
+        }
+    }
+
+    fn integer(&mut self, ty: ValueTypeId, value: i64) {
+        emit!(self, 1; "OPC_EmitInteger");
+        self.typed(ty, &["8", "16", "32", "64"]);
+        self.signed(value);
+    }
+
+    /// An enumerator is spelt out if its value takes one byte.
+    fn enumerator(&mut self, name: Qualified, suffix: &str, value: usize) {
+        emit!(self, 1; "OPC_EmitIntegerI32, ");
+        if value < 64 { emit!(self, 1; name, suffix, ',') } else { self.signed(value as i64) }
+    }
+
+    fn register(&mut self, ty: ValueTypeId, register: Option<RegisterId>) {
+        let name = register.map_or(Qualified("", "0"), |id| self.context.registers[id].qualified());
+        if register.is_some_and(|id| id.number() > 255) {
+            emit!(self, 1; "OPC_EmitRegister2, ");
+            self.ty(ty);
+            emit!(self, 2; " TARGET_VAL(", name, "),");
+        } else {
+            emit!(self, 1; "OPC_EmitRegister");
+            self.typed(ty, &["32", "64"]);
+            emit!(self, 1; ' ', name, ',');
+        }
+    }
+
+    fn copy_to_register(&mut self, slot: Slot, register: RegisterId) {
+        let name = self.context.registers[register].qualified();
+        if register.number() > 255 {
+            emit!(self, 4; "OPC_EmitCopyToRegTwoByte, ", slot, ", TARGET_VAL(", name, "),");
+        } else {
+            self.numbered("OPC_EmitCopyToReg", slot as usize);
+            emit!(self, 1; ' ', name, ',');
+        }
+    }
+
+    fn cover(&mut self, pattern: &Pattern) {
+        if let Some(coverage) = self.coverage {
+            emit!(self, 5; "OPC_Coverage, COVERAGE_IDX_VAL(", coverage.number(pattern), "), ");
+        }
+    }
+
+    fn node(&mut self, node: &NewNode, morphs: bool) {
+        let (instruction, flags, type_count) = (node.instruction.0, node.flags, node.types.len());
+        if morphs {
+            self.cover(node.pattern.0);
+        }
+        if instruction
+            .def
+            .get(self.context.supports_deactivation)
+            .is_some_and(|bit| bit.as_bit() == Some(true))
+        {
+            emit!(self, 1; "OPC_CaptureDeactivationSymbol, ");
+        }
+        let none = NodeFlags::default();
+        let short_form = match type_count {
+            0..3 if flags == NodeFlags { chain: true, ..none } => Some("Chain"),
+            1..3 if flags == none => Some("None"),
+            1..3 if morphs && flags == NodeFlags { glue_in: true, ..none } => Some("GlueInput"),
+            1..3 if morphs && flags == NodeFlags { glue_out: true, ..none } => Some("GlueOutput"),
+            _ => None,
+        };
+        emit!(self, 1; if morphs { "OPC_MorphNodeTo" } else { "OPC_EmitNode" });
+        if type_count < 3 {
+            emit!(self, 0; type_count, short_form.unwrap_or_default());
+        }
+        emit!(self, 2; ", TARGET_VAL(", instruction.namespace, "::", instruction.name, "), ");
+        if short_form.is_none() {
+            emit!(self, 1; '0');
+            let bits = [flags.chain, flags.glue_in, flags.glue_out, flags.memory];
+            for (_, name) in
+                bits.iter().zip(["Chain", "GlueInput", "GlueOutput", "MemRefs"]).filter(|flag| *flag.0)
+            {
+                emit!(self, 0; "|OPFL_", name);
+            }
+            flags.variadic.into_iter().for_each(|fixed| emit!(self, 0; "|OPFL_Variadic", fixed));
+            emit!(self, 0; ", ");
+        }
+        if type_count >= 3 {
+            emit!(self, 1; type_count, ", ");
+        }
+        node.types.iter().for_each(|&ty| self.ty(ty));
+        self.slots(&node.operands);
+    }
+
+    fn predicate(&mut self, number: usize, operands: Option<&[Slot]>) {
+        let Some(operands) = operands else { return self.numbered("OPC_CheckPredicate", number) };
+        emit!(self, 2; "OPC_CheckPredicateWithOperands, ", operands.len(), ", ");
+        operands.iter().for_each(|slot| emit!(self, 1; slot, ", "));
+        emit!(self, 1; number, ',');
+    }
+
+    pub fn step(&mut self, step: &Step) {
+        let (context, numbering) = (self.context, self.numbering);
+        let name = |id| context.records.record(id).name();
+        match *step {
+            Step::Record(_) => emit!(self, 1; "OPC_RecordNode,"),
+            Step::RecordChild(child, _) => emit!(self, 1; "OPC_RecordChild", child, ','),
+            Step::RecordMemoryOperand => emit!(self, 1; "OPC_RecordMemRef,"),
+            Step::CaptureGlue => emit!(self, 1; "OPC_CaptureGlueInput,"),
+            Step::MoveChild(child) => self.numbered("OPC_MoveChild", child as usize),
+            Step::MoveSibling(child) => self.numbered("OPC_MoveSibling", child as usize),
+            Step::MoveParent => emit!(self, 1; "OPC_MoveParent,"),
+            Step::CheckSame(slot) => emit!(self, 2; "OPC_CheckSame, ", slot, ','),
+            Step::CheckChildSame(child, slot) => emit!(self, 2; "OPC_CheckChild", child, "Same, ", slot, ','),
+            Step::CheckCondition(id) => match numbering.conditions.get_index_of(&id).unwrap_or_default() {
+                number @ 256.. => {
+                    emit!(self, 3; "OPC_CheckPatternPredicateTwoByte, TARGET_VAL(", number, "),")
+                }
+                number => self.numbered("OPC_CheckPatternPredicate", number),
+            },
+            Step::CheckPredicate(id, ref operands) => {
+                self.predicate(numbering.predicate_numbers[&id], operands.as_ref().map(|slots| &slots[..]));
+            }
+            Step::CheckOpcode(opcode) => {
+                emit!(self, 3; "OPC_CheckOpcode, TARGET_VAL(", context.opcode_names[opcode.name as usize], "),");
+            }
+            Step::CheckType(ty, 0) => {
+                emit!(self, 1; "OPC_CheckType");
+                self.typed(ty, &["32", "64"]);
+            }
+            Step::CheckType(ty, result) => {
+                emit!(self, 2; "OPC_CheckTypeRes, ", result, ", ");
+                self.ty(ty);
+            }
+            Step::CheckChildType(child, ty) => {
+                emit!(self, 1; "OPC_CheckChild", child, "Type");
+                self.typed(ty, &["32", "64"]);
+            }
+            Step::CheckInteger(value) => {
+                emit!(self, 1; "OPC_CheckInteger, ");
+                self.signed(value);
+            }
+            Step::CheckChildInteger(child, value) => {
+                emit!(self, 1; "OPC_CheckChild", child, "Integer, ");
+                self.signed(value);
+            }
+            Step::CheckConditionCode(code) => emit!(self, 2; "OPC_CheckCondCode, ISD::", name(code), ','),
+            Step::CheckChild2ConditionCode(code) => {
+                emit!(self, 2; "OPC_CheckChild2CondCode, ISD::", name(code), ',')
+            }
+            Step::CheckValueType(ty) => {
+                emit!(self, 1; "OPC_CheckValueType, ");
+                self.ty(ty);
+            }
+            Step::CheckComplex(slot, Same(complex)) => {
+                self.numbered(
+                    "OPC_CheckComplexPat",
+                    numbering.complex.get_index_of(&complex.def.id()).unwrap_or_default(),
+                );
+                emit!(self, 1; ' ', slot, ',');
+            }
+            Step::CheckAnd(mask) | Step::CheckOr(mask) => {
+                emit!(self, 1; if matches!(step, Step::CheckAnd(_)) { "OPC_CheckAndImm, " } else { "OPC_CheckOrImm, " });
+                self.unsigned(mask as u64);
+            }
+            Step::CheckAllOnes => emit!(self, 1; "OPC_CheckImmAllOnesV,"),
+            Step::CheckAllZeros => emit!(self, 1; "OPC_CheckImmAllZerosV,"),
+            Step::CheckFoldable => emit!(self, 1; "OPC_CheckFoldableChainNode,"),
+            Step::EmitInteger(ty, value) => self.integer(ty, value),
+            Step::EmitClass(class) => {
+                self.enumerator(context.classes[class].qualified(), "RegClassID", class.index())
+            }
+            Step::EmitSubRegisterIndex(id) => {
+                self.enumerator(context.sub_registers.index(id).qualified(), "", id.number())
+            }
+            Step::EmitRegister(ty, register) => self.register(ty, register),
+            Step::ConvertToTarget(slot) => self.numbered("OPC_EmitConvertToTarget", slot as usize),
+            Step::MergeChains(ref slots) => match slots[..] {
+                [slot @ 0..3] => emit!(self, 1; "OPC_EmitMergeInputChains1_", slot, ','),
+                _ => {
+                    emit!(self, 2; "OPC_EmitMergeInputChains, ", slots.len(), ',');
+                    slots.iter().for_each(|slot| emit!(self, 1; ' ', slot, ','));
+                }
+            },
+            Step::CopyToRegister(slot, register) => self.copy_to_register(slot, register),
+            Step::Transform(slot, id) => {
+                emit!(self, 3; "OPC_EmitNodeXForm, ", numbering.transforms.get_index_of(&id).unwrap_or_default(), ", ", slot, ',');
+            }
+            Step::EmitNode(ref node) => self.node(node, false),
+            Step::MorphNode(ref node) => self.node(node, true),
+            Step::Complete(ref complete) => {
+                self.cover(complete.1.0);
+                emit!(self, 1; "OPC_CompleteMatch,");
+                self.slots(&complete.0);
+            }
+        }
+        if WRITES && self.has_comments {
+            self.comment(step);
+        }
+    }
+
+    /// What the bytes do not show.
+    fn comment(&mut self, step: &Step) {
+        let (context, out) = (self.context, &mut *self.out);
+        let mut recorded = |Aside((slot, name)): Recorded| match context.records.store().symbols.get(name) {
+            "" => put!(out, " // #", slot),
+            name => put!(out, " // #", slot, " = $", Comment(name)),
+        };
+        match *step {
+            Step::Record(what) | Step::RecordChild(_, what) => recorded(what),
+            Step::CheckCondition(id) => {
+                put!(out, " // ", Comment(&context.patterns.conditions()[id.index()].code))
+            }
+            Step::CheckPredicate(id, _) => {
+                put!(out, " // ", Comment(context.patterns.vocabulary().fragment(id).def.name()))
+            }
+            Step::CheckComplex(_, Same(complex)) => put!(out, " // ", Comment(complex.def.name())),
+            Step::CheckInteger(value)
+            | Step::CheckChildInteger(_, value)
+            | Step::CheckAnd(value)
+            | Step::CheckOr(value)
+            | Step::EmitInteger(_, value)
+                if !(0..64).contains(&value) =>
+            {
+                put!(out, " // ", value);
+            }
+            Step::EmitClass(class) => put!(out, " // ", Comment(&context.classes[class].name)),
+            Step::EmitSubRegisterIndex(id) => {
+                put!(out, " // ", Comment(&context.sub_registers.index(id).name))
+            }
+            Step::Transform(_, id) => put!(out, " // ", Comment(context.records.record(id).name())),
+            Step::EmitNode(ref node) if !node.types.is_empty() => put!(out, " // #", node.first_result.0),
+            Step::MorphNode(ref node) => describe(context, node.pattern.0, out),
+            Step::Complete(ref complete) => describe(context, complete.1.0, out),
+            _ => {}
+        }
+    }
+}
+
+/// What the byte code has no room for in a step, if anything.
+pub fn excess(step: &Step) -> Option<&'static str> {
+    const BYTE: usize = u8::MAX as usize;
+    match step {
+        Step::MoveChild(child) | Step::MoveSibling(child) if *child as usize > BYTE => {
+            Some("matches a node with more than 256 operands")
+        }
+        Step::EmitNode(node) | Step::MorphNode(node) if node.flags.variadic > Some(7) => {
+            Some("matches more than 7 fixed operands of a variadic node")
+        }
+        Step::EmitNode(node) | Step::MorphNode(node) if node.types.len() > BYTE => {
+            Some("builds an instruction with more than 255 results")
+        }
+        _ if step.inputs().len() > BYTE => Some("passes more than 255 values at once"),
+        Step::EmitNode(_) | Step::MorphNode(_) | Step::Complete(_) => None,
+        _ => step.inputs().iter().any(|&slot| slot as usize > BYTE).then_some("records more than 256 values"),
+    }
+}
+
+fn describe(context: &Context, pattern: &Pattern, out: &mut CppWriter) {
+    let mut text = CppWriter::new();
+    context.patterns.source(pattern).write(&mut text);
+    put!(text, " => ");
+    context.patterns.result(pattern).write(&mut text);
+    put!(out, "\n           // ", Comment(&text), ", complexity ", pattern.complexity);
+}

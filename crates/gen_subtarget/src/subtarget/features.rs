@@ -1,0 +1,184 @@
+//! The features, the processors that have them, and the code that applies them.
+
+use cpp_writer::{CppWriter, Literal, std_sort, w, wln};
+use llvm_model::scheduling::{Processors, sorted_by_unique_name};
+use rustc_hash::{FxHashMap, FxHashSet};
+use td_records::{Record, Records};
+use td_source::{Diagnostic, Result, bail};
+
+use super::Plan;
+
+/// The words in LLVM's `FeatureBitset`.
+const WORDS: usize = 6;
+
+struct Feature<'r> {
+    def: Record<'r>,
+    member: &'r str,
+    value: &'r str,
+}
+
+impl Feature<'_> {
+    fn is_switch(&self) -> bool {
+        matches!(self.value, "true" | "false")
+    }
+}
+
+pub struct Features<'r> {
+    /// In bit order.
+    all: Vec<Feature<'r>>,
+    bits: FxHashMap<Record<'r>, usize>,
+    /// Those with a command-line name, sorted by it.
+    pub named: Vec<Record<'r>>,
+    /// Of processors and their aliases, sorted.
+    pub cpu_names: Vec<&'r str>,
+}
+
+impl<'r> Features<'r> {
+    pub fn read(
+        records: &'r Records,
+        processors: &Processors<'r>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let defs = records.defs_of_optional("SubtargetFeature");
+        if let Some(extra) = defs.get(WORDS * 64 - 1) {
+            bail!(extra, "`{extra}` is one subtarget feature too many: LLVM has room for {}", WORDS * 64 - 1);
+        }
+        let (mut all, mut named) = (Vec::new(), Vec::new());
+        for &def in &defs {
+            if def.defs("Implies")?.contains(&def) {
+                bail!(def, "the feature `{def}` implies itself, so LLVM would never finish switching it on");
+            }
+            all.push(Feature { def, member: def.string("FieldName")?, value: def.string("Value")? });
+            named.extend((!def.string("Name")?.is_empty()).then_some(def));
+        }
+        let cpus =
+            processors.all.iter().map(|entry| entry.0).chain(records.defs_of_optional("ProcessorAlias"));
+        let mut cpu_names = cpus.map(|def| def.string("Name")).collect::<Result<Vec<_>>>()?;
+        cpu_names.sort_unstable();
+        for &(processor, _) in &processors.all {
+            warn_about_repeats(processor, warnings)?;
+        }
+        let named = sorted_by_unique_name(named, "subtarget feature")?;
+        Ok(Features { all, bits: defs.into_iter().zip(0..).collect(), named, cpu_names })
+    }
+
+    fn write_mask(&self, owner: Record<'r>, field: &str, out: &mut CppWriter) -> Result<()> {
+        let mut words = [0u64; WORDS];
+        for bit in owner.defs(field)?.iter().filter_map(|feature| self.bits.get(feature)) {
+            words[bit / 64] |= 1 << (bit % 64);
+        }
+        out.push_str("{ { { ");
+        out.join(words, ", ", |out, word| w!(out, "{word:#x}ULL"));
+        out.push_str(" } } }");
+        Ok(())
+    }
+}
+
+fn warn_about_repeats(processor: Record, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    let (cpu, features) = (processor.string("Name")?, processor.defs("Features")?);
+    for (field, earlier) in [("Features", &[][..]), ("TuneFeatures", &features)] {
+        let mut seen = FxHashSet::default();
+        for feature in processor.defs(field)? {
+            if !seen.insert(feature) {
+                warnings.push(
+                    processor.warning(format!("the processor `{cpu}` lists `{feature}` twice in `{field}`")),
+                );
+            } else if earlier.contains(&feature) {
+                warnings.push(processor.warning(format!(
+                    "the processor `{cpu}` lists `{feature}` in both `Features` and `{field}`"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn enumeration(plan: &Plan, out: &mut CppWriter) {
+    let all = &plan.features.all;
+    if !all.is_empty() {
+        out.namespace(plan.target, |out| {
+            wln!(out, "enum {{");
+            all.iter().enumerate().for_each(|(bit, feature)| wln!(out, "  {} = {bit},", feature.def));
+            wln!(out, "  NumSubtargetFeatures = {}\n}};", all.len());
+        });
+    }
+}
+
+pub fn macro_calls(plan: &Plan, out: &mut CppWriter) {
+    let mut sorted: Vec<_> = plan.features.all.iter().collect();
+    std_sort(&mut sorted, |a, b| a.member < b.member);
+    wln!(out, "// Member, initial value, getter.");
+    for feature in sorted.into_iter().filter(|feature| feature.is_switch() && !feature.member.contains('[')) {
+        let mut getter = feature.member.to_owned();
+        getter.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+        wln!(out, "GET_SUBTARGETINFO_MACRO({}, {}, {getter})", feature.member, feature.value == "false");
+    }
+}
+
+pub fn feature_table(plan: &Plan, out: &mut CppWriter) -> Result<()> {
+    let (t, features) = (plan.target, &plan.features);
+    if features.named.is_empty() {
+        return Ok(());
+    }
+    wln!(out, "// Name, description, bit, implied features. Sorted by name, for binary search.");
+    wln!(out, "extern const llvm::SubtargetFeatureKV {t}FeatureKV[] = {{");
+    for &feature in &features.named {
+        w!(
+            out,
+            "  {{ {}, {}, {t}::{feature}, ",
+            Literal(feature.string("Name")?),
+            Literal(feature.string("Desc")?)
+        );
+        features.write_mask(feature, "Implies", out)?;
+        wln!(out, " }},");
+    }
+    wln!(out, "}};\n");
+    Ok(())
+}
+
+pub fn processor_tables(plan: &Plan, out: &mut CppWriter) -> Result<()> {
+    let (t, features) = (plan.target, &plan.features);
+    wln!(out, "// Name, features, tuning features, machine model. Sorted by name, for binary search.");
+    wln!(out, "extern const llvm::SubtargetSubTypeKV {t}SubTypeKV[] = {{");
+    for &(processor, model) in &plan.processors.all {
+        w!(out, "  {{ {}, ", Literal(processor.string("Name")?));
+        for field in ["Features", "TuneFeatures"] {
+            features.write_mask(processor, field, out)?;
+            out.push_str(", ");
+        }
+        wln!(out, "&{} }},", plan.processors[model].name);
+    }
+    wln!(out, "}};\n\n// What -mcpu accepts.\nextern const llvm::StringRef {t}Names[] = {{");
+    features.cpu_names.iter().for_each(|name| wln!(out, "  {},", Literal(name)));
+    wln!(out, "}};\n");
+    Ok(())
+}
+
+pub fn parser(plan: &Plan, out: &mut CppWriter) {
+    let t = plan.target;
+    for header in ["ADT/BitmaskEnum", "Support/Debug", "Support/raw_ostream"] {
+        wln!(out, "#include \"llvm/{header}.h\"");
+    }
+    plan.include_aliases(out);
+    wln!(
+        out,
+        r#"
+// Sets the members that the processor and the feature string call for. A number only ever goes up.
+void llvm::{t}Subtarget::ParseSubtargetFeatures(StringRef CPU, StringRef TuneCPU, StringRef FS) {{
+  LLVM_DEBUG(dbgs() << "\nFeatures:" << FS << "\nCPU:" << CPU << "\nTuneCPU:" << TuneCPU << "\n\n");"#
+    );
+    if !plan.features.all.is_empty() {
+        plan.resolve_aliases(out);
+        wln!(
+            out,
+            "  InitMCProcessorInfo(CPU, TuneCPU, FS);\n  const FeatureBitset &Bits = getFeatureBits();"
+        );
+    }
+    for feature @ Feature { def, member, value } in &plan.features.all {
+        match feature.is_switch() {
+            true => wln!(out, "  if (Bits[{t}::{def}]) {member} = {value};"),
+            false => wln!(out, "  if (Bits[{t}::{def}] && {member} < {value}) {member} = {value};"),
+        }
+    }
+    wln!(out, "}}");
+}

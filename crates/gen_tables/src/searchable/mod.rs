@@ -1,0 +1,16 @@
+//! `-gen-searchable-tables`: constant tables of records, with functions that look rows up by key.
+
+mod column;
+mod order;
+mod plan;
+mod print;
+
+use gen_api::{Job, Output};
+use td_source::Result;
+
+pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    let plan = plan::Plan::build(job)?;
+    out.main.banner("Searchable tables", job.records.input_path());
+    print::plan(&plan, &mut out.main);
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! What records mean to LLVM: registers, instructions, encodings, scheduling, intrinsics and patterns.
+//! It must not know which generator or tool asks.
+
+pub mod aliases;
+pub mod bounded;
+pub mod encodings;
+pub mod hw_modes;
+pub mod instructions;
+pub mod intrinsics;
+mod models;
+mod node_properties;
+pub mod patterns;
+pub mod predicates;
+pub mod registers;
+pub mod scheduling;
+pub mod sd_nodes;
+mod target;
+pub mod value_types;
+
+pub use models::Models;
+pub use node_properties::NodeProperties;
+pub use target::{Target, qualified_name};
+
+/// Two defs that clash, the earlier first. The error belongs at the later one.
+fn in_written_order<'r>(
+    a: td_records::Record<'r>,
+    b: td_records::Record<'r>,
+) -> (td_records::Record<'r>, td_records::Record<'r>) {
+    if a.serial() <= b.serial() { (a, b) } else { (b, a) }
+}

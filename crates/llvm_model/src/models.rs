@@ -1,0 +1,94 @@
+//! The models of one description, each built on first use and then shared.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use llvm_release::Release;
+use td_records::Records;
+use td_source::{Diagnostic, FileSystem, Result};
+
+/// Declares the models. A row gives the accessor, the type, and a `fn(&Models<'r>) -> Result<Type>`.
+///
+/// A model may borrow the records but not another model: it refers to those by id.
+macro_rules! models {
+    ($($(#[$meta:meta])* $name:ident: $model:ty = $build:expr,)*) => {
+        pub struct Models<'r> {
+            records: &'r Records,
+            files: &'r dyn FileSystem,
+            release: Release,
+            warnings: Mutex<Vec<Diagnostic>>,
+            $($name: OnceLock<Result<$model>>,)*
+        }
+
+        impl<'r> Models<'r> {
+            pub fn new(records: &'r Records, files: &'r dyn FileSystem, release: Release) -> Self {
+                Models { records, files, release, warnings: Mutex::default(), $($name: OnceLock::new(),)* }
+            }
+
+            $(
+                $(#[$meta])*
+                pub fn $name(&self) -> Result<&$model> {
+                    self.$name.get_or_init(|| $build(self)).as_ref().map_err(Clone::clone)
+                }
+            )*
+        }
+    };
+}
+
+// Ask for a model before a parallel loop, never inside one: a pool thread that waits for a model could
+// be holding up the work that builds it.
+models! {
+    target: crate::Target<'r> = crate::Target::build,
+    instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
+    intrinsics: crate::intrinsics::Intrinsics<'r> = crate::intrinsics::Intrinsics::build,
+    /// In name order.
+    sd_nodes: Vec<crate::sd_nodes::SdNode<'r>> = crate::sd_nodes::SdNode::read_all,
+    written_patterns: crate::patterns::WrittenPatterns<'r> = crate::patterns::WrittenPatterns::build,
+    inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
+    patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::build,
+    encodings: crate::encodings::Encodings = crate::encodings::Encodings::build,
+    aliases: crate::aliases::Aliases<'r> = crate::aliases::read_all,
+    /// The predicates that the assembler keeps a bit for.
+    assembler_features: crate::predicates::FeatureBits<'r> = crate::predicates::FeatureBits::for_assembler,
+    hw_modes: crate::hw_modes::HwModes<'r> = crate::hw_modes::HwModes::build,
+    registers: crate::registers::Registers<'r> = crate::registers::Registers::build,
+    declared_classes: crate::registers::DeclaredClasses<'r> = crate::registers::DeclaredClasses::build,
+    sub_registers: crate::registers::SubRegisters<'r> = crate::registers::SubRegisters::build,
+    register_classes: crate::registers::RegisterClasses<'r> = crate::registers::RegisterClasses::build,
+    class_projections: crate::registers::ClassProjections = crate::registers::ClassProjections::build,
+    register_units: crate::registers::RegisterUnits = crate::registers::RegisterUnits::build,
+    lanes: crate::registers::Lanes = crate::registers::Lanes::build,
+    pressure: crate::registers::Pressure = crate::registers::Pressure::build,
+    sched_classes: crate::scheduling::SchedClasses<'r> = crate::scheduling::SchedClasses::build,
+    schedule: crate::scheduling::Schedule<'r> = crate::scheduling::Schedule::build,
+    value_types: crate::value_types::ValueTypes<'r> = crate::value_types::ValueTypes::build,
+}
+
+impl<'r> Models<'r> {
+    pub fn records(&self) -> &'r Records {
+        self.records
+    }
+
+    pub fn release(&self) -> Release {
+        self.release
+    }
+
+    /// For the [`input_files`](Self::input_files).
+    pub(crate) fn files(&self) -> &'r dyn FileSystem {
+        self.files
+    }
+
+    /// The names of the files that these models may look for, besides the description.
+    pub fn input_files(&self) -> impl Iterator<Item = &'static str> {
+        self.records.class("Target").map(|_| crate::instructions::fixed_opcodes::PATH).into_iter()
+    }
+
+    /// Reports something that does not stop a model from being built. Call it in a fixed order.
+    pub fn warn(&self, warning: Diagnostic) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

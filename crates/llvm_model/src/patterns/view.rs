@@ -1,0 +1,402 @@
+//! How backends read a pattern's nodes.
+
+use std::fmt;
+
+use cpp_writer::{CppWriter, put};
+use td_records::{Record, RecordId};
+use td_source::Symbol;
+
+use super::forest::{Forest, Mark, NodeId, Op, Scope};
+use super::fragments::{Fragment, FragmentId};
+use super::types::TypeSet;
+use super::vocabulary::{ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, Vocabulary};
+use crate::NodeProperties;
+use crate::hw_modes::HwModeId;
+use crate::intrinsics::FunctionAttribute;
+use crate::sd_nodes::SdNode;
+use crate::value_types::ValueTypeId;
+
+/// A node, with its types as they are in one hardware mode.
+#[derive(Clone, Copy)]
+pub struct NodeRef<'a, 'r> {
+    pub(super) vocabulary: &'a Vocabulary<'r>,
+    pub(super) forest: &'a Forest,
+    pub(super) id: NodeId,
+    pub(super) mode: HwModeId,
+}
+
+/// A fragment's predicate, applied to a node.
+#[derive(Clone, Copy)]
+pub struct PredicateCall<'a, 'r> {
+    pub id: FragmentId,
+    pub fragment: &'a Fragment<'r>,
+    /// Set if it reads the fragment's operands.
+    pub scope: Option<Scope>,
+}
+
+impl<'a, 'r> NodeRef<'a, 'r> {
+    #[inline]
+    pub(super) fn new(vocabulary: &'a Vocabulary<'r>, forest: &'a Forest, id: NodeId) -> Self {
+        NodeRef { vocabulary, forest, id, mode: HwModeId::DEFAULT }
+    }
+
+    /// Whether the two are one node of one tree.
+    #[inline]
+    pub fn is(self, other: Self) -> bool {
+        self.id == other.id && std::ptr::eq(self.forest, other.forest)
+    }
+
+    #[inline]
+    pub fn op(self) -> Op {
+        self.forest[self.id].op
+    }
+
+    #[inline]
+    pub fn is_leaf(self) -> bool {
+        self.op().is_leaf()
+    }
+
+    /// Its `$name`; [`Symbol::EMPTY`] if it has none.
+    #[inline]
+    pub fn symbol(self) -> Symbol {
+        self.forest[self.id].name
+    }
+
+    #[inline]
+    pub fn is_named(self) -> bool {
+        self.forest[self.id].is_named()
+    }
+
+    #[inline]
+    pub fn name(self) -> &'r str {
+        self.vocabulary.records.store().symbols.get(self.symbol())
+    }
+
+    #[inline]
+    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
+        self.forest.children(self.id).iter().map(move |&id| NodeRef { id, ..self })
+    }
+
+    #[inline]
+    pub fn child(self, index: usize) -> Option<Self> {
+        self.forest.children(self.id).get(index).map(|&id| NodeRef { id, ..self })
+    }
+
+    #[inline]
+    pub fn child_count(self) -> usize {
+        self.forest[self.id].links().len()
+    }
+
+    /// Visits the tree, each node before its children.
+    #[inline]
+    pub fn walk(self, mut visit: impl FnMut(Self)) {
+        self.forest.walk(self.id, &mut |id| visit(NodeRef { id, ..self }));
+    }
+
+    #[inline]
+    pub(super) fn type_sets(self) -> &'a [TypeSet] {
+        self.forest.types_of(self.id)
+    }
+
+    /// The type sets of a whole finished tree, which stand together.
+    pub(super) fn tree_type_sets(self) -> &'a [TypeSet] {
+        let mut last = self.id;
+        while let Some(&child) = self.forest.children(last).last() {
+            last = child;
+        }
+        &self.forest.types[self.forest[self.id].slots().start..self.forest[last].slots().end]
+    }
+
+    #[inline]
+    pub fn types(self) -> impl ExactSizeIterator<Item = ValueTypeId> + Clone {
+        self.type_sets().iter().map(move |set| set.first_in_mode(self.mode))
+    }
+
+    #[inline]
+    pub fn type_count(self) -> usize {
+        self.type_sets().len()
+    }
+
+    /// The type of the first result; invalid if there is none.
+    #[inline]
+    pub fn ty(self) -> ValueTypeId {
+        self.types().next().unwrap_or(ValueTypeId::INVALID)
+    }
+
+    /// Set if the result's type came from a `PtrValueType`.
+    pub fn address_space(self, result: usize) -> Option<u32> {
+        self.type_sets().get(result)?.address_space()
+    }
+
+    /// The operator or leaf; for an intrinsic, its node.
+    #[inline]
+    pub fn def_id(self) -> Option<RecordId> {
+        match self.op() {
+            Op::Leaf(id) | Op::Node(id) | Op::Complex(id) | Op::Instruction(id) | Op::Transform(id) => {
+                Some(id)
+            }
+            Op::Intrinsic { node, .. } => Some(node),
+            Op::Fragment(id) => Some(self.vocabulary.fragment(id).def.id()),
+            Op::Int(_) | Op::Unset | Op::Set => None,
+        }
+    }
+
+    #[inline]
+    pub fn def(self) -> Option<Record<'r>> {
+        self.def_id().map(|id| self.vocabulary.records.record(id))
+    }
+
+    /// The name of the operator; empty for a leaf.
+    #[inline]
+    pub fn operator_name(self) -> &'r str {
+        self.def().filter(|_| !self.is_leaf()).map_or("", Record::name)
+    }
+
+    /// The def that the description has in this place.
+    pub fn spelling(self) -> &'r str {
+        match self.op() {
+            Op::Intrinsic { intrinsic, .. } => self.vocabulary.records.record(intrinsic).name(),
+            Op::Set => "set",
+            Op::Int(_) => "a constant",
+            _ => self.def().map_or("?", Record::name),
+        }
+    }
+
+    /// What a message calls it.
+    pub fn word(self) -> String {
+        match self.int() {
+            Some(value) => value.to_string(),
+            None if self.is_named() && self.child_count() == 0 => format!("${}", self.name()),
+            None => self.spelling().into(),
+        }
+    }
+
+    #[inline]
+    pub fn int(self) -> Option<i64> {
+        if let Op::Int(value) = self.op() { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn leaf(self) -> Option<&'a Leaf<'r>> {
+        if let Op::Leaf(id) = self.op() { Some(self.vocabulary.leaf(id)) } else { None }
+    }
+
+    #[inline]
+    pub fn leaf_kind(self) -> Option<LeafKind> {
+        self.leaf().map(|leaf| leaf.kind)
+    }
+
+    /// Also set for an intrinsic.
+    #[inline]
+    pub fn sd_node(self) -> Option<&'a SdNode<'r>> {
+        match self.op() {
+            Op::Node(node) | Op::Intrinsic { node, .. } => Some(&self.vocabulary.node(node).node),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn intrinsic(self) -> Option<&'a IntrinsicInfo<'r>> {
+        if let Op::Intrinsic { intrinsic, .. } = self.op() {
+            Some(self.vocabulary.intrinsic(intrinsic))
+        } else {
+            None
+        }
+    }
+
+    /// As a leaf or as an operator.
+    #[inline]
+    pub fn complex(self) -> Option<&'a ComplexPattern<'r>> {
+        match self.op() {
+            Op::Leaf(id) | Op::Complex(id) => self.vocabulary.leaf(id).complex.as_ref(),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn instruction(self) -> Option<&'a InstructionShape<'r>> {
+        if let Op::Instruction(id) = self.op() { Some(self.vocabulary.instruction(id)) } else { None }
+    }
+
+    /// How many operands of a machine instruction it gives.
+    #[inline]
+    pub fn operand_count(self) -> usize {
+        match self.op() {
+            Op::Leaf(id) | Op::Complex(id) => self.vocabulary.leaf(id).operand_count,
+            _ => 1,
+        }
+    }
+
+    /// Innermost fragment first.
+    #[inline]
+    pub fn predicates(self) -> impl Iterator<Item = PredicateCall<'a, 'r>> + Clone {
+        self.forest.marks(self.id).iter().filter_map(move |&mark| match mark {
+            Mark::Predicate(id, scope) => {
+                Some(PredicateCall { id, fragment: self.vocabulary.fragment(id), scope })
+            }
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub fn has_predicates(self) -> bool {
+        self.predicates().next().is_some()
+    }
+
+    /// The operands of predicates that this node is.
+    #[inline]
+    pub fn predicate_arguments(self) -> impl Iterator<Item = (Scope, Symbol)> + Clone {
+        let marks = self.forest.marks(self.id).iter();
+        marks.filter_map(
+            |&mark| if let Mark::Argument(scope, name) = mark { Some((scope, name)) } else { None },
+        )
+    }
+
+    /// The outermost `GISelFlags` fragment that it came from.
+    pub fn gisel_flags(self) -> Option<Record<'r>> {
+        self.forest.marks(self.id).iter().rev().find_map(|&mark| match mark {
+            Mark::GiselFlags(id) => Some(self.vocabulary.records.record(id)),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub fn properties(self) -> NodeProperties {
+        match self.op() {
+            Op::Leaf(_) => self.complex().map(|complex| complex.properties).unwrap_or_default(),
+            Op::Node(node) => self.vocabulary.node(node).node.properties,
+            Op::Intrinsic { node, intrinsic } => {
+                self.vocabulary.node(node).node.properties.only(NodeProperties::HAS_CHAIN)
+                    | self
+                        .vocabulary
+                        .intrinsic(intrinsic)
+                        .details
+                        .node_properties
+                        .without(NodeProperties::HAS_CHAIN)
+            }
+            _ => NodeProperties::default(),
+        }
+    }
+
+    /// Those of any node of the tree.
+    pub fn tree_properties(self) -> NodeProperties {
+        let mut all = NodeProperties::default();
+        self.walk(|node| all |= node.properties());
+        all
+    }
+
+    /// If two adjacent operands commute, the position of the first.
+    #[inline]
+    pub(super) fn commuting_pair(self) -> Option<usize> {
+        let first = match self.intrinsic() {
+            Some(intrinsic) => intrinsic.details.has(FunctionAttribute::Commutative).then_some(1)?,
+            None => self.sd_node()?.properties.has(NodeProperties::COMMUTATIVE).then_some(0)?,
+        };
+        (first + 1 < self.child_count()).then_some(first)
+    }
+
+    #[inline]
+    fn is_constant(self) -> bool {
+        match self.op() {
+            Op::Int(_) => true,
+            Op::Node(node) => self.vocabulary.node(node).is_immediate,
+            _ => matches!(self.leaf_kind(), Some(LeafKind::AllOnes | LeafKind::AllZeros)),
+        }
+    }
+
+    /// Whether it has a constant on the left of a commutative operator, where the DAG never leaves one.
+    pub(super) fn has_constant_on_the_left(self) -> bool {
+        self.commuting_pair().is_some_and(|first| {
+            let mut operands = self.children().skip(first);
+            !operands.next_back().is_some_and(Self::is_constant) && operands.any(Self::is_constant)
+        })
+    }
+
+    /// How much of a DAG the tree covers. Larger patterns are tried first.
+    pub fn size(self) -> i64 {
+        let own = if self.int().is_some() { 5 } else { 3 };
+        if let Some(complex) = self.complex() {
+            return complex.complexity.saturating_add(own);
+        }
+        let sizes = self.children().map(|child| match child.op() {
+            Op::Int(_) => 5,
+            Op::Leaf(_) if child.complex().is_some() => child.size(),
+            Op::Leaf(_) if child.is_constant() => 4,
+            Op::Leaf(_) | Op::Unset => child.has_predicates().into(),
+            _ if child.type_count() == 0 || self.vocabulary.value_type(child.ty()).name == "Other" => 0,
+            _ => child.size(),
+        });
+        sizes.fold(own + i64::from(self.has_predicates()), i64::saturating_add)
+    }
+
+    /// Writes the tree as a description would spell it, with each node's types after a colon.
+    pub fn write(self, out: &mut CppWriter) {
+        match self.op() {
+            Op::Int(value) => put!(out, value),
+            Op::Unset => put!(out, '?'),
+            Op::Leaf(id) => put!(out, self.vocabulary.records.record(id).name()),
+            Op::Intrinsic { intrinsic, .. } => {
+                put!(out, '(', self.vocabulary.records.record(intrinsic).name())
+            }
+            _ => put!(out, '(', self.operator_name()),
+        }
+        if !self.is_leaf() {
+            self.types().for_each(|ty| put!(out, ':', self.vocabulary.value_type(ty).name));
+            let mut separator = " ";
+            for child in self.children().skip(self.intrinsic().is_some().into()) {
+                put!(out, std::mem::replace(&mut separator, ", "));
+                child.write(out);
+            }
+            put!(out, ')');
+        }
+        self.predicates().for_each(|call| put!(out, '<', call.fragment.def.name(), '>'));
+        if self.is_named() {
+            put!(out, ":$", self.name());
+        }
+    }
+
+    /// Writes the tree in the notation that LLVM's coverage tools read.
+    pub fn write_for_coverage(self, out: &mut CppWriter) {
+        let vocabulary = self.vocabulary;
+        match self.op() {
+            Op::Int(value) => put!(out, value),
+            Op::Unset => put!(out, '?'),
+            Op::Leaf(id) => put!(out, vocabulary.records.record(id).name()),
+            _ => put!(out, '(', self.operator_name()),
+        }
+        self.types().for_each(|ty| put!(out, ":{ *:[", vocabulary.value_type(ty).name, "] }"));
+        for (index, child) in self.children().enumerate() {
+            put!(out, if index == 0 { " " } else { ", " });
+            child.write_for_coverage(out);
+        }
+        put!(out, if self.is_leaf() { "" } else { ")" });
+        for call in self.predicates() {
+            put!(out, "<<P:");
+            call.scope.into_iter().for_each(|scope| put!(out, vocabulary.scope_number(scope), ':'));
+            put!(out, "Predicate_", call.fragment.def.name(), ">>");
+        }
+        if let Some(transform) = self.forest.transform(self.id) {
+            put!(out, "<<X:", vocabulary.records.record(transform).name(), ">>");
+        }
+        if self.is_named() {
+            put!(out, ":$", self.name());
+        }
+        for (scope, name) in self.predicate_arguments() {
+            put!(
+                out,
+                ":$pred:",
+                vocabulary.scope_number(scope),
+                ':',
+                vocabulary.records.store().symbols.get(name)
+            );
+        }
+    }
+}
+
+impl fmt::Display for NodeRef<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = CppWriter::new();
+        self.write(&mut text);
+        f.write_str(&text)
+    }
+}

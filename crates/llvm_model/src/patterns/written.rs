@@ -1,0 +1,269 @@
+//! The patterns as they are written, with their fragments expanded and their types inferred.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use td_records::{Field, List, Record, RecordId, Value};
+use td_source::{Diagnostic, Error, Result, collect_all};
+
+use super::forest::{Forest, NodeId};
+use super::fragments::Fragment;
+use super::operands::Uses;
+use super::outputs::Outputs;
+use super::pairing::Paired;
+use super::parse::is_disabled;
+use super::roles::Sources;
+use super::session::{Outcome, Scratch, Session, Side, Stop};
+use super::types::Universe;
+use super::view::NodeRef;
+use super::vocabulary::Vocabulary;
+use crate::Models;
+use crate::bounded::{ANY_32_BITS, within};
+
+/// How many records' patterns share a forest, and a task.
+const BATCH_SIZE: usize = 128;
+
+/// For each record, where its patterns differ from llvm-tblgen's.
+pub(super) type Corrections = FxHashMap<RecordId, Vec<Diagnostic>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tree {
+    pub forest: u32,
+    pub root: NodeId,
+}
+
+#[derive(Clone)]
+pub(super) struct Written<'r> {
+    pub record: Record<'r>,
+    pub source: Tree,
+    pub result: Tree,
+    pub predicates: List<'r>,
+    pub added_complexity: i32,
+    pub is_ignored_by_gisel: bool,
+    pub outputs: Option<Arc<Outputs>>,
+}
+
+/// Instructions' patterns in the order of definition, and then the defs of `Pattern` in name order.
+pub struct WrittenPatterns<'r> {
+    pub(super) vocabulary: Arc<Vocabulary<'r>>,
+    pub(super) forests: Vec<Arc<Forest>>,
+    pub(super) list: Vec<Written<'r>>,
+    pub(super) corrections: Corrections,
+}
+
+impl<'r> WrittenPatterns<'r> {
+    pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
+        let records = models.records();
+        models.target()?;
+        let fragment_defs = records.defs_of_optional("PatFrags");
+        let sources = Sources::new(models, &fragment_defs)?;
+        let mut vocabulary = Vocabulary {
+            records,
+            universe: Universe::new(sources.types, &sources.classes.legal_types())?,
+            roles: (0..records.id_limit()).map(|_| OnceLock::new()).collect(),
+            fragments: collect_all(fragment_defs.into_iter().map(Fragment::read))?,
+            forest: Forest::default(),
+            defaults: FxHashMap::default(),
+            result_counts: FxHashMap::default(),
+            scope_bases: FxHashMap::default(),
+            scope_count: 0,
+        };
+        vocabulary.count_fragment_results(&sources)?;
+        let mut all = Gathered::default();
+        all.note(vocabulary.read_fragments(&sources, Side::Source));
+        all.note(vocabulary.read_defaults(&sources));
+
+        let reader = Reader::new(&sources, records);
+        let instructions = sources.instructions.all().iter().chain(sources.instructions.specialized());
+        let mut with_patterns: Vec<Record> =
+            instructions.map(|its| its.def).filter(|&def| reader.own_list(def).is_some()).collect();
+        with_patterns.sort_unstable_by_key(|def| def.serial());
+        all.add(reader.read_all(&vocabulary, &with_patterns, Reader::instruction), &mut vocabulary);
+        all.note(vocabulary.read_fragments(&sources, Side::Result));
+        all.add(
+            reader.read_all(&vocabulary, &records.defs_of_optional("Pattern"), Reader::pattern),
+            &mut vocabulary,
+        );
+
+        all.warnings.into_iter().for_each(|warning| models.warn(warning));
+        // A faulty class or operand is reported at its first use only.
+        let mut reported = FxHashSet::default();
+        all.errors.retain(|error| reported.insert((error.span, error.message.clone())));
+        Error::if_any(all.errors)?;
+        let Gathered { forests, list, corrections, .. } = all;
+        Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests, list, corrections })
+    }
+
+    #[inline]
+    pub(super) fn node(&self, tree: Tree) -> NodeRef<'_, 'r> {
+        NodeRef::new(&self.vocabulary, &self.forests[tree.forest as usize], tree.root)
+    }
+}
+
+#[derive(Default)]
+struct Batch<'r> {
+    forest: Forest,
+    list: Vec<Written<'r>>,
+    scopes: Vec<(RecordId, u32)>,
+    result_counts: Vec<(RecordId, usize)>,
+    corrections: Corrections,
+    warnings: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+struct Gathered<'r> {
+    forests: Vec<Arc<Forest>>,
+    list: Vec<Written<'r>>,
+    corrections: Corrections,
+    warnings: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'r> Gathered<'r> {
+    fn note(&mut self, outcome: Result<()>) {
+        self.errors.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
+    }
+
+    fn add(&mut self, batches: Vec<Batch<'r>>, vocabulary: &mut Vocabulary<'r>) {
+        self.list.reserve(batches.iter().map(|batch| batch.list.len()).sum());
+        for batch in batches {
+            let forest = self.forests.len() as u32;
+            self.forests.push(Arc::new(batch.forest));
+            self.list.extend(batch.list.into_iter().map(|mut written| {
+                (written.source.forest, written.result.forest) = (forest, forest);
+                written
+            }));
+            batch.scopes.into_iter().for_each(|(owner, count)| vocabulary.count_scopes(owner, count));
+            vocabulary.result_counts.extend(batch.result_counts);
+            self.corrections.extend(batch.corrections);
+            self.warnings.extend(batch.warnings);
+            self.errors.extend(batch.errors);
+        }
+    }
+}
+
+struct Reader<'a, 'r> {
+    sources: &'a Sources<'a, 'r>,
+    /// Scratch space that no thread is using.
+    idle: Mutex<Vec<Scratch>>,
+    own_pattern: Field,
+    source: Field,
+    results: Field,
+    predicates: Field,
+    added_complexity: Field,
+    ignored_by_gisel: Field,
+}
+
+type ReadOne<'a, 'r> = fn(&Reader<'a, 'r>, &mut Session<'_, 'r>, &mut Batch<'r>) -> Outcome;
+
+impl<'a, 'r> Reader<'a, 'r> {
+    fn new(sources: &'a Sources<'a, 'r>, records: &td_records::Records) -> Self {
+        Reader {
+            sources,
+            idle: Mutex::default(),
+            own_pattern: records.field("Pattern"),
+            source: records.field("PatternToMatch"),
+            results: records.field("ResultInstrs"),
+            predicates: records.field("Predicates"),
+            added_complexity: records.field("AddedComplexity"),
+            ignored_by_gisel: records.field("GISelShouldIgnore"),
+        }
+    }
+
+    fn own_list(&self, instruction: Record<'r>) -> Option<List<'r>> {
+        instruction.get(self.own_pattern).and_then(Value::as_list).filter(|list| !list.is_empty())
+    }
+
+    fn read_all(
+        &self,
+        vocabulary: &Vocabulary<'r>,
+        defs: &[Record<'r>],
+        read: ReadOne<'a, 'r>,
+    ) -> Vec<Batch<'r>> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let read_batch = |defs: &[Record<'r>]| {
+            let (mut scratch, mut batch) = (idle().pop().unwrap_or_default(), Batch::default());
+            for &def in defs {
+                // A disabled pattern need not make sense.
+                if let Err(error) =
+                    scratch.read((vocabulary, self.sources), def, |session| read(self, session, &mut batch))
+                    && !def.get(self.source).or(def.get(self.own_pattern)).is_some_and(is_disabled)
+                {
+                    batch.errors.extend(error.into_diagnostics());
+                }
+            }
+            idle().push(scratch);
+            batch.forest.shrink_to_fit();
+            batch
+        };
+        defs.par_chunks(BATCH_SIZE).map(read_batch).collect()
+    }
+
+    fn instruction(&self, session: &mut Session<'_, 'r>, batch: &mut Batch<'r>) -> Outcome {
+        let def = session.record;
+        let (Some(instruction), Some(list)) = (self.sources.instructions.get(def), self.own_list(def)) else {
+            return Ok(());
+        };
+        let (source, result, outputs) = session.own_pattern(instruction, list)?;
+        let paired = session.pair(source, result, &outputs.order)?;
+        let unusual = session.own_results.filter(|&count| count != instruction.operands.def_count);
+        batch.result_counts.extend(unusual.map(|count| (def.id(), count)));
+        let outputs = (!outputs.registers.is_empty() || !outputs.order.is_empty()).then(|| Arc::new(outputs));
+        self.keep(session, paired, outputs, false, batch)
+    }
+
+    fn pattern(&self, session: &mut Session<'_, 'r>, batch: &mut Batch<'r>) -> Outcome {
+        let def = session.record;
+        let source = session.parse(def.dag(self.source)?.to_value(), Side::Source)?;
+        let results = def.list(self.results)?;
+        let Some(result) = results.get(0) else { return Ok(()) };
+        if results.len() > 1 {
+            return Err(def.error("a pattern has one result; nest the instructions in a single dag").into());
+        }
+        let result = session.parse(result, Side::Result).map_err(|stop| match stop {
+            Stop::Disabled => {
+                def.error("`null_frag` can switch a pattern off only in the DAG that it matches").into()
+            }
+            stop => stop,
+        })?;
+        session.find_uses(source, &mut Uses::default())?;
+        let paired = session.pair(source, result, &[])?;
+        self.keep(session, paired, None, def.optional_bit(self.ignored_by_gisel)? == Some(true), batch)
+    }
+
+    fn keep(
+        &self,
+        session: &Session<'_, 'r>,
+        paired: Paired,
+        outputs: Option<Arc<Outputs>>,
+        is_ignored_by_gisel: bool,
+        batch: &mut Batch<'r>,
+    ) -> Outcome {
+        let record = session.record;
+        let predicates = record.list(self.predicates)?;
+        let added_complexity =
+            within(record, "AddedComplexity", record.int(self.added_complexity)?, &ANY_32_BITS)? as i32;
+        let mut copy = |root| Tree { forest: 0, root: batch.forest.import(session.forest(), root) };
+        let result = copy(paired.result);
+        for source in paired.sources {
+            let (source, outputs) = (copy(source), outputs.clone());
+            batch.list.push(Written {
+                record,
+                source,
+                result,
+                predicates,
+                added_complexity,
+                is_ignored_by_gisel,
+                outputs,
+            });
+        }
+        batch.warnings.extend(paired.warnings);
+        if !session.corrections.is_empty() {
+            batch.corrections.insert(record.id(), session.corrections.clone());
+        }
+        batch.scopes.extend((session.scopes > 0).then_some((record.id(), session.scopes)));
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! A syntax tree to records, with their provenance on request.
+//! It must not know any of LLVM's classes.
+//!
+//! Each class and multiclass body is checked and folded once, with its arguments symbolic (`lower`). Each
+//! use then replaces those variables (`resolve`) and folds what became known (`fold`). The order in which
+//! this makes anonymous records is part of the output.
+
+mod build;
+mod convert;
+mod corrections;
+mod define;
+mod draft;
+mod expand;
+mod explain;
+mod finish;
+mod fold;
+mod free;
+pub mod limits;
+mod lower;
+pub mod provenance;
+mod recent;
+mod resolve;
+mod scope;
+
+mod statement;
+pub mod story;
+
+use rustc_hash::FxHashMap;
+use td_records::store::{LayoutId, Op, Store, TypeId, ValueId};
+use td_records::{Pattern, Records};
+use td_source::{Diagnostic, Error, Severity, SourceMap, Span, Symbol};
+pub use td_syntax::Input;
+
+use crate::provenance::Provenance;
+
+/// The stack that [`evaluate`] needs to reach every one of its [`limits`].
+pub const STACK_BYTES: usize = 512 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub warn_on_unused_template_arguments: bool,
+    /// Fill in [`Evaluated::provenance`].
+    pub record_provenance: bool,
+    /// Go on to the next top-level statement after an error.
+    pub keep_going: bool,
+}
+
+pub struct Evaluated {
+    /// After an error, what could be evaluated.
+    pub records: Records,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Empty unless it was asked for.
+    pub provenance: Provenance,
+}
+
+impl Evaluated {
+    pub fn failed(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+/// Parses and evaluates a description. Run it on a thread with [`STACK_BYTES`] of stack.
+pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
+    evaluate_and_replay(input, settings, |_| false)
+}
+
+/// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
+pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
+    let provenance = settings.record_provenance.then(Provenance::default);
+    let mut evaluator = Evaluator { settings, provenance, ..Evaluator::default() };
+    let mut sources = SourceMap::default();
+    if let Err(error) = td_syntax::parse(input, &mut sources, &mut evaluator) {
+        evaluator.diagnostics.extend(error.into_diagnostics());
+    }
+    evaluator.replay(wanted);
+    let Evaluator { store, diagnostics, provenance, .. } = evaluator;
+    Evaluated {
+        records: Records::new(store, sources),
+        diagnostics,
+        provenance: provenance.unwrap_or_default(),
+    }
+}
+
+#[derive(Default)]
+struct Evaluator {
+    store: Store,
+    settings: Settings,
+    diagnostics: Vec<Diagnostic>,
+    error_count: usize,
+    corrections: corrections::Corrections,
+    provenance: Option<Provenance>,
+    budget: limits::Budget,
+
+    /// Where in the text evaluation is.
+    context: statement::Context,
+    /// Indexed by class id.
+    classes: Vec<define::ClassExtras>,
+    multiclasses: Vec<define::Multiclass>,
+    multiclass_by_name: FxHashMap<Symbol, usize>,
+    globals: FxHashMap<Symbol, scope::Local>,
+    type_aliases: FxHashMap<Symbol, (TypeId, Span)>,
+    /// By number: the name `anonymous_N`, or the empty name until it is needed.
+    anonymous_names: Vec<Symbol>,
+    next_serial: u32,
+
+    variables: scope::Variables,
+    resolver: resolve::Resolver,
+    /// The errors that `Op::Fault` nodes stand for.
+    faults: Vec<Error>,
+    /// For each `Op::Instance` node: where it was first written, and its record once that is made.
+    instances: FxHashMap<ValueId, (Span, Option<ValueId>)>,
+    /// How many instances are being made, one inside another.
+    instance_depth: usize,
+    merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
+    slots: recent::Slots,
+    /// By a loop's body and an item: the variable's key, and the id of the result.
+    loop_results: recent::Recent<(u32, u32), 4096>,
+    operators: FxHashMap<Symbol, Op>,
+    patterns: FxHashMap<Symbol, Pattern>,
+    /// The array of the draft that was finished last. The next one finds it in the processor's cache.
+    spare_values: Vec<ValueId>,
+    /// A buffer for building strings.
+    text: String,
+}
+
+impl Evaluator {
+    fn name(&self, symbol: Symbol) -> &str {
+        self.store.symbols.get(symbol)
+    }
+
+    /// Reports an error that leaves evaluation able to go on.
+    fn report(&mut self, error: Error) {
+        for diagnostic in error.into_diagnostics() {
+            self.error_count += 1;
+            if self.error_count == limits::MAX_ERRORS && !self.settings.keep_going {
+                self.abort(Diagnostic::error(diagnostic.span, "stopping here, after too many errors"));
+            } else if self.error_count < limits::MAX_ERRORS {
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! How each record came to be: a list of steps, newest first, whose tail is shared with other records.
+
+use serde::{Deserialize, Serialize};
+use td_source::{Diagnostic, Span, Symbol, stored_id_type};
+
+use super::{ClassId, Store, ValueId};
+
+stored_id_type! {
+    /// A step and all the steps before it.
+    pub StepId
+}
+
+impl StepId {
+    pub const NONE: StepId = StepId(u32::MAX);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Event {
+    /// The `def`, the `class`, or the use of a class as a value.
+    Begin,
+    Parent(ClassId),
+    Declare(Symbol),
+    Let(Symbol),
+    /// A `defm` expanded this multiclass.
+    Defm(Symbol),
+    /// The same, for a def inside a `foreach` or `if`, or a multiclass that derives from another.
+    /// llvm-tblgen's listings of locations leave these out.
+    IndirectDefm(Symbol),
+    /// One turn of a `foreach`. Recorded only with provenance, as is a `let` around a `defm`.
+    Iteration,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub event: Event,
+    pub span: Span,
+    pub previous: StepId,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct History {
+    steps: Vec<Step>,
+}
+
+impl History {
+    pub(super) fn reserve(&mut self, steps: usize) {
+        self.steps.reserve(steps);
+    }
+    pub fn count(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn push(&mut self, previous: StepId, event: Event, span: Span) -> StepId {
+        self.steps.push(Step { event, span, previous });
+        StepId::new(self.steps.len() - 1)
+    }
+
+    /// From `last` back to the beginning.
+    pub fn walk(&self, last: StepId) -> impl Iterator<Item = &Step> {
+        std::iter::successors(self.steps.get(last.index()), |step| self.steps.get(step.previous.index()))
+    }
+
+    fn walk_with_ids(&self, last: StepId) -> impl Iterator<Item = (StepId, &Step)> {
+        std::iter::once(last).chain(self.walk(last).map(|step| step.previous)).zip(self.walk(last))
+    }
+
+    pub fn span(&self, step: StepId) -> Span {
+        self.steps[step.index()].span
+    }
+
+    /// From the beginning to `last`, with each step's id.
+    pub fn in_order(&self, last: StepId) -> Vec<(StepId, Step)> {
+        let mut steps: Vec<(StepId, Step)> = self.walk_with_ids(last).map(|(id, step)| (id, *step)).collect();
+        steps.reverse();
+        steps
+    }
+
+    /// Where the record began.
+    pub fn origin(&self, last: StepId) -> Span {
+        self.walk(last).last().map(|step| step.span).unwrap_or_default()
+    }
+}
+
+impl Store {
+    /// Adds a note for each `defm` that a record went through, innermost first.
+    pub fn with_defm_chain(&self, mut diagnostic: Diagnostic, last: StepId) -> Diagnostic {
+        let first_added = diagnostic.notes.len();
+        for step in self.history.walk(last) {
+            if let Event::Defm(multiclass) | Event::IndirectDefm(multiclass) = step.event {
+                let name = self.symbols.get(multiclass);
+                diagnostic = diagnostic.note(step.span, format!("in this expansion of multiclass `{name}`"));
+            }
+        }
+        diagnostic.notes[first_added..].reverse();
+        diagnostic
+    }
+
+    /// The declaration or `let` that last set `field`, in the record or in a parent.
+    pub fn last_assignment(&self, last: StepId, field: Symbol) -> Option<Span> {
+        self.last_setter(last, field).map(|step| self.history.span(step))
+    }
+
+    /// The step of [`last_assignment`](Self::last_assignment).
+    pub fn last_setter(&self, last: StepId, field: Symbol) -> Option<StepId> {
+        self.last_setter_with(last, field, &mut |class| self.last_setter(self.class(class).history, field))
+    }
+
+    /// As [`last_setter`](Self::last_setter), for a caller that remembers the answer for each parent.
+    pub fn last_setter_with(
+        &self,
+        last: StepId,
+        field: Symbol,
+        in_parent: &mut dyn FnMut(ClassId) -> Option<StepId>,
+    ) -> Option<StepId> {
+        self.history.walk_with_ids(last).find_map(|(id, step)| match step.event {
+            Event::Declare(name) | Event::Let(name) if name == field => Some(id),
+            Event::Parent(class) if self.layouts.slot(self.class(class).layout, field).is_some() => {
+                in_parent(class)
+            }
+            _ => None,
+        })
+    }
+
+    /// `value` as it would be written, cut short if it is long.
+    pub fn brief(&self, value: ValueId) -> String {
+        const SHOWN: usize = 300;
+        let mut text = String::new();
+        super::Printer::new(self, &mut text).with_limit(SHOWN).value(value);
+        if let Some((cut, _)) = text.char_indices().nth(SHOWN) {
+            text.replace_range(cut.., "...");
+        }
+        text
+    }
+}

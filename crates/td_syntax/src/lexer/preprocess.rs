@@ -1,0 +1,181 @@
+//! Includes, `#define` and conditional regions.
+
+use td_source::{Diagnostic, Found, MAX_SOURCE_BYTES, Result, Span, bail, text};
+
+use super::{Cursor, Lexer, continues_name, starts_name};
+use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
+
+pub struct Conditional {
+    /// The `#ifdef`, or its `#else` once that is passed.
+    span: Span,
+    taken: bool,
+    seen_else: bool,
+    /// Whether the text around it is read.
+    outer_live: bool,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn start(&mut self, main: Found, defines: &'a [String]) -> Result<()> {
+        self.cursor = self.open(main, None)?;
+        for name in defines {
+            if !name.bytes().next().is_some_and(starts_name) || !name.bytes().all(continues_name) {
+                let why =
+                    if name.contains('=') { "macros have no values" } else { "it must be an identifier" };
+                return Err(
+                    Diagnostic::error(None, format!("`-D{name}` does not name a macro: {why}")).into()
+                );
+            }
+            self.macros.insert(name);
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, Found { path, bytes }: Found, included_at: Option<Span>) -> Result<Cursor<'a>> {
+        if self.sources.bytes() + bytes.len() > MAX_SOURCE_BYTES {
+            let message =
+                format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
+            return Err(Diagnostic::error(included_at, message).into());
+        }
+        let file = match text::of_file(bytes) {
+            Ok(text) => self.sources.add(path, text, included_at),
+            Err(why) => {
+                let start = self.sources.add(path, String::new(), included_at).start;
+                bail!(Span { start, end: start }, "{why}");
+            }
+        };
+        let (text, base) = (self.texts.alloc(file.text.clone()), file.start);
+        Ok(Cursor { text, at: 0, base, conditionals: Vec::new() })
+    }
+
+    /// After the keyword `include`: enters the file.
+    #[cold]
+    pub(super) fn include(&mut self, keyword_start: usize) -> Result<()> {
+        let keyword = self.span_from(keyword_start);
+        loop {
+            self.take_while(|byte| byte.is_ascii_whitespace());
+            if self.peek(0) != b'/' || !self.skip_comment()? {
+                break;
+            }
+        }
+        if self.peek(0) != b'"' {
+            bail!(keyword, "`include` must be followed by a file name in double quotes");
+        }
+        self.string()?;
+        let (span, name) = (keyword.to(self.token.span), self.consumer.symbols().get(self.token.symbol()));
+        let found = match self.files.find(name) {
+            Ok(Some(found)) => found,
+            Ok(None) => {
+                bail!(span, "cannot find `{name}` in the working folder or on the include path (`-I`)")
+            }
+            Err(error) => bail!(span, "cannot read `{name}`: {error}"),
+        };
+        if self.includers.len() >= MAX_INCLUDE_DEPTH {
+            let file_at =
+                |cursor: &Cursor| self.sources.file_of(Span { start: cursor.base, end: cursor.base });
+            if self.includers.iter().any(|cursor| file_at(cursor).path == found.path) {
+                bail!(span, "`{name}` includes itself without end; guard it with `#ifndef`");
+            }
+            bail!(span, "includes are nested more than {MAX_INCLUDE_DEPTH} deep");
+        }
+        if self.sources.files().len() > MAX_INCLUDES {
+            bail!(span, "the description runs more than {MAX_INCLUDES} includes");
+        }
+        let inner = self.open(found, Some(span))?;
+        self.includers.push(std::mem::replace(&mut self.cursor, inner));
+        Ok(())
+    }
+
+    /// At the end of a file: returns to the one that included it, if there is one.
+    #[cold]
+    pub(super) fn leave_file(&mut self) -> Result<bool> {
+        if let Some(open) = self.cursor.conditionals.last() {
+            bail!(open.span, "this conditional has no `#endif` in its file");
+        }
+        Ok(self.includers.pop().map(|outer| self.cursor = outer).is_some())
+    }
+
+    fn is_live(&self) -> bool {
+        self.cursor.conditionals.last().is_none_or(|open| open.outer_live && open.taken)
+    }
+
+    /// At a `#` that starts a line: obeys the directive, if it is one, and skips any text that it disables.
+    #[cold]
+    pub(super) fn directive(&mut self) -> Result<bool> {
+        if !self.obey_directive()? {
+            return Ok(false);
+        }
+        while !self.is_live() && !self.rest().is_empty() {
+            self.skip_line();
+            loop {
+                self.take_while(|byte| byte.is_ascii_whitespace());
+                if !self.rest().starts_with(b"/*") {
+                    break;
+                }
+                self.skip_block_comment()?;
+            }
+            if self.peek(0) == b'#' {
+                self.obey_directive()?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn obey_directive(&mut self) -> Result<bool> {
+        let start = self.cursor.at;
+        let is_here = |word: &&str| {
+            let after = self.rest()[1..].strip_prefix(word.as_bytes());
+            matches!(after, Some([] | [b' ' | b'\t' | b'\n' | b'\r', ..] | [b'/', b'/' | b'*', ..]))
+        };
+        let live = self.is_live();
+        let words = ["ifdef", "ifndef", "else", "endif", "define"];
+        let Some(word) = words.into_iter().find(is_here).filter(|word| live || *word != "define") else {
+            return Ok(false);
+        };
+        self.cursor.at += 1 + word.len();
+        let span = self.span_from(start);
+        match (word, self.cursor.conditionals.last_mut()) {
+            ("else" | "endif", None) => {
+                bail!(span, "this `#{word}` has no `#ifdef` or `#ifndef` in its file")
+            }
+            ("else", Some(open)) if open.seen_else => {
+                return Err(span
+                    .error("this is a second `#else`")
+                    .note(open.span, "the first is here")
+                    .into());
+            }
+            ("else", Some(open)) => {
+                *open = Conditional { span, taken: !open.taken, seen_else: true, ..*open }
+            }
+            ("endif", _) => _ = self.cursor.conditionals.pop(),
+            _ => self.directive_with_macro(word, span)?,
+        }
+        loop {
+            self.take_while(|byte| matches!(byte, b' ' | b'\t'));
+            match self.peek(0) {
+                b'/' if self.skip_comment()? => {}
+                b'\n' | b'\r' => return Ok(true),
+                _ if self.rest().is_empty() => return Ok(true),
+                _ => bail!(
+                    self.span_from(self.cursor.at),
+                    "only a comment may follow on the line of `#{word}`"
+                ),
+            }
+        }
+    }
+
+    fn directive_with_macro(&mut self, word: &str, span: Span) -> Result<()> {
+        self.take_while(|byte| matches!(byte, b' ' | b'\t'));
+        if !starts_name(self.peek(0)) {
+            bail!(span, "`#{word}` must be followed by a macro's name");
+        }
+        let name = self.take_name();
+        if word != "define" {
+            let taken = self.macros.contains(name) == (word == "ifdef");
+            let outer_live = self.is_live();
+            self.cursor.conditionals.push(Conditional { span, taken, seen_else: false, outer_live });
+        } else if !self.macros.insert(name) {
+            self.consumer.warn(Diagnostic::warning(span, format!("the macro `{name}` is already defined")));
+        }
+        Ok(())
+    }
+}

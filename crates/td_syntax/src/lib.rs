@@ -1,0 +1,51 @@
+//! Bytes to tokens to a syntax tree. It follows includes and `#ifdef`.
+//! It must not know types or values.
+
+mod lexer;
+mod parser;
+pub mod tree;
+
+use td_source::{Diagnostic, FileSystem, Found, Result, SourceMap, Symbols};
+
+/// How deep expressions, types and statements may nest.
+pub const MAX_NESTING: usize = 1000;
+/// How deep includes may nest.
+pub const MAX_INCLUDE_DEPTH: usize = 200;
+/// How many `include`s a description may run.
+pub const MAX_INCLUDES: usize = 20_000;
+
+pub struct Input<'a> {
+    pub main: Found,
+    pub defines: &'a [String],
+    pub files: &'a dyn FileSystem,
+}
+
+/// Takes a description's top-level statements as they are parsed.
+pub trait Consumer {
+    /// Where names and strings are interned.
+    fn symbols(&mut self) -> &mut Symbols;
+    fn warn(&mut self, warning: Diagnostic);
+    /// The next few statements, whose tree is gone afterwards. Returns whether to go on.
+    fn consume(&mut self, statements: &[tree::Statement], sources: &SourceMap) -> bool;
+}
+
+/// Keeps nothing of the tree.
+impl Consumer for Symbols {
+    fn symbols(&mut self) -> &mut Symbols {
+        self
+    }
+
+    fn warn(&mut self, _: Diagnostic) {}
+
+    fn consume(&mut self, _: &[tree::Statement], _: &SourceMap) -> bool {
+        true
+    }
+}
+
+/// Gives `consumer` every top-level statement before the first syntax error. If it stops, no error is returned.
+pub fn parse(input: Input, sources: &mut SourceMap, consumer: &mut dyn Consumer) -> Result<()> {
+    let texts = typed_arena::Arena::new();
+    let mut lexer = lexer::Lexer::new(input.files, &texts, sources, consumer);
+    lexer.start(input.main, input.defines)?;
+    parser::file(&mut lexer)
+}

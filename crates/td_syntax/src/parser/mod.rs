@@ -1,0 +1,145 @@
+//! Tokens to a syntax tree, by recursive descent.
+
+mod expression;
+mod statement;
+
+use bumpalo::Bump;
+use smallvec::SmallVec;
+use td_source::{Error, Result, Span, bail};
+
+use crate::MAX_NESTING;
+use crate::lexer::{Kind, Lexer, Token};
+use crate::tree::{Name, Statement};
+
+struct Parser<'p, 'a, 't> {
+    lexer: &'p mut Lexer<'a>,
+    arena: &'t Bump,
+    /// The span of the token before.
+    previous: Span,
+    depth: usize,
+}
+
+/// Hands the top-level statements to the lexer's consumer, up to the first error.
+pub fn file(lexer: &mut Lexer) -> Result<()> {
+    // So little of the tree exists at a time that it never leaves the processor's cache.
+    const TEXT_AT_A_TIME: u32 = 8 << 10;
+    lexer.next();
+    let (mut arena, mut previous) = (Bump::new(), lexer.token.span);
+    while lexer.token.kind != Kind::End {
+        arena.reset();
+        let start = lexer.token.span.start;
+        let mut parser = Parser { lexer, arena: &arena, previous, depth: 0 };
+        let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
+        while result.is_ok()
+            && !parser.at(Kind::End)
+            && parser.lexer.token.span.start.abs_diff(start) < TEXT_AT_A_TIME
+        {
+            result = parser.statement().map(|statement| statements.push(statement));
+        }
+        previous = parser.previous;
+        // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
+        if !lexer.consumer.consume(&statements, lexer.sources) {
+            return Ok(());
+        }
+        result.map_err(|error| lexer.error.take().unwrap_or(error))?;
+    }
+    lexer.error.take().map_or(Ok(()), Err)
+}
+
+impl<'t> Parser<'_, '_, 't> {
+    #[inline]
+    fn at(&self, kind: Kind) -> bool {
+        self.lexer.token.kind == kind
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Token {
+        let taken = self.lexer.token;
+        self.previous = taken.span;
+        self.lexer.next();
+        taken
+    }
+
+    #[inline]
+    fn eat(&mut self, kind: Kind) -> bool {
+        self.at(kind).then(|| self.advance()).is_some()
+    }
+
+    #[cold]
+    fn unexpected(&self, wanted: &str) -> Error {
+        let found = match self.lexer.token.kind {
+            Kind::Name => format!("`{}`", self.lexer.sources.text(self.lexer.token.span)),
+            kind => kind.describe().to_owned(),
+        };
+        self.lexer.token.span.error(format!("expected {wanted}, found {found}")).into()
+    }
+
+    #[inline]
+    fn expect(&mut self, kind: Kind) -> Result<Token> {
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.unexpected(kind.describe())) }
+    }
+
+    fn name(&mut self) -> Result<Name> {
+        self.expect(Kind::Name).map(|token| Name { symbol: token.symbol(), span: token.span })
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn span_from(&self, start: Span) -> Span {
+        Span { start: start.start, end: self.previous.end.max(start.end) }
+    }
+
+    fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            bail!(self.lexer.token.span, "this is nested more than {MAX_NESTING} deep");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let depth = self.depth;
+        self.descend()?;
+        let result = parse(self);
+        self.depth = depth;
+        result
+    }
+
+    /// One or more items with commas between them. `stop` may follow a last comma.
+    #[inline]
+    fn separated<T: Copy>(
+        &mut self,
+        stop: Option<Kind>,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'t [T]> {
+        let mut items = SmallVec::<[T; 4]>::new();
+        loop {
+            items.push(item(self)?);
+            if !self.eat(Kind::Comma) || stop == Some(self.lexer.token.kind) {
+                return Ok(self.arena.alloc_slice_copy(&items));
+            }
+        }
+    }
+
+    /// Takes the bracket that ends a comma-separated list.
+    #[inline]
+    fn close(&mut self, closer: Kind, opener: Span) -> Result<()> {
+        if self.eat(closer) {
+            return Ok(());
+        }
+        Err(self.unexpected(&format!("`,` or {}", closer.describe())).note(opener, "to close this"))
+    }
+
+    /// At an opening bracket: any number of comma-separated items, and `closer`.
+    #[inline]
+    fn bracketed<T: Copy>(
+        &mut self,
+        closer: Kind,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'t [T]> {
+        let opener = self.advance().span;
+        let after_last_comma = (closer == Kind::CloseBracket).then_some(closer);
+        let items = if self.at(closer) { &[] } else { self.separated(after_last_comma, item)? };
+        self.close(closer, opener).map(|()| items)
+    }
+}
