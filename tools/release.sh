@@ -16,7 +16,7 @@ ln -s tdforge "$root/bin/llvm-tblgen"
 "$tdforge" manual bash >"$root/share/bash-completion/completions/tdforge"
 "$tdforge" manual zsh >"$root/share/zsh/site-functions/_tdforge"
 "$tdforge" manual fish >"$root/share/fish/vendor_completions.d/tdforge.fish"
-cp -R LICENSE README.md docs examples "$root/share/doc/tdforge"
+cp -R LICENSE README.md CHANGELOG.md docs examples "$root/share/doc/tdforge"
 
 # The archive must do the main job, under LLVM's name for the tool too.
 (cd "$root/share/doc/tdforge" && ../../../bin/llvm-tblgen -gen-register-info -I examples examples/wren/Wren.td >/dev/null)

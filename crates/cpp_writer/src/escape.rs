@@ -121,18 +121,6 @@ impl fmt::Display for Comment<'_> {
     }
 }
 
-impl crate::Put for Comment<'_> {
-    fn put(&self, out: &mut String) {
-        let _ = write!(out, "{self}");
-    }
-}
-
-impl crate::Put for Escaped<'_> {
-    fn put(&self, out: &mut String) {
-        let _ = write!(out, "{self}");
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@ use crate::escape::put_escaped_bytes;
 use crate::{CppWriter, put, wln};
 
 /// The array is ordered by the sequences read backwards.
+#[doc(alias = "SequenceToOffsetTable")]
 pub struct SequenceTable<'a, T> {
     /// The sequences that take room, each with its offset.
     rows: Vec<(usize, &'a [T])>,

@@ -9,6 +9,7 @@ use crate::{CppWriter, put, wln};
 const LONGEST_PORTABLE_LITERAL: usize = 64 * 1024;
 
 /// Starts with the empty string, at offset 0.
+#[doc(alias = "StringToOffsetTable")]
 pub struct StringPool {
     bytes: Vec<u8>,
     offsets: FxHashMap<Box<[u8]>, usize>,

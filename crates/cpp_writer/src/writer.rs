@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::Comment;
+use crate::{Comment, Escaped};
 
 /// Appends formatted text: `w!(out, "{name} = {number},")`. Use [`put!`] in hot loops.
 #[macro_export]
@@ -62,6 +62,18 @@ impl<T: Put + ?Sized> Put for &T {
     #[inline]
     fn put(&self, out: &mut String) {
         (**self).put(out);
+    }
+}
+
+impl Put for Comment<'_> {
+    fn put(&self, out: &mut String) {
+        let _ = fmt::Write::write_fmt(out, format_args!("{self}"));
+    }
+}
+
+impl Put for Escaped<'_> {
+    fn put(&self, out: &mut String) {
+        let _ = fmt::Write::write_fmt(out, format_args!("{self}"));
     }
 }
 

@@ -43,7 +43,11 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     out.section(&format!("GET_{t}_MACRO_FUSION_PRED_DECL"), |out| {
         out.namespace("llvm", |out| {
             for fusion in &fusions {
-                wln!(out, "bool is{fusion}(const TargetInstrInfo &, const TargetSubtargetInfo &, const MachineInstr *, const MachineInstr &);");
+                wln!(
+                    out,
+                    "bool is{fusion}(const TargetInstrInfo &, const TargetSubtargetInfo &, const \
+                    MachineInstr *, const MachineInstr &);"
+                );
             }
         });
     });

@@ -21,7 +21,7 @@ enum Condition<'r> {
 /// Size and alignment in bytes; 0 takes the type's own.
 type Slot = (i32, i32);
 
-enum Step<'r> {
+enum CcAction<'r> {
     Delegate(&'r str),
     Custom(&'r str),
     /// The first free register. It may also take the matching one of `shadows`, or a stack slot.
@@ -48,7 +48,7 @@ enum Step<'r> {
 
 struct Rule<'r> {
     conditions: Vec<Condition<'r>>,
-    step: Step<'r>,
+    step: CcAction<'r>,
     for_swift: bool,
 }
 
@@ -129,7 +129,7 @@ impl<'r> Reader<'_, '_, 'r> {
         Ok(Rule { conditions, step: self.step(action)?, for_swift })
     }
 
-    fn step(&mut self, action: Record<'r>) -> Result<Step<'r>> {
+    fn step(&mut self, action: Record<'r>) -> Result<CcAction<'r>> {
         let bytes = |field| int_within(action, field, 0..=i32::MAX.into()).map(|bytes| bytes as i32);
         let slot = || -> Result<Slot> {
             let (size, alignment) = (bytes("Size")?, bytes("Align")?);
@@ -140,27 +140,31 @@ impl<'r> Reader<'_, '_, 'r> {
             Ok((size, alignment))
         };
         for class in action.ancestors().into_iter().rev() {
-            let convert = |how| Ok(Step::Convert { to: self.type_name(action.def("DestTy")?)?, how });
+            let convert = |how| Ok(CcAction::Convert { to: self.type_name(action.def("DestTy")?)?, how });
             return match class.name() {
-                "CCDelegateTo" => Ok(Step::Delegate(action.def("CC")?.name())),
-                "CCCustom" => Ok(Step::Custom(action.string("FuncName")?)),
-                "CCPassByVal" => Ok(Step::ByValue(slot()?)),
+                "CCDelegateTo" => Ok(CcAction::Delegate(action.def("CC")?.name())),
+                "CCCustom" => Ok(CcAction::Custom(action.string("FuncName")?)),
+                "CCPassByVal" => Ok(CcAction::ByValue(slot()?)),
                 "CCBitConvertToType" => convert("BCvt"),
                 "CCTruncToType" => convert("Trunc"),
                 "CCPassIndirect" => convert("Indirect"),
                 "CCPromoteToType" => self.promotion(action, ""),
                 "CCPromoteToUpperBitsInType" => self.promotion(action, "Upper"),
-                "CCAssignToStack" => Ok(Step::Stack { slot: slot()?, shadows: None }),
+                "CCAssignToStack" => Ok(CcAction::Stack { slot: slot()?, shadows: None }),
                 "CCAssignToStackWithShadow" => {
                     let slot @ (size, alignment) = slot()?;
                     if size == 0 || alignment == 0 {
                         self.corrections.push(Diagnostic::correction("shadowed-stack-slot", action.span()));
                     }
-                    Ok(Step::Stack { slot, shadows: Some(self.registers(action, "ShadowRegList")?) })
+                    Ok(CcAction::Stack { slot, shadows: Some(self.registers(action, "ShadowRegList")?) })
                 }
                 name @ ("CCAssignToReg" | "CCAssignToRegTuple" | "CCAssignToRegAndStack") => {
                     let slot = (name == "CCAssignToRegAndStack").then(slot).transpose()?;
-                    Ok(Step::Register { choices: self.registers(action, "RegList")?, shadows: None, slot })
+                    Ok(CcAction::Register {
+                        choices: self.registers(action, "RegList")?,
+                        shadows: None,
+                        slot,
+                    })
                 }
                 "CCAssignToRegWithShadow" => {
                     let (choices, shadows) =
@@ -173,7 +177,7 @@ impl<'r> Reader<'_, '_, 'r> {
                             shadows.len()
                         );
                     }
-                    Ok(Step::Register { choices, shadows: Some(shadows), slot: None })
+                    Ok(CcAction::Register { choices, shadows: Some(shadows), slot: None })
                 }
                 _ => continue,
             };
@@ -181,12 +185,12 @@ impl<'r> Reader<'_, '_, 'r> {
         bail!(action, "`{action}` is not a kind of calling convention action that LLVM 22 knows")
     }
 
-    fn promotion(&self, action: Record<'r>, suffix: &'static str) -> Result<Step<'r>> {
+    fn promotion(&self, action: Record<'r>, suffix: &'static str) -> Result<CcAction<'r>> {
         let types = self.job.models.value_types()?;
         let wider = &types[types.of(action.def("DestTy")?)?];
         match (wider.is_float, suffix) {
-            (false, _) => Ok(Step::Extend { to: wider.name, suffix }),
-            (true, "") => Ok(Step::Convert { to: wider.name, how: "FPExt" }),
+            (false, _) => Ok(CcAction::Extend { to: wider.name, suffix }),
+            (true, "") => Ok(CcAction::Convert { to: wider.name, how: "FPExt" }),
             (true, _) => bail!(
                 action,
                 "only integers can go in the upper bits of a type, and `{}` is floating-point",
@@ -272,15 +276,15 @@ fn allocate_stack((size, alignment): Slot, shadows: Option<String>) -> String {
     format!("State.AllocateStack({})", [size, alignment].into_iter().chain(shadows).format(", "))
 }
 
-fn write_step(step: &Step, locals: &mut usize, out: &mut CppWriter) {
+fn write_step(step: &CcAction, locals: &mut usize, out: &mut CppWriter) {
     match step {
-        Step::Delegate(other) => {
+        CcAction::Delegate(other) => {
             wln!(out, "if (!{other}(ValNo, ValVT, LocVT, LocInfo, ArgFlags, OrigTy, State))\n  return false;")
         }
-        Step::Custom(function) => {
+        CcAction::Custom(function) => {
             wln!(out, "if ({function}(ValNo, ValVT, LocVT, LocInfo, ArgFlags, State))\n  return false;")
         }
-        Step::Register { choices, shadows, slot } => {
+        CcAction::Register { choices, shadows, slot } => {
             let mut argument = |list: &Vec<String>| match &list[..] {
                 [only] => only.clone(),
                 all => declare_list("RegList", all, locals, out),
@@ -291,7 +295,7 @@ fn write_step(step: &Step, locals: &mut usize, out: &mut CppWriter) {
             slot.iter().for_each(|&slot| wln!(out, "  (void){};", allocate_stack(slot, None)));
             wln!(out, "  return false;\n}}");
         }
-        Step::Stack { slot, shadows } => {
+        CcAction::Stack { slot, shadows } => {
             let shadows = shadows.as_ref().map(|shadows| declare_list("ShadowRegList", shadows, locals, out));
             let allocation = allocate_stack(*slot, shadows);
             *locals += 1;
@@ -301,14 +305,14 @@ fn write_step(step: &Step, locals: &mut usize, out: &mut CppWriter) {
                 "State.addLoc(CCValAssign::getMem(ValNo, ValVT, Offset{locals}, LocVT, LocInfo));\nreturn false;"
             );
         }
-        Step::ByValue((size, alignment)) => {
+        CcAction::ByValue((size, alignment)) => {
             wln!(
                 out,
                 "State.HandleByVal(ValNo, ValVT, LocVT, LocInfo, {size}, Align({alignment}), ArgFlags);\nreturn false;"
             );
         }
-        Step::Convert { to, how } => wln!(out, "LocVT = MVT::{to};\nLocInfo = CCValAssign::{how};"),
-        Step::Extend { to, suffix } => w!(
+        CcAction::Convert { to, how } => wln!(out, "LocVT = MVT::{to};\nLocInfo = CCValAssign::{how};"),
+        CcAction::Extend { to, suffix } => w!(
             out,
             "LocVT = MVT::{to};
 if (ArgFlags.isSExt())
@@ -326,7 +330,7 @@ fn register_lists(conventions: &[Convention], out: &mut CppWriter) {
     for convention in conventions {
         ordinary.insert(convention.name, BTreeSet::new());
         for rule in &convention.rules {
-            if let Step::Register { choices, shadows: None, .. } = &rule.step {
+            if let CcAction::Register { choices, shadows: None, .. } = &rule.step {
                 let lists = if rule.for_swift { &mut swift } else { &mut ordinary };
                 choices
                     .iter()

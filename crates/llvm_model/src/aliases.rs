@@ -29,6 +29,7 @@ pub struct Argument<'r> {
     pub value: AliasValue<'r>,
 }
 
+#[doc(alias = "CodeGenInstAlias")]
 pub struct Alias<'r> {
     pub def: Record<'r>,
     pub asm_string: &'r str,

@@ -21,6 +21,7 @@ const DEFAULT_NAME: &str = "DefaultMode";
 /// A subtarget reports its modes as the bits of an `unsigned`.
 const MAX_MODES: usize = 32;
 
+#[doc(alias = "CodeGenHwModes")]
 pub struct HwModes<'r> {
     /// Without the default mode.
     defs: Vec<Record<'r>>,
@@ -113,6 +114,7 @@ impl<'r> HwModes<'r> {
 ///
 /// It orders as its list of `(mode, value)` does.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(alias = "InfoByHwMode")]
 pub struct ByHwMode<T>(SmallVec<[(HwModeId, T); 1]>);
 
 impl<T> Default for ByHwMode<T> {

@@ -142,6 +142,7 @@ pub fn code_condition(predicates: &[Record]) -> Result<String> {
 
 /// Predicates with their bit numbers, which C++ knows as `Feature_<name>Bit`.
 #[derive(Clone, Default)]
+#[doc(alias = "SubtargetFeatureInfo")]
 pub struct FeatureBits<'r> {
     /// In the order of creation.
     entries: Vec<(Record<'r>, usize)>,

@@ -91,6 +91,7 @@ impl TypeConstraint {
 }
 
 #[derive(Clone)]
+#[doc(alias = "SDNodeInfo")]
 pub struct SdNode<'r> {
     pub def: Record<'r>,
     /// Its C++ enumerator: `ISD::ADD`.

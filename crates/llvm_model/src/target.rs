@@ -6,6 +6,7 @@ use td_source::{Error, Result, bail};
 use crate::Models;
 
 #[derive(Clone, Copy)]
+#[doc(alias = "CodeGenTarget")]
 pub struct Target<'r> {
     pub def: Record<'r>,
     pub name: &'r str,

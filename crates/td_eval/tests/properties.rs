@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use td_source::{FileSystem, Found};
 use td_eval::{Evaluated, Input, STACK_BYTES, Settings, evaluate};
+use td_source::{FileSystem, Found};
 
 struct NoFiles;
 
@@ -79,7 +79,12 @@ fn the_sample_is_valid() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(22), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(22),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn a_value_is_the_same_however_late_its_operands_arrive(
@@ -100,7 +105,8 @@ proptest! {
         let (mut body, mut bits) = (String::new(), vec!["?".to_owned(); 70]);
         for (first, last, source) in lets {
             let width = first.abs_diff(last) + 1;
-            let value = ["0".to_owned(), format!("Operand{{{}...0}}", width - 1), format!("known{{{}...0}}", width - 1)];
+            let value =
+                ["0".to_owned(), format!("Operand{{{}...0}}", width - 1), format!("known{{{}...0}}", width - 1)];
             body += &format!("let Value{{{first}...{last}}} = {};", value[source as usize]);
             for index in 0..width {
                 let bit = ["0".to_owned(), format!("Operand{{{index}}}"), (index % 3 % 2).to_string()];
@@ -108,7 +114,8 @@ proptest! {
             }
         }
         let known: Vec<String> = (0..70).rev().map(|index| (index % 3 % 2).to_string()).collect();
-        let text = format!("class C<bits<70> known> {{ bits<70> Operand; bits<70> Value; {body} }} def Result : C<{{{}}}>;", known.join(","));
+        let text = format!("class C<bits<70> known> {{ bits<70> Operand; bits<70> Value; {body} }} def \
+            Result : C<{{{}}}>;", known.join(","));
         bits.reverse();
         prop_assert_eq!(result(&text), Some(format!("{{ {} }}", bits.join(", "))));
     }
@@ -122,7 +129,8 @@ proptest! {
         let traced = evaluated(&text, Settings { record_provenance: true, ..Settings::default() });
         let listing = |evaluated: &Evaluated| -> Vec<String> {
             let defs = evaluated.records.defs().into_iter();
-            defs.flat_map(|def| def.fields().map(move |field| format!("{def}.{} = {}", field.name, field.value))).collect()
+            defs.flat_map(|def| def.fields().map(move |field| format!("{def}.{} = {}", field.name, field.value)))
+                .collect()
         };
         prop_assert_eq!((plain.failed(), listing(&plain)), (traced.failed(), listing(&traced)));
     }

@@ -63,13 +63,13 @@ pub struct FieldStory {
     pub field: String,
     pub r#type: String,
     pub value: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<FieldSetting>,
     /// Most significant first; empty unless it is a `bits` field.
     pub bits: Vec<BitRange>,
 }
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct FieldSetting {
     /// `declaration` or `let`.
     pub kind: &'static str,
     pub class: Option<String>,
@@ -253,7 +253,7 @@ impl<'a> Teller<'a> {
                 Some(&Detail::Assignment { value, text, .. }) => Some((value, text)),
                 _ => None,
             };
-            Step {
+            FieldSetting {
                 kind: if setting.is_declaration { "declaration" } else { "let" },
                 class: setting.class.map(|class| store.class_name(class).into()),
                 place: self.place(setting.span),

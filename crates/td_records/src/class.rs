@@ -70,6 +70,7 @@ impl fmt::Display for Class<'_> {
 }
 
 #[derive(Clone, Copy)]
+#[doc(alias = "RecTy")]
 pub struct Type<'r> {
     pub(crate) records: &'r Records,
     pub(crate) id: TypeId,

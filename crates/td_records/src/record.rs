@@ -46,6 +46,7 @@ impl FieldKey for &str {
 }
 
 #[derive(Clone, Copy)]
+#[doc(alias = "RecordVal")]
 pub struct FieldValue<'r> {
     pub name: &'r str,
     pub ty: Type<'r>,

@@ -7,6 +7,7 @@ use td_source::{Diagnostic, Result, SourceMap};
 use crate::store::{AncestryId, ClassId, RecordId, Store, ValueId};
 use crate::{Class, Field, Record, Value, compare_numeric};
 
+#[doc(alias = "RecordKeeper")]
 pub struct Records {
     pub(crate) store: Store,
     sources: SourceMap,

@@ -21,6 +21,7 @@ pub type SetOperator<'r, 'a, E = Record<'r>> =
 pub type SetGenerator<'r, 'a, E> = Rc<dyn Fn(&mut Sets<'r, 'a, E>, Record<'r>) -> Result<Vec<E>> + 'a>;
 
 /// Evaluates set expressions, and remembers what each named set holds.
+#[doc(alias = "SetTheory")]
 pub struct Sets<'r, 'a, E = Record<'r>> {
     records: &'r Records,
     expanders: Vec<(Class<'r>, SetGenerator<'r, 'a, E>)>,

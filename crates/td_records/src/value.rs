@@ -9,6 +9,7 @@ use crate::{Bits, Record, Records, Type};
 
 /// Any value. It displays as `-print-records` shows it.
 #[derive(Clone, Copy)]
+#[doc(alias = "Init")]
 pub struct Value<'r> {
     pub(crate) records: &'r Records,
     pub(crate) id: ValueId,

@@ -121,7 +121,13 @@ pub fn render_json(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
             let at = sources.locate(span);
             let excerpt = lossy(at.file.line(at.line));
             let length = sources.text(span).chars().count();
-            json!({ "file": lossy(&at.file.path), "line": at.line, "column": at.column(), "length": length, "excerpt": excerpt })
+            json!({
+                "file": lossy(&at.file.path),
+                "line": at.line,
+                "column": at.column(),
+                "length": length,
+                "excerpt": excerpt,
+            })
         });
         json!({ "message": lossy(message), "location": location })
     };

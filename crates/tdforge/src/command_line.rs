@@ -146,7 +146,8 @@ fn checked_value(
     Err(Error::unplaced(format!("`-{name}` takes {wanted}, not `{value}`")))
 }
 
-pub fn parse(arguments: Vec<String>) -> Result<Request> {
+/// `subcommands` gives the names that a stray word may be a slip for.
+pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result<Request> {
     let (mut rest, argument_files) = expand_response_files(arguments)?;
     let mut call = Call {
         description: Description::default(),
@@ -198,7 +199,7 @@ pub fn parse(arguments: Vec<String>) -> Result<Request> {
         [first, second, ..] => {
             let error =
                 Diagnostic::error(None, format!("a call has one input, not `{first}` and `{second}`"));
-            return Err(error.suggest(first, crate::subcommands::names().iter().map(String::as_str)).into());
+            return Err(error.suggest(first, subcommands().iter().map(String::as_str)).into());
         }
     };
     if call.depfile.is_some() && call.output == "-" {

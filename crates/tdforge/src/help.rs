@@ -1,5 +1,6 @@
 //! `--help` and `--version`.
 
+use clap::Command;
 use gen_api::{OPTIONS, OptionKind};
 
 use crate::actions::ACTIONS;
@@ -26,14 +27,17 @@ fn usage(name: &str, kind: OptionKind, value: &str) -> String {
 }
 
 /// Each section's title, and its flags with what they do.
-pub fn sections() -> [(&'static str, Vec<(String, String)>); 4] {
+pub fn sections(subcommands: &Command) -> [(&'static str, Vec<(String, String)>); 4] {
     let general = FLAGS.iter().filter(|flag| !flag.help.is_empty());
     let backend_row = |option: &gen_api::OptionSpec| {
         let default = if option.kind == OptionKind::Switch(true) { "; on by default" } else { "" };
         (usage(option.flag, option.kind, ""), format!("{} ({}{default})", option.help, option.action))
     };
+    let summary = |command: &Command| {
+        (command.get_name().into(), command.get_about().map(ToString::to_string).unwrap_or_default())
+    };
     [
-        ("Subcommands", crate::subcommands::summaries()),
+        ("Subcommands", subcommands.get_subcommands().map(summary).collect()),
         ("Flags", general.map(|flag| (usage(flag.name, flag.kind, flag.value), flag.help.into())).collect()),
         ("Actions", ACTIONS.iter().map(|action| (format!("-{}", action.flag), action.help.into())).collect()),
         ("Options of actions", OPTIONS.iter().map(backend_row).collect()),
@@ -44,14 +48,14 @@ pub fn ignored_flags() -> Vec<String> {
     FLAGS.iter().filter(|flag| flag.help.is_empty()).map(|flag| format!("-{}", flag.name)).collect()
 }
 
-pub fn text() -> String {
+pub fn text(subcommands: &Command) -> String {
     let mut text = String::from(
         "Reads a TableGen description and writes the tables that LLVM is built from.\n\n\
          Usage: tdforge [ACTION] [FLAGS] [FILE]\n       tdforge SUBCOMMAND --help\n\n\
          Without FILE it reads standard input. A flag takes one dash or two. @PATH stands for the\n\
          arguments in the file PATH.\n",
     );
-    for (title, rows) in sections() {
+    for (title, rows) in sections(subcommands) {
         let width = rows.iter().map(|(usage, _)| usage.len()).max().unwrap_or(0);
         text += &format!("\n{title}:\n");
         text.extend(rows.iter().map(|(usage, help)| format!("  {usage:width$}  {help}\n")));

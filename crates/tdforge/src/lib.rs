@@ -29,9 +29,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         if subcommands::is_subcommand(&arguments) {
             return subcommands::run(&arguments, threads);
         }
-        match command_line::parse(arguments.clone()) {
+        match command_line::parse(arguments.clone(), subcommands::names) {
             Ok(Request::Call(call)) => call::run_and_exit(&call, threads),
-            Ok(Request::Help) => report::print(&help::text()),
+            Ok(Request::Help) => report::print(&help::text(&subcommands::all())),
             Ok(Request::Version) => report::print(&help::version()),
             Err(error) => Reporter::guessed_from(&arguments).fail(error),
         }

@@ -27,16 +27,12 @@ pub enum Subcommand {
     Cache(crate::cache::Arguments),
 }
 
-pub fn summaries() -> Vec<(String, String)> {
-    let about = |command: &clap::Command| command.get_about().map(ToString::to_string).unwrap_or_default();
+pub fn all() -> clap::Command {
     Subcommand::command()
-        .get_subcommands()
-        .map(|command| (command.get_name().into(), about(command)))
-        .collect()
 }
 
 pub fn names() -> Vec<String> {
-    summaries().into_iter().map(|(name, _)| name).collect()
+    all().get_subcommands().map(|command| command.get_name().into()).collect()
 }
 
 pub fn is_subcommand(arguments: &[String]) -> bool {
@@ -53,7 +49,7 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
-        Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments)),
+        Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments, &all())),
         Ok(Subcommand::Cache(arguments)) => crate::cache::run(&arguments),
         Err(error) => {
             let _ = error.print();

@@ -55,7 +55,8 @@ pub(super) fn write<'r>(
     ifdef(out, &format!("GET_LLVM_INTRINSIC_FOR_{}_BUILTIN", compiler.to_ascii_uppercase()), |out| {
         wln!(
             out,
-            "Intrinsic::ID\nIntrinsic::getIntrinsicFor{compiler}Builtin(StringRef TargetPrefix, StringRef BuiltinName) {{"
+            "Intrinsic::ID\nIntrinsic::getIntrinsicFor{compiler}Builtin(StringRef TargetPrefix, \
+             StringRef BuiltinName) {{"
         );
         wln!(out, "  using namespace Intrinsic;");
         if groups.is_empty() {

@@ -35,8 +35,16 @@ pub(super) fn write(out: &mut CppWriter, functions: &[Function]) {
         wln!(out, "  return lookupLibcallImplNameImpl(Name);");
     });
     out.section("DEFINE_GET_LOOKUP_LIBCALL_IMPL_NAME", |out| {
-        wln!(out, "static inline uint64_t hash(StringRef Str) {{\n  return static_cast<uint32_t>(xxh3_64bits(Str));\n}}\n");
-        wln!(out, "iota_range<RTLIB::LibcallImpl> RTLIB::RuntimeLibcallsInfo::lookupLibcallImplNameImpl(StringRef Name) {{");
+        wln!(
+            out,
+            "static inline uint64_t hash(StringRef Str) {{\n  return \
+            static_cast<uint32_t>(xxh3_64bits(Str));\n}}\n"
+        );
+        wln!(
+            out,
+            "iota_range<RTLIB::LibcallImpl> \
+            RTLIB::RuntimeLibcallsInfo::lookupLibcallImplNameImpl(StringRef Name) {{"
+        );
         wln!(out, "  static constexpr uint16_t HashTableNameToEnum[{}] = {{", table.len());
         for bucket in table.chunks(slots) {
             out.push_str("   ");

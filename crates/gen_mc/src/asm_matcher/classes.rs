@@ -25,6 +25,7 @@ pub enum Kind {
 }
 
 #[derive(Default)]
+#[doc(alias = "ClassInfo")]
 pub struct Class<'r> {
     pub kind: Kind,
     /// What follows `MCK_`.

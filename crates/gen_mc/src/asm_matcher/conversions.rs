@@ -11,7 +11,7 @@ use td_source::{Result, bail};
 
 use super::classes::{Class, Kind, identifier};
 use super::forms::Form;
-use super::shape::Step;
+use super::shape::ResultOperand;
 use super::{Plan, Settings};
 
 /// `CVT_Done`, `CVT_Reg` and `CVT_Tied`.
@@ -130,13 +130,13 @@ impl<'r> Conversions<'r> {
                 Cell::Convert(self.converter(format!("CVT_{label}"), action), 0)
             };
             cells.push(match step {
-                Step::Immediate(number) => {
+                ResultOperand::Immediate(number) => {
                     constant(identifier(&format!("imm_{number}")), Converter::Immediate(number))
                 }
-                Step::Register(def) => {
+                ResultOperand::Register(def) => {
                     constant(format!("reg{}", def.map_or("0", Record::name)), Converter::Register(def))
                 }
-                Step::Render { position, slots } => {
+                ResultOperand::Render { position, slots } => {
                     let id = plan.operand_classes[form.shape][position];
                     let class = &plan.classes.all[id];
                     put!(
@@ -148,7 +148,7 @@ impl<'r> Conversions<'r> {
                     );
                     Cell::Convert(self.renderer(id, class, slots), position + usize::from(skipped))
                 }
-                Step::Tie { copies, positions } => {
+                ResultOperand::Tie { copies, positions } => {
                     let byte = |index: Option<usize>| index.map_or(NONE, |index| index as u8);
                     let [left, right] = positions.map(|position| byte(position).wrapping_add(skipped));
                     let tie = [byte(copies), left, right];

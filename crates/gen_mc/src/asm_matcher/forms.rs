@@ -21,6 +21,7 @@ use super::tokens::{Syntax, Token};
 const LONGEST_MNEMONIC: usize = 127;
 
 #[derive(Clone, Copy)]
+#[doc(alias = "MatchableInfo")]
 pub struct Form<'a, 'r> {
     pub instruction: &'a Instruction<'r>,
     pub variant: usize,

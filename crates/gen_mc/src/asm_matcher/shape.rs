@@ -19,7 +19,8 @@ pub enum Want<'r> {
 
 /// How one or more slots of the `MCInst` are filled. Positions count parsed operands, without the mnemonic.
 #[derive(Clone, Copy)]
-pub enum Step<'r> {
+#[doc(alias = "ResOperand")]
+pub enum ResultOperand<'r> {
     Render {
         position: usize,
         slots: usize,
@@ -36,7 +37,7 @@ pub enum Step<'r> {
 #[derive(Clone)]
 pub struct Shape<'r> {
     pub wants: Vec<Want<'r>>,
-    pub steps: Vec<Step<'r>>,
+    pub steps: Vec<ResultOperand<'r>>,
 }
 
 /// A parsed operand while a shape is being built.
@@ -56,7 +57,7 @@ pub type Piece<'a, 'r> = (Token<'a>, Option<Want<'r>>);
 #[derive(Clone, Default)]
 pub struct Draft<'r> {
     written: Vec<Written<'r>>,
-    steps: Vec<Step<'r>>,
+    steps: Vec<ResultOperand<'r>>,
     /// llvm-tblgen counts steps, not slots, to find a tied output.
     pub corrects_a_tie: bool,
 }
@@ -87,13 +88,13 @@ impl<'r> Draft<'r> {
 
     /// The position that fills the `MCInst`'s operand `flat`.
     fn source_of(&mut self, flat: usize) -> Option<usize> {
-        let position = |step: Option<&Step>| match step? {
-            Step::Render { position, .. } => Some(*position),
+        let position = |step: Option<&ResultOperand>| match step? {
+            ResultOperand::Render { position, .. } => Some(*position),
             _ => None,
         };
         let mut filled = 0;
         let source = position(self.steps.iter().find(|step| {
-            filled += if let Step::Render { slots, .. } = step { *slots } else { 1 };
+            filled += if let ResultOperand::Render { slots, .. } = step { *slots } else { 1 };
             filled > flat
         }));
         self.corrects_a_tie |= source != position(self.steps.get(flat));
@@ -134,17 +135,19 @@ impl<'r> Draft<'r> {
             if let Some(output) = operand.wholly_tied_to() {
                 let own = draft.written.iter().position(|its| its.name == operand.name);
                 let positions = draft.source_of(output).zip(own).map_or([0, 0], Into::into).map(Some);
-                draft.steps.push(Step::Tie { copies: Some(output), positions });
+                draft.steps.push(ResultOperand::Tie { copies: Some(output), positions });
                 continue;
             }
             match draft.position(operand.name, 0) {
-                None => draft.steps.push(Step::Immediate(0)),
+                None => draft.steps.push(ResultOperand::Immediate(0)),
                 Some(position) if draft.written[position].slot.is_none() => {
-                    draft.steps.push(Step::Render { position, slots: operand.slots.len() });
+                    draft.steps.push(ResultOperand::Render { position, slots: operand.slots.len() });
                 }
                 Some(first) => {
                     let positions = first..draft.written.len().min(first + operand.slots.len());
-                    draft.steps.extend(positions.map(|position| Step::Render { position, slots: 1 }));
+                    draft
+                        .steps
+                        .extend(positions.map(|position| ResultOperand::Render { position, slots: 1 }));
                 }
             }
         }
@@ -170,7 +173,7 @@ impl<'r> Draft<'r> {
         let (source, destination) = (find(source)?, find(destination)?);
         self.written.remove(source);
         for step in &mut self.steps {
-            if let Step::Render { position, .. } = step {
+            if let ResultOperand::Render { position, .. } = step {
                 *position = if *position == source { destination } else { *position };
                 *position -= usize::from(*position > source);
             }
@@ -254,24 +257,25 @@ impl<'r> AliasBuilder<'_, 'r> {
         if let Some(output) = operand.wholly_tied_to() {
             let positions = self.tied_positions(output);
             let step = match arguments.clone().next().filter(|_| !implied).map(|its| (its.value, its.slot)) {
-                None => Step::Tie { copies: Some(output), positions: positions.map(Some) },
+                None => ResultOperand::Tie { copies: Some(output), positions: positions.map(Some) },
                 // An input of another type than its output is given on its own, and only compared.
-                Some((AliasValue::Named { name, .. }, slot)) => {
-                    Step::Tie { copies: None, positions: [Some(positions[0]), self.find(name, slot)] }
-                }
-                Some(_) => Step::Tie { copies: None, positions: [Some(positions[0]); 2] },
+                Some((AliasValue::Named { name, .. }, slot)) => ResultOperand::Tie {
+                    copies: None,
+                    positions: [Some(positions[0]), self.find(name, slot)],
+                },
+                Some(_) => ResultOperand::Tie { copies: None, positions: [Some(positions[0]); 2] },
             };
             self.draft.steps.push(step);
         }
         for argument in arguments {
             let step = match argument.value {
-                AliasValue::Immediate(number) => Step::Immediate(number),
-                AliasValue::Register(def) => Step::Register(def),
+                AliasValue::Immediate(number) => ResultOperand::Immediate(number),
+                AliasValue::Register(def) => ResultOperand::Register(def),
                 AliasValue::Named { name, .. } => {
                     let absent = || alias.error(&format!("lacks `${name}`, which its result needs"));
                     let position = self.find(name, argument.slot).ok_or_else(absent)?;
                     self.last_use(name, position);
-                    Step::Render {
+                    ResultOperand::Render {
                         position,
                         slots: if argument.slot.is_some() { 1 } else { operand.slots.len() },
                     }

@@ -24,6 +24,7 @@ const MOST_INDEXES: usize = 254;
 /// A pattern counts its conditions in a byte.
 const MOST_CONDITIONS: usize = 255;
 
+#[doc(alias = "IAPrinter")]
 struct Pattern<'a, 'r> {
     def: Record<'r>,
     priority: i64,
@@ -307,7 +308,8 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
     }
     let validates = !planner.validated.is_empty();
     let validator = format!(
-        "static bool {class}ValidateMCOperand(const MCOperand &MCOp, const MCSubtargetInfo &STI,\n    unsigned PredicateIndex)"
+        "static bool {class}ValidateMCOperand(const MCOperand &MCOp, const MCSubtargetInfo &STI,\n    \
+         unsigned PredicateIndex)"
     );
     if validates {
         wln!(out, "{validator};\n");

@@ -15,6 +15,7 @@ id_type! {
     pub CommandId
 }
 
+#[doc(alias = "AsmWriterInst")]
 pub struct Printed<'a, 'r> {
     pub instruction: &'a Instruction<'r>,
     /// The text before the first operand.

@@ -18,7 +18,7 @@ pub struct Numbering {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum DecoderOp {
     Width(usize),
     /// With the size of its contents.
     Scope(usize),
@@ -38,23 +38,25 @@ enum Step {
     },
 }
 
-impl Step {
+impl DecoderOp {
     /// The operation's name, if it starts with one, and its numbers. Each is stored as ULEB128; a field's width is a
     /// plain byte, which comes to the same.
     fn parts(self) -> (Option<&'static str>, SmallVec<[u64; 3]>) {
         match self {
-            Step::Width(width) => (None, smallvec![width as u64]),
-            Step::Scope(size) => (Some("OPC_Scope"), smallvec![size as u64]),
-            Step::Switch(field) => (Some("OPC_SwitchField"), smallvec![field.low as u64, field.width as u64]),
-            Step::Case { value, size } => (None, smallvec![value, size as u64]),
-            Step::Check(field, value) => {
+            DecoderOp::Width(width) => (None, smallvec![width as u64]),
+            DecoderOp::Scope(size) => (Some("OPC_Scope"), smallvec![size as u64]),
+            DecoderOp::Switch(field) => {
+                (Some("OPC_SwitchField"), smallvec![field.low as u64, field.width as u64])
+            }
+            DecoderOp::Case { value, size } => (None, smallvec![value, size as u64]),
+            DecoderOp::Check(field, value) => {
                 (Some("OPC_CheckField"), smallvec![field.low as u64, field.width as u64, value])
             }
-            Step::Predicate(number) => (Some("OPC_CheckPredicate"), smallvec![number as u64]),
-            Step::SoftFail(masks) => {
+            DecoderOp::Predicate(number) => (Some("OPC_CheckPredicate"), smallvec![number as u64]),
+            DecoderOp::SoftFail(masks) => {
                 (Some("OPC_SoftFail"), smallvec![masks.should_be_zero, masks.should_be_one])
             }
-            Step::Decode { opcode, decoder, .. } => {
+            DecoderOp::Decode { opcode, decoder, .. } => {
                 (Some("OPC_Decode"), smallvec![opcode.into(), decoder as u64])
             }
         }
@@ -69,7 +71,7 @@ impl Step {
 
 pub struct Program {
     /// Each with its depth of nesting.
-    steps: Vec<(Step, usize)>,
+    steps: Vec<(DecoderOp, usize)>,
     size: usize,
 }
 
@@ -80,13 +82,13 @@ struct Compiler<'c, 'a, 'r> {
 }
 
 impl Compiler<'_, '_, '_> {
-    fn push(&mut self, step: Step, depth: usize) {
+    fn push(&mut self, step: DecoderOp, depth: usize) {
         self.program.steps.push((step, depth));
         self.program.size += step.size();
     }
 
     /// A step that holds the size of the code after it.
-    fn sized(&mut self, depth: usize, head: impl Fn(usize) -> Step, body: impl FnOnce(&mut Self)) {
+    fn sized(&mut self, depth: usize, head: impl Fn(usize) -> DecoderOp, body: impl FnOnce(&mut Self)) {
         let (position, start) = (self.program.steps.len(), self.program.size);
         self.program.steps.push((head(0), depth));
         body(self);
@@ -98,7 +100,7 @@ impl Compiler<'_, '_, '_> {
     fn choice(&mut self, choice: &Choice, depth: usize) {
         let Some((last, earlier)) = choice.split_last() else { return };
         for branch in earlier {
-            self.sized(depth, Step::Scope, |this| this.branch(branch, depth + 1));
+            self.sized(depth, DecoderOp::Scope, |this| this.branch(branch, depth + 1));
         }
         self.branch(last, depth);
     }
@@ -107,14 +109,16 @@ impl Compiler<'_, '_, '_> {
         match branch {
             Branch::Leaf { encoding, checks } => self.leaf(*encoding, checks, depth),
             Branch::Switch { field, cases } if cases.len() == 1 => {
-                self.push(Step::Check(*field, cases[0].0), depth);
+                self.push(DecoderOp::Check(*field, cases[0].0), depth);
                 self.choice(&cases[0].1, depth);
             }
             Branch::Switch { field, cases } => {
-                self.push(Step::Switch(*field), depth);
+                self.push(DecoderOp::Switch(*field), depth);
                 for (index, &(value, ref body)) in cases.iter().enumerate() {
-                    let head =
-                        |size| Step::Case { value, size: if index + 1 == cases.len() { 0 } else { size } };
+                    let head = |size| DecoderOp::Case {
+                        value,
+                        size: if index + 1 == cases.len() { 0 } else { size },
+                    };
                     self.sized(depth, head, |this| this.choice(body, depth + 1));
                 }
             }
@@ -125,16 +129,16 @@ impl Compiler<'_, '_, '_> {
         let encoding = &self.catalog.encodings[id as usize];
         if let Some(predicate) = encoding.predicate {
             let number = self.numbering.predicates.insert_full(predicate).0;
-            self.push(Step::Predicate(number), depth);
+            self.push(DecoderOp::Predicate(number), depth);
         }
-        checks.iter().for_each(|&(field, value)| self.push(Step::Check(field, value), depth));
+        checks.iter().for_each(|&(field, value)| self.push(DecoderOp::Check(field, value), depth));
         if let Some(masks) = encoding.soft_fail {
-            self.push(Step::SoftFail(masks), depth);
+            self.push(DecoderOp::SoftFail(masks), depth);
         }
         let entry = self.numbering.decoders.entry(encoding.decoder);
         let decoder = entry.index();
         entry.or_insert(id);
-        self.push(Step::Decode { opcode: encoding.instruction.opcode.0, decoder, encoding: id }, depth);
+        self.push(DecoderOp::Decode { opcode: encoding.instruction.opcode.0, decoder, encoding: id }, depth);
     }
 }
 
@@ -147,7 +151,7 @@ impl Program {
     ) -> Self {
         let mut compiler = Compiler { program: Program { steps: Vec::new(), size: 0 }, catalog, numbering };
         if let Some(width) = width {
-            compiler.push(Step::Width(width), 0);
+            compiler.push(DecoderOp::Width(width), 0);
         }
         compiler.choice(tree, 0);
         compiler.program
@@ -178,21 +182,21 @@ impl Program {
     }
 }
 
-fn describe(out: &mut CppWriter, step: Step, catalog: &Catalog) {
+fn describe(out: &mut CppWriter, step: DecoderOp, catalog: &Catalog) {
     let field =
         |out: &mut CppWriter, BitRange { low, width }| put!(out, "Inst{", low + width - 1, "...", low, "}");
     match step {
-        Step::Width(width) => put!(out, width, "-bit instructions"),
-        Step::Scope(_) => out.push_str("try first"),
-        Step::Switch(range) => field(out, range),
-        Step::Case { value, .. } => put!(out, "case ", value),
-        Step::Check(range, value) => {
+        DecoderOp::Width(width) => put!(out, width, "-bit instructions"),
+        DecoderOp::Scope(_) => out.push_str("try first"),
+        DecoderOp::Switch(range) => field(out, range),
+        DecoderOp::Case { value, .. } => put!(out, "case ", value),
+        DecoderOp::Check(range, value) => {
             field(out, range);
             put!(out, " == ", value);
         }
-        Step::Predicate(number) => put!(out, "predicate ", number),
-        Step::SoftFail(_) => out.push_str("bits that should be 0, and 1"),
-        Step::Decode { decoder, encoding, .. } => {
+        DecoderOp::Predicate(number) => put!(out, "predicate ", number),
+        DecoderOp::SoftFail(_) => out.push_str("bits that should be 0, and 1"),
+        DecoderOp::Decode { decoder, encoding, .. } => {
             put!(out, catalog.encodings[encoding as usize].instruction.name, ", by decoder ", decoder);
         }
     }

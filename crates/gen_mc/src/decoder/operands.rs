@@ -103,9 +103,14 @@ impl<'a, 'r> OperandWriter<'a, 'r> {
             if operand.is_compound() && has_named_slots != self.type_decoder(def)?.function.is_empty() {
                 let problem = match has_named_slots {
                     true => "both named sub-operands and a `DecoderMethod`; drop one of the two",
-                    false => "several parts; name them, as in `(type $a, $b):$name`, or give the type a `DecoderMethod`",
+                    false => {
+                        "several parts; name them, as in `(type $a, $b):$name`, or give the type a \
+                        `DecoderMethod`"
+                    }
                 };
-                return Err(encoding.error(format!("the operand `{def}:${name}` of `{encoding}` has {problem}")).into());
+                return Err(encoding
+                    .error(format!("the operand `{def}:${name}` of `{encoding}` has {problem}"))
+                    .into());
             }
             let mut write_one = |name: &'r str, def| {
                 let partner = ties.iter().rev().find(|tie| tie.0 == name).map(|tie| tie.1);

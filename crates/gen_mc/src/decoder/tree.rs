@@ -9,6 +9,7 @@ pub type EncodingId = u32;
 /// Branches to try in turn.
 pub type Choice = Vec<Branch>;
 
+#[doc(alias = "DecoderTreeNode")]
 pub enum Branch {
     /// One encoding is left. `checks` are its fixed fields that nothing above has tested, highest first.
     Leaf { encoding: EncodingId, checks: SmallVec<[(BitRange, u64); 2]> },
@@ -39,6 +40,7 @@ pub fn with_cut_field(choice: &Choice) -> Option<EncodingId> {
     })
 }
 
+#[doc(alias = "FilterChooser")]
 struct Builder<'a> {
     patterns: &'a [&'a BitPattern],
     conflicts: Conflicts,

@@ -11,7 +11,7 @@ use llvm_model::instructions::{Instruction, SlotRef};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use td_records::{Field, Record};
-use td_source::{Result, collect_all};
+use td_source::{Error, Result, collect_all};
 
 use super::{Arms, write_signature};
 
@@ -61,7 +61,33 @@ struct Planner<'a, 'r> {
 /// The operand list's address, the order of the record's fields, the post-encoder and the pieces.
 type RecipeKey<'r> = (usize, u32, &'r str, SmallVec<[Piece<'r>; 8]>);
 
+/// An instruction with its row.
+type Planned<'a, 'r> = (&'a Instruction<'r>, Row);
+
+type OpcodeArms<'a, 'r> = Arms<&'a Instruction<'r>>;
+
 impl<'r> Planner<'_, 'r> {
+    /// The encoder holds an operand in 64 bits, or in as many as the widest encoding has.
+    fn check_operand_widths(&self, planned: &[Planned]) -> Result<()> {
+        let limit = self.width.max(64);
+        let overflows: Vec<_> = self.recipes.iter().map(|recipe| recipe.reading_past(limit)).collect();
+        let error = |(Instruction { def, .. }, row): &Planned| {
+            let Piece { name, from, width, .. } = overflows[row.recipe]?;
+            let encodes = format!("`{def}` encodes bit {} of `${name}`", from + width - 1);
+            Some(def.field_error(
+                "Inst",
+                format!("{encodes}, but the encoder holds only {limit} bits of an operand"),
+            ))
+        };
+        Error::if_any(planned.iter().filter_map(error).collect())
+    }
+
+    /// The modes in which some instruction has an encoding of its own.
+    fn used_modes(&self) -> BTreeSet<HwModeId> {
+        let by_mode = self.recipes.iter().filter(|recipe| recipe.by_mode);
+        by_mode.flat_map(|recipe| recipe.placements.entries().iter().map(|(mode, _)| *mode)).collect()
+    }
+
     fn row(&mut self, instruction: &Instruction<'r>) -> Result<Row> {
         let post_encoder = instruction.def.string(self.post_encoder)?;
         if let Some(encodings) = self.encodings.by_mode(self.modes, instruction)? {
@@ -131,61 +157,25 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     let printer =
         Printer { modes, width: planner.width, wide: planner.width > 64, words: planner.width.div_ceil(64) };
 
-    let overflows: Vec<_> =
-        planner.recipes.iter().map(|recipe| recipe.reading_past(planner.width.max(64))).collect();
-    collect_all(instructions.real().iter().zip(&rows).map(|(Instruction { def, .. }, row)| {
-        let Some(Piece { name, from, width, .. }) = overflows[row.recipe] else { return Ok(()) };
-        let (bit, limit) = (from + width - 1, planner.width.max(64));
-        let message = format!(
-            "`{def}` encodes bit {bit} of `${name}`, but the encoder holds only {limit} bits of an operand"
-        );
-        Err(def.field_error("Inst", message).into())
-    }))?;
-    let (mut encode, mut offsets) = (Arms::new(), Arms::new());
-    let arms_of = |recipe| (encode.arm(&printer.encode_arm(recipe)), offsets.arm(&offset_arm(recipe)));
-    let arms: Vec<_> = planner.recipes.iter().map(arms_of).collect();
-    for (instruction, row) in instructions.real().iter().zip(&rows) {
-        encode.labels[arms[row.recipe].0].push(instruction);
-        offsets.labels[arms[row.recipe].1].push(instruction);
-    }
+    let planned: Vec<Planned> = instructions.real().iter().zip(rows).collect();
+    planner.check_operand_widths(&planned)?;
+    let (encode, offsets) = printer.arms(&planner, &planned);
 
     write_signature(out, target, printer.wide);
-    let by_mode = planner.recipes.iter().filter(|recipe| recipe.by_mode);
-    let used: BTreeSet<HwModeId> =
-        by_mode.flat_map(|its| its.placements.entries().iter().map(|its| its.0)).collect();
-    for mode in BTreeSet::from([HwModeId::DEFAULT]).union(&used) {
-        wln!(out, "  static const uint64_t {}[] = {{", printer.table_name(*mode));
-        for (instruction, row) in instructions.real().iter().zip(&rows) {
-            let mode = if planner.recipes[row.recipe].by_mode { *mode } else { HwModeId::DEFAULT };
-            out.push_str("   ");
-            for word in 0..printer.words.max(1) {
-                put!(out, " UINT64_C(", row.fixed_ones.exactly(mode).map_or(0, |ones| ones.word(word)), "),");
-            }
-            put!(out, " // ", instruction.name, "\n");
-        }
-        if rows.is_empty() {
-            out.push_str("    UINT64_C(0) // The target has nothing to encode.\n");
-        }
-        out.push_str("  };\n");
-    }
-    if !used.is_empty() {
-        out.push_str("  const uint64_t *InstBitsByHw;\n");
-    }
-    printer.write_start(out, instructions.all().len() - rows.len());
+    printer.write_fixed_bits(out, &planner, &planned);
+    printer.write_start(out, instructions.all().len() - planned.len());
     encode.write_by_opcode(out);
     out.push_str(if printer.wide { "  Inst = Value;\n}\n\n" } else { "  return Value;\n}\n\n" });
-
-    out.section("GET_OPERAND_BIT_OFFSET", |out| {
-        wln!(out, "// The lowest bit of the instruction that holds a part of the operand.");
-        wln!(out, "uint32_t {target}MCCodeEmitter::getOperandBitOffset(const MCInst &MI,");
-        wln!(
-            out,
-            "    unsigned OpNum,\n    const MCSubtargetInfo &STI) const {{\n  switch (MI.getOpcode()) {{"
-        );
-        offsets.write_by_opcode(out);
-        wln!(out, "  reportUnsupportedOperand(MI, OpNum);\n}}");
-    });
+    out.section("GET_OPERAND_BIT_OFFSET", |out| write_offset_function(out, target, &offsets));
     Ok(())
+}
+
+fn write_offset_function(out: &mut CppWriter, target: &str, offsets: &OpcodeArms) {
+    wln!(out, "// The lowest bit of the instruction that holds a part of the operand.");
+    wln!(out, "uint32_t {target}MCCodeEmitter::getOperandBitOffset(const MCInst &MI,");
+    wln!(out, "    unsigned OpNum,\n    const MCSubtargetInfo &STI) const {{\n  switch (MI.getOpcode()) {{");
+    offsets.write_by_opcode(out);
+    wln!(out, "  reportUnsupportedOperand(MI, OpNum);\n}}");
 }
 
 const READ_MODE: &str = "      unsigned HwMode = STI.getHwMode(MCSubtargetInfo::HwMode_EncodingInfo);\n";
@@ -201,6 +191,47 @@ struct Printer<'a, 'r> {
 }
 
 impl Printer<'_, '_> {
+    /// The arms of the switch that encodes operands, and of the one that gives their offsets.
+    fn arms<'i, 'd>(
+        &self,
+        planner: &Planner,
+        planned: &[Planned<'i, 'd>],
+    ) -> (OpcodeArms<'i, 'd>, OpcodeArms<'i, 'd>) {
+        let (mut encode, mut offsets) = (Arms::new(), Arms::new());
+        let arms_of = |recipe| (encode.arm(&self.encode_arm(recipe)), offsets.arm(&offset_arm(recipe)));
+        let by_recipe: Vec<_> = planner.recipes.iter().map(arms_of).collect();
+        for (instruction, row) in planned {
+            let (encode_arm, offset_arm) = by_recipe[row.recipe];
+            encode.labels[encode_arm].push(*instruction);
+            offsets.labels[offset_arm].push(*instruction);
+        }
+        (encode, offsets)
+    }
+
+    /// A table for each mode, with the bits of each instruction that no operand changes.
+    fn write_fixed_bits(&self, out: &mut CppWriter, planner: &Planner, planned: &[Planned]) {
+        let used = planner.used_modes();
+        for &mode in BTreeSet::from([HwModeId::DEFAULT]).union(&used) {
+            wln!(out, "  static const uint64_t {}[] = {{", self.table_name(mode));
+            for (instruction, row) in planned {
+                let by_mode = planner.recipes[row.recipe].by_mode;
+                let ones = row.fixed_ones.exactly(if by_mode { mode } else { HwModeId::DEFAULT });
+                out.push_str("   ");
+                for word in 0..self.words.max(1) {
+                    put!(out, " UINT64_C(", ones.map_or(0, |ones| ones.word(word)), "),");
+                }
+                put!(out, " // ", instruction.name, "\n");
+            }
+            if planned.is_empty() {
+                out.push_str("    UINT64_C(0) // The target has nothing to encode.\n");
+            }
+            out.push_str("  };\n");
+        }
+        if !used.is_empty() {
+            out.push_str("  const uint64_t *InstBitsByHw;\n");
+        }
+    }
+
     fn table_name(&self, mode: HwModeId) -> String {
         self.modes.def(mode).map_or("InstBits".into(), |mode| format!("InstBits_{mode}"))
     }

@@ -6,7 +6,7 @@ use llvm_model::instructions::{Instruction, Instructions, OpcodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_source::Result;
 
-use super::fold_tables::FoldFlags;
+use super::fold_flags::FoldFlags;
 
 #[derive(Default)]
 pub struct Exceptions {

@@ -137,6 +137,7 @@ impl Format {
 }
 
 #[derive(Clone, Copy)]
+#[doc(alias = "RecognizableInstr")]
 pub struct X86Instruction<'a, 'r> {
     pub base: &'a Instruction<'r>,
     pub format: Format,

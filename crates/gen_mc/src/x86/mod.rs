@@ -2,6 +2,7 @@
 
 pub(crate) mod decoder;
 mod exceptions;
+mod fold_flags;
 pub mod fold_tables;
 mod format;
 pub mod instr_mapping;

@@ -326,7 +326,8 @@ impl<'r> Pricer<'_, '_, 'r> {
         {
             if !(0..=release).contains(&acquire) {
                 let message = format!(
-                    "`{def}` acquires `{resource}` at cycle {acquire}, which is not between 0 and its release at {release}"
+                    "`{def}` acquires `{resource}` at cycle {acquire}, which is not between 0 and its \
+                     release at {release}"
                 );
                 return Err(def.field_error("AcquireAtCycles", message).into());
             }

@@ -28,7 +28,8 @@ fn table_arguments(plan: &Plan, wrap: fn(String, usize) -> String) -> String {
 const MC_RESOLVER: &str = "unsigned resolveVariantSchedClassImpl(unsigned SchedClass, const MCInst *MI,
     const MCInstrInfo *MCII, const MCSubtargetInfo &STI, unsigned CPUID)";
 
-const VARIANT_METHOD: &str = "resolveVariantSchedClass(unsigned SchedClass, const MCInst *MI, const MCInstrInfo *MCII, unsigned CPUID) const";
+const VARIANT_METHOD: &str = "resolveVariantSchedClass(unsigned SchedClass, const MCInst *MI, const \
+    MCInstrInfo *MCII, unsigned CPUID) const";
 
 pub fn mc_subtarget(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let t = plan.target;

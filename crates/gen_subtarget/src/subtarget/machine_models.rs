@@ -70,7 +70,8 @@ fn class_tables(plan: &Plan, tables: &CostTables, out: &mut CppWriter) {
     for (model, rows) in &tables.rows {
         wln!(
             out,
-            "// Name, micro-ops ({UNSUPPORTED} if unsupported, one less if it has variants), begins a group, ends a group,"
+            "// Name, micro-ops ({UNSUPPORTED} if unsupported, one less if it has variants), begins a \
+             group, ends a group,"
         );
         wln!(
             out,
@@ -153,7 +154,8 @@ fn resource_tables<'r>(name: &str, resources: &Resources<'r>, out: &mut CppWrite
     let (mut rows, mut next_unit) = (CppWriter::new(), 1);
     wln!(
         out,
-        "\n// The resource behind each unit of each group.\nstatic const unsigned {name}ProcResourceSubUnits[] = {{\n  0,"
+        "\n// The resource behind each unit of each group.\nstatic const unsigned \
+         {name}ProcResourceSubUnits[] = {{\n  0,"
     );
     for (at, &resource) in resources.all.iter().enumerate() {
         let first_unit = next_unit;

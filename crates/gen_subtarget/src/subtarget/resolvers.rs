@@ -93,79 +93,76 @@ fn write_condition(
     Ok(portable)
 }
 
-/// A `switch` that returns the class which a variant class turns into. It falls through if there is none.
-pub fn variant_switch(plan: &Plan, for_mc: bool, out: &mut CppWriter) -> Result<()> {
-    let mut conditions = FxHashMap::default();
-    for &predicate in
-        plan.schedule.transitions.iter().flatten().flat_map(|transition| transition.predicates.iter())
-    {
-        if let std::collections::hash_map::Entry::Vacant(slot) = conditions.entry(predicate) {
-            slot.insert(Condition::new(predicate, plan, for_mc)?);
-        }
-    }
-    let is_usable = |transition: &&Transition| {
-        !for_mc || transition.predicates.iter().all(|each| conditions[each].portable)
-    };
-    let model_id = if for_mc { "CPUID" } else { "SchedModel->getProcessorID()" };
+/// Writes the choices among a class's variants, for one layer.
+struct VariantPrinter<'p, 'a, 'r> {
+    plan: &'p Plan<'a, 'r>,
+    for_mc: bool,
+    conditions: FxHashMap<Record<'r>, Condition>,
+}
 
-    let classes = plan.schedule.transitions.iter().enumerate();
-    let classes: Vec<_> =
-        classes.filter(|(_, transitions)| transitions.iter().any(|each| is_usable(&each))).collect();
-    if classes.is_empty() {
-        return Ok(());
+impl<'p, 'a, 'r> VariantPrinter<'p, 'a, 'r> {
+    fn new(plan: &'p Plan<'a, 'r>, for_mc: bool) -> Result<Self> {
+        let transitions = plan.schedule.transitions.iter().flatten();
+        let predicates = transitions.flat_map(|transition| transition.predicates.iter().copied()).unique();
+        let conditions =
+            predicates.map(|predicate| Ok((predicate, Condition::new(predicate, plan, for_mc)?)));
+        Ok(VariantPrinter { plan, for_mc, conditions: conditions.collect::<Result<_>>()? })
     }
-    wln!(out, "  switch (SchedClass) {{");
-    for (class, transitions) in classes {
-        wln!(out, "  case {class}: // {}", plan.short_name(SchedClassId::new(class)));
-        let transitions: Vec<_> = transitions.iter().sorted_by_key(|transition| transition.model).collect();
-        for group in transitions.chunk_by(|a, b| a.model == b.model) {
-            let model = group[0].model;
-            put!(
-                out,
-                "    if (",
-                model_id,
-                " == ",
-                model.index(),
-                ") { // ",
-                plan.processors[model].name,
-                '\n'
-            );
-            let mut fallback = None;
-            for transition in group.iter().copied().filter(is_usable) {
-                let tests: Vec<_> = transition
-                    .predicates
-                    .iter()
-                    .map(|each| &conditions[each])
-                    .filter(|test| !test.always_true)
-                    .collect();
-                if tests.is_empty() {
-                    fallback = Some(transition.to);
-                    continue;
-                }
-                out.push_str("      if (");
-                out.join(&tests, " &&\n          ", |out, test| {
-                    out.push_str(&test.text[usize::from(tests.len() > 1)])
-                });
-                put!(
-                    out,
-                    ")\n        return ",
-                    transition.to.index(),
-                    "; // ",
-                    plan.short_name(transition.to),
-                    '\n'
-                );
-            }
-            fallback
-                .into_iter()
-                .for_each(|to| put!(out, "      return ", to.index(), "; // ", plan.short_name(to), '\n'));
-            out.push_str("    }\n");
-        }
-        if class >= plan.classes.all().len() {
+
+    /// The MC layer leaves out what it cannot test.
+    fn is_usable(&self, transition: &Transition<'r>) -> bool {
+        !self.for_mc || transition.predicates.iter().all(|predicate| self.conditions[predicate].portable)
+    }
+
+    fn write_class(&self, out: &mut CppWriter, class: usize, transitions: &[Transition<'r>]) {
+        wln!(out, "  case {class}: // {}", self.plan.short_name(SchedClassId::new(class)));
+        let sorted = transitions.iter().sorted_by_key(|transition| transition.model).collect_vec();
+        sorted.chunk_by(|a, b| a.model == b.model).for_each(|group| self.write_model(out, group));
+        if class >= self.plan.classes.all().len() {
             wln!(out, "    return {class};");
         }
         wln!(out, "    break;");
     }
-    wln!(out, "  }};");
+
+    /// The transitions of one model. One that tests nothing comes last.
+    fn write_model(&self, out: &mut CppWriter, transitions: &[&Transition<'r>]) {
+        let (model, mut fallback) = (transitions[0].model, None);
+        let current = if self.for_mc { "CPUID" } else { "SchedModel->getProcessorID()" };
+        wln!(out, "    if ({current} == {}) {{ // {}", model.index(), self.plan.processors[model].name);
+        for transition in transitions.iter().filter(|transition| self.is_usable(transition)) {
+            let conditions = transition.predicates.iter().map(|predicate| &self.conditions[predicate]);
+            let tests = conditions.filter(|condition| !condition.always_true).collect_vec();
+            if tests.is_empty() {
+                fallback = Some(transition.to);
+                continue;
+            }
+            out.push_str("      if (");
+            out.join(&tests, " &&\n          ", |out, test| {
+                out.push_str(&test.text[usize::from(tests.len() > 1)])
+            });
+            out.push_str(")\n  ");
+            self.write_return(out, transition.to);
+        }
+        fallback.into_iter().for_each(|class| self.write_return(out, class));
+        out.push_str("    }\n");
+    }
+
+    fn write_return(&self, out: &mut CppWriter, class: SchedClassId) {
+        put!(out, "      return ", class.index(), "; // ", self.plan.short_name(class), '\n');
+    }
+}
+
+/// A `switch` that returns the class which a variant class turns into. It falls through if there is none.
+pub fn variant_switch(plan: &Plan, for_mc: bool, out: &mut CppWriter) -> Result<()> {
+    let printer = VariantPrinter::new(plan, for_mc)?;
+    let classes = plan.schedule.transitions.iter().enumerate();
+    let classes =
+        classes.filter(|(_, all)| all.iter().any(|transition| printer.is_usable(transition))).collect_vec();
+    if !classes.is_empty() {
+        wln!(out, "  switch (SchedClass) {{");
+        classes.into_iter().for_each(|(class, transitions)| printer.write_class(out, class, transitions));
+        wln!(out, "  }};");
+    }
     Ok(())
 }
 

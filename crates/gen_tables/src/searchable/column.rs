@@ -89,7 +89,7 @@ impl<'r> Column<'r> {
     /// What an index holds for a record, unless that is the cell itself, in upper case if it is text.
     pub fn own_index_cell(&self, record: usize) -> Option<String> {
         match self.kind {
-            ColumnKind::Text => super::order::folded_literal(&self.cells[record]),
+            ColumnKind::Text => super::literals::folded_literal(&self.cells[record]),
             ColumnKind::Enumerator if self.keys[record] < 0 => {
                 Some(format!("(unsigned){}", self.cells[record]))
             }

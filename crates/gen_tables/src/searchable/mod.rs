@@ -1,6 +1,7 @@
 //! `-gen-searchable-tables`: constant tables of records, with functions that look rows up by key.
 
 mod column;
+mod literals;
 mod order;
 mod plan;
 mod print;

@@ -70,7 +70,8 @@ fn layout_of_opcode(layouts: &Layouts, out: &mut CppWriter) {
     let entry = unsigned_type_for(layouts.distinct.len() - 1);
     wln!(
         out,
-        "// An opcode's row in the tables below.\nLLVM_READONLY static {entry} getInstructionIndexForOpLookup(uint16_t Opcode) {{"
+        "// An opcode's row in the tables below.\nLLVM_READONLY static {entry} \
+         getInstructionIndexForOpLookup(uint16_t Opcode) {{"
     );
     wln!(out, "  static constexpr {entry} InstructionIndex[] = {{");
     for line in layouts.by_opcode.chunks(16) {

@@ -37,7 +37,11 @@ pub fn print_types(plan: &Plan, expand: bool, out: &mut CppWriter) -> Result<()>
     }
     by_size.remove(&0);
     plan.section("GET_INSTRINFO_MEM_OPERAND_SIZE", "", out, |out| {
-        wln!(out, "// In bits.\nLLVM_READONLY static int getMemOperandSize(int OpType) {{\n  switch (OpType) {{\n  default: return 0;");
+        wln!(
+            out,
+            "// In bits.\nLLVM_READONLY static int getMemOperandSize(int OpType) {{\n  switch \
+            (OpType) {{\n  default: return 0;"
+        );
         for (size, defs) in by_size {
             defs.iter().for_each(|def| wln!(out, "  case OpTypes::{def}:"));
             wln!(out, "    return {size};");
@@ -105,7 +109,9 @@ pub fn print_logical_sizes(plan: &Plan, out: &mut CppWriter) -> Result<()> {
             wln!(out, "// How many machine operands an operand takes.");
             wln!(out, "LLVM_READONLY static unsigned getLogicalOperandSize(uint16_t Opcode, uint16_t LogicalOpIdx) {{");
             wln!(out, "  static const unsigned SizeMap[][{width}] = {{");
-            by_sizes.keys().for_each(|sizes| wln!(out, "    {{{}}},", sizes.iter().copied().pad_using(width, |_| 0).format(", ")));
+            for sizes in by_sizes.keys() {
+                wln!(out, "    {{{}}},", sizes.iter().copied().pad_using(width, |_| 0).format(", "));
+            }
             wln!(out, "  }};\n  switch (Opcode) {{\n  default: return LogicalOpIdx;");
             for (row, names) in by_sizes.values().enumerate() {
                 names.iter().for_each(|name| put!(out, "  case ", t, "::", name, ":\n"));

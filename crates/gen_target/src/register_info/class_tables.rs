@@ -169,7 +169,8 @@ fn lookup(
     let (t, classes, indices) = (plan.target, plan.classes, plan.subs.indices().len());
     wln!(
         out,
-        "const TargetRegisterClass *{t}GenRegisterInfo::{function}(const TargetRegisterClass *RC, unsigned Idx) const {{"
+        "const TargetRegisterClass *{t}GenRegisterInfo::{function}(const TargetRegisterClass *RC, \
+         unsigned Idx) const {{"
     );
     wln!(
         out,

@@ -132,7 +132,8 @@ pub fn lane_compositions(plan: &Plan, out: &mut CppWriter) {
     for (verb, restrict, keep, shift, wrap) in directions {
         wln!(
             out,
-            "LaneBitmask {t}GenRegisterInfo::{verb}SubRegIndexLaneMaskImpl(unsigned IdxA, LaneBitmask LaneMask) const {{{restrict}
+            "LaneBitmask {t}GenRegisterInfo::{verb}SubRegIndexLaneMaskImpl(unsigned IdxA, \
+             LaneBitmask LaneMask) const {{{restrict}
   --IdxA;
   assert(IdxA < {count} && \"no such sub-register index\");
   LaneBitmask Result;

@@ -125,7 +125,8 @@ extern const uint16_t {t}RegEncodingTable[];"
     wln!(
         out,
         "
-{t}GenRegisterInfo::{t}GenRegisterInfo(unsigned RA, unsigned DwarfFlavour, unsigned EHFlavour, unsigned PC, unsigned HwMode)
+{t}GenRegisterInfo::{t}GenRegisterInfo(unsigned RA, unsigned DwarfFlavour, unsigned EHFlavour, \
+unsigned PC, unsigned HwMode)
     : TargetRegisterInfo(&{t}RegInfoDesc, RegisterClasses, RegisterClasses + {classes},
                          SubRegIndexNameTable, SubRegIdxRangeTable, SubRegIndexLaneMaskTable,
                          /*CoveringLanes=*/{covering}, RegClassInfos, VTLists, HwMode) {{

@@ -34,6 +34,7 @@ pub struct Coders<'r> {
 
 /// The contents of a field `Inst`.
 #[derive(Clone, Debug, Default)]
+#[doc(alias = "InstructionEncoding")]
 pub struct Layout<'r> {
     pub pattern: BitPattern,
     /// Lowest first.

@@ -27,6 +27,7 @@ id_type! {
     pub OpcodeId
 }
 
+#[doc(alias = "CodeGenInstruction")]
 pub struct Instruction<'r> {
     pub def: Record<'r>,
     pub name: &'r str,

@@ -78,6 +78,7 @@ pub struct SlotRef {
 
 /// The outputs, then the inputs, without `variable_ops`. It derefs to a slice.
 #[derive(Debug, Default)]
+#[doc(alias = "CGIOperandList")]
 pub struct Operands<'r> {
     pub(super) list: Vec<Operand<'r>>,
     /// How many of them are outputs.

@@ -18,6 +18,7 @@ id_type! {
     pub IntrinsicId
 }
 
+#[doc(alias = "CodeGenIntrinsic")]
 pub struct Intrinsic<'r> {
     pub record: Record<'r>,
     /// As in IR: `llvm.x86.sse.rcp.ps`.

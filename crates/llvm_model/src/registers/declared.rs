@@ -51,6 +51,7 @@ pub struct ClassTraits<'r> {
 }
 
 #[derive(Clone)]
+#[doc(alias = "CodeGenRegisterClass")]
 pub struct RegisterClass<'r> {
     pub name: Cow<'r, str>,
     /// `None` if it is inferred.
@@ -258,7 +259,8 @@ fn read_sizes<'r>(
             (0, Some(&first)) => models.value_types()?[first].size as u32,
             (0, None) => bail!(
                 def,
-                "the size of `{def}` is unknown, as its first type differs by mode: set `Size`, or `RegInfos` for the default mode"
+                "the size of `{def}` is unknown, as its first type differs by mode: set `Size`, or \
+                 `RegInfos` for the default mode"
             ),
             (size, _) => size,
         };

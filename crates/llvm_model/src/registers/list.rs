@@ -10,15 +10,13 @@ use td_records::{Record, RecordId, Records, Sets, Value};
 use td_source::{Error, Result, bail, collect_all};
 
 use super::tuples::{Member, Tuple, Tuples, register_sets};
-use super::{Qualified, RegisterId, SubRegIndexId};
+use super::{MAX_REGISTERS, Qualified, RegisterId, SubRegIndexId};
 use crate::Models;
-
-/// `MCPhysReg` has 16 bits, and 0 is not a register.
-pub(super) const MAX_REGISTERS: usize = u16::MAX as usize;
 
 /// Several generated tables grow with the square of this.
 pub(super) const MAX_INDICES: usize = 8192;
 
+#[doc(alias = "CodeGenRegister")]
 pub struct Register<'r> {
     pub name: Cow<'r, str>,
     pub namespace: &'r str,
@@ -70,6 +68,7 @@ impl<'r> Register<'r> {
 }
 
 /// In the order of the generated enumeration.
+#[doc(alias = "CodeGenRegBank")]
 pub struct Registers<'r> {
     records: &'r Records,
     all: Vec<Register<'r>>,

@@ -36,6 +36,9 @@ pub use projections::ClassProjections;
 pub use sub_registers::{SubRegIndex, SubRegisters};
 pub use units::{RegisterUnit, RegisterUnits, UnitId};
 
+/// `MCPhysReg` has 16 bits, and 0 is not a register.
+const MAX_REGISTERS: usize = u16::MAX as usize;
+
 /// The generated tables hold all three kinds of id in 16 bits.
 macro_rules! short_id {
     ($(#[$meta:meta])* $name:ident) => {

@@ -10,6 +10,7 @@ use td_source::{Result, bail};
 use super::list::MAX_INDICES;
 use super::sub_registers::PartList;
 use super::{Compositions, RegisterId, Registers, SubRegIndex, SubRegIndexId, SubRegRange, SubRegisters};
+use crate::Models;
 use crate::bounded::{ANY_16_BITS, int_within};
 use crate::hw_modes::{ByHwMode, HwModes};
 
@@ -62,7 +63,7 @@ struct Namer<'a, 'r> {
     scratch: Scratch,
 }
 
-pub(super) fn name_all_parts<'r>(registers: &Registers<'r>, modes: &HwModes<'r>) -> Result<SubRegisters<'r>> {
+fn name_all_parts<'r>(registers: &Registers<'r>, modes: &HwModes<'r>) -> Result<SubRegisters<'r>> {
     let mut namer = Namer::new(registers, modes.count());
     namer.read_indices(modes)?;
     for register in registers.ids() {
@@ -481,5 +482,11 @@ impl<'a, 'r> Namer<'a, 'r> {
             }
         }
         Ok(())
+    }
+}
+
+impl<'r> SubRegisters<'r> {
+    pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
+        name_all_parts(models.registers()?, models.hw_modes()?)
     }
 }

@@ -9,6 +9,7 @@ use super::weights::{Weights, balance};
 use super::{RegisterClass, RegisterId, RegisterUnits};
 use crate::Models;
 
+#[doc(alias = "RegUnitSet")]
 pub struct PressureSet {
     pub name: String,
     /// The weight of all its units.

@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 
 use td_records::Record;
-use td_source::Result;
 
 use super::{Compositions, Qualified, RegisterId, Registers, SubRegIndexId};
-use crate::Models;
 
+#[doc(alias = "CodeGenSubRegIndex")]
 pub struct SubRegIndex<'r> {
     pub name: Cow<'r, str>,
     pub namespace: &'r str,
@@ -44,10 +43,6 @@ pub struct SubRegisters<'r> {
 }
 
 impl<'r> SubRegisters<'r> {
-    pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
-        super::naming::name_all_parts(models.registers()?, models.hw_modes()?)
-    }
-
     pub fn indices(&self) -> &[SubRegIndex<'r>] {
         &self.indices
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use td_records::{Record, Records, SetGenerator, Sets};
 use td_source::{Result, bail};
 
-use super::list::MAX_REGISTERS;
+use super::MAX_REGISTERS;
 
 /// What a set of registers holds before the registers are numbered.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

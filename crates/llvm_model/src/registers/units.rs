@@ -7,6 +7,7 @@ use crate::Models;
 
 pub type UnitId = u32;
 
+#[doc(alias = "RegUnit")]
 pub struct RegisterUnit {
     /// A register without parts, or two that are declared aliases.
     pub roots: (RegisterId, Option<RegisterId>),

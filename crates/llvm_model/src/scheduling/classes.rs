@@ -9,7 +9,7 @@ use td_records::{Dag, Record, RecordSet, Sets, Value};
 use td_source::{Error, Result, bail, collect_all, id_type};
 
 use super::instregex::NameIndex;
-use super::{KindId, Kinds, ModelId, Processors};
+use super::{Kinds, ModelId, Operands, Processors};
 use crate::Models;
 use crate::instructions::{Instructions, OpcodeId};
 
@@ -20,13 +20,6 @@ id_type! {
 
 const KINDS_FIELD: &str = "OperandReadWrites";
 
-/// The kinds of an instruction's results and inputs.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Operands {
-    pub writes: Vec<KindId>,
-    pub reads: Vec<KindId>,
-}
-
 /// One model's kinds for some instructions (an `InstRW`) or for some itinerary classes (an `ItinRW`).
 pub struct InstRw<'r> {
     pub def: Record<'r>,
@@ -34,6 +27,7 @@ pub struct InstRw<'r> {
     pub operands: Operands,
 }
 
+#[doc(alias = "CodeGenSchedClass")]
 pub struct SchedClass<'r> {
     pub name: String,
     pub itinerary: Record<'r>,

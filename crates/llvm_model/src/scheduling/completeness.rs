@@ -6,7 +6,8 @@ use td_source::{Error, Result};
 use super::{ModelId, SchedClassId, SchedClasses};
 use crate::instructions::{Flag, Instructions};
 
-const ADVICE: &str = "give it `Sched<[...]>` or an `InstRW`, set its `hasNoSchedulingInfo`, list one of its predicates in the model's `UnsupportedFeatures`, or clear the model's `CompleteModel`";
+const ADVICE: &str = "give it `Sched<[...]>` or an `InstRW`, set its `hasNoSchedulingInfo`, list one of \
+    its predicates in the model's `UnsupportedFeatures`, or clear the model's `CompleteModel`";
 
 pub(super) fn check<'r>(classes: &SchedClasses<'r>, instructions: &Instructions<'r>) -> Result<()> {
     let processors = &classes.processors;

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use td_records::{Record, Records, Value, compare_numeric};
 use td_source::{Diagnostic, Result, bail, id_type};
 
-use super::{ModelId, Operands, Processors};
+use super::{ModelId, Processors};
 use crate::bounded::int_within;
 
 id_type! {
@@ -28,6 +28,7 @@ pub struct Alias<'r> {
 }
 
 #[derive(Clone, Default)]
+#[doc(alias = "CodeGenSchedRW")]
 pub struct Kind<'r> {
     pub name: Cow<'r, str>,
     /// `None` for a sequence that variants put together.
@@ -45,6 +46,13 @@ pub struct Kinds<'r> {
     all: Vec<Kind<'r>>,
     by_def: FxHashMap<Record<'r>, KindId>,
     by_steps: FxHashMap<Vec<KindId>, KindId>,
+}
+
+/// The kinds of an instruction's results and inputs.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Operands {
+    pub writes: Vec<KindId>,
+    pub reads: Vec<KindId>,
 }
 
 impl<'r> Kinds<'r> {

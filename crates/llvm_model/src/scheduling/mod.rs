@@ -14,8 +14,8 @@ mod processors;
 mod resources;
 mod variants;
 
-pub use classes::{InstRw, Operands, SchedClass, SchedClassId, SchedClasses};
-pub use kinds::{Kind, KindId, Kinds};
+pub use classes::{InstRw, SchedClass, SchedClassId, SchedClasses};
+pub use kinds::{Kind, KindId, Kinds, Operands};
 pub use opcode_functions::{OpcodeAnswer, OpcodeFunction, OpcodeGroup};
 pub use predicates::{PredicateWriter, helper_functions};
 pub use processors::{MachineModel, ModelId, Processors, sorted_by_unique_name};
@@ -26,6 +26,7 @@ use td_source::Result;
 
 use crate::Models;
 
+#[doc(alias = "CodeGenSchedModels")]
 pub struct Schedule<'r> {
     /// Those of [`SchedClasses`], then the sequences that variants put together.
     pub kinds: Kinds<'r>,

@@ -20,6 +20,7 @@ pub fn helper_functions(records: &Records) -> Result<Vec<Record<'_>>> {
 }
 
 #[derive(Clone, Copy)]
+#[doc(alias = "PredicateExpander")]
 pub struct PredicateWriter<'a, 'r> {
     models: &'a Models<'r>,
     /// Whether `MI` is an `MCInst`, not a `MachineInstr`.

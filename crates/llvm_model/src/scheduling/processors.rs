@@ -15,6 +15,7 @@ impl ModelId {
     pub const NONE: ModelId = ModelId(0);
 }
 
+#[doc(alias = "CodeGenProcModel")]
 pub struct MachineModel<'r> {
     pub name: String,
     /// A `SchedMachineModel`.

@@ -67,7 +67,8 @@ impl<'t> Parser<'_, '_, 't> {
             return self.lexer.token.span.error("no `;` goes after a closing `}`").into();
         }
         if self.at(Kind::Paste) {
-            let message = "a directive is one of `#define`, `#ifdef`, `#ifndef`, `#else` and `#endif`, first on its line";
+            let message = "a directive is one of `#define`, `#ifdef`, `#ifndef`, `#else` and `#endif`, \
+                first on its line";
             return self.lexer.token.span.error(message).into();
         }
         let mut error = self.unexpected("a statement such as `def`, `class` or `let`");

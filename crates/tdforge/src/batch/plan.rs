@@ -63,7 +63,7 @@ fn parse_line(line: &str) -> Result<Option<Call>> {
     if words.is_empty() {
         return Ok(None);
     }
-    match command_line::parse(words)? {
+    match command_line::parse(words, Vec::new)? {
         Request::Call(call) if call.description.input == "-" => {
             Err(Error::unplaced("a call in a batch needs an input file"))
         }

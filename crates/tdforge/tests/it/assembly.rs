@@ -16,7 +16,8 @@ fn the_matcher_has_instructions_and_aliases() {
 
 #[test]
 fn narrower_classes_are_tried_first_and_optional_operands_shift_parsers() {
-    let more = r#"def SmallClass : AsmOperandClass { let Name = "Small"; let SuperClasses = [ImmAsmOperand]; let ParserMethod = "parseSmall"; }
+    let more = r#"def SmallClass : AsmOperandClass { let Name = "Small"; let SuperClasses = [ImmAsmOperand];
+      let ParserMethod = "parseSmall"; }
         def FlagClass : AsmOperandClass { let Name = "Flag"; let IsOptional = 1; let DiagnosticString = "a \"flag\""; }
         def small : Operand<i32> { let ParserMatchClass = SmallClass; }
         def flag : Operand<i32> { let ParserMatchClass = FlagClass; }

@@ -137,13 +137,15 @@ proptest! {
     #[test]
     fn damage_gives_success_or_located_errors(file: Index, place: Index, damage in any_damage()) {
         let mut files = description();
-        let by_size: Vec<usize> = (0..files.len()).flat_map(|at| values(&files[at].1).into_iter().map(move |_| at)).collect();
+        let by_size: Vec<usize> =
+            (0..files.len()).flat_map(|at| values(&files[at].1).into_iter().map(move |_| at)).collect();
         let at = *file.get(&by_size);
         files[at].1 = damaged(&files[at].1, place, damage);
 
         let (status, messages) = run_all(&files);
         let errors: Vec<&str> = messages.lines().filter_map(|line| Some(line.split_once("error: ")?.0)).collect();
-        let is_sound = status == Some(i32::from(!errors.is_empty())) && errors.iter().all(|place| place.contains(".td:"));
+        let is_sound =
+            status == Some(i32::from(!errors.is_empty())) && errors.iter().all(|place| place.contains(".td:"));
         prop_assert!(is_sound, "status {status:?}\n{messages}\nwith this {}:\n{}", files[at].0, files[at].1);
     }
 }

@@ -25,7 +25,8 @@ multiclass Never { def x; }
 "#;
 
 fn project() -> Folder {
-    let main = "include \"formats.td\"\ndefvar unused = 1;\ndefm ADD : Sized<5>;\nlet Cost = 9 in\n  def MUL : Slow<6>;\n\
+    let main = "include \"formats.td\"\ndefvar unused = 1;\ndefm ADD : Sized<5>;\nlet Cost = 9 in\n  \
+        def MUL : Slow<6>;\n\
                 defm SUB : Sized<7>;\ndef X : Other { let Cost = 2; Op Uses = ADD16r; }\n";
     let folder = Folder::with(main);
     folder.write("formats.td", FORMATS);
@@ -257,7 +258,8 @@ fn query_compares_exactly() {
     let folder = Folder::with(
         r#"class R<bits<72> b, int i, list<string> l> { bits<72> B = b; int I = i; list<string> L = l; }
            def Small : R<4, -1, ["ab", "c"]>; def High : R<0x8000000000000000, 4, ["b"]>;
-           def Wide : R<0, 0, []> { let B{64} = 1; } def Part : R<0, 0, []> { let B{0} = ?; } def Unset : R<?, ?, []>;"#,
+           def Wide : R<0, 0, []> { let B{64} = 1; } def Part : R<0, 0, []> { let B{0} = ?; }
+             def Unset : R<?, ?, []>;"#,
     );
     for (condition, wanted) in [
         ("B>200", "High Wide"),

@@ -64,8 +64,10 @@ fn mistakes_are_explained() {
     "#]].assert_eq(&mistakes(ACTION, &[
         r#"def ADD2 : RegisterForm<0x70, "add2">, HasForms<"add", "immediate">;"#,
         r#"def getOther : InstrMapping { let FilterClass = "HasFroms"; let ValueCols = [[]]; }"#,
-        r#"def getOther : InstrMapping { let FilterClass = "HasForms"; let RowFields = ["Width"]; let ValueCols = [[]]; }"#,
-        r#"def getOther : InstrMapping { let FilterClass = "HasForms"; let ColFields = ["Form"]; let ValueCols = [[]]; }"#,
+        "def getOther : InstrMapping { let FilterClass = \"HasForms\"; let RowFields = [\"Width\"]; let \
+         ValueCols = [[]]; }",
+        "def getOther : InstrMapping { let FilterClass = \"HasForms\"; let ColFields = [\"Form\"]; let \
+         ValueCols = [[]]; }",
         r#"def NOP : RegisterForm<0x70, "nop"> { let TSFlags{3} = ?; }"#,
         r#"def : TIIPredicate<"isClearing", MCReturnStatement<TruePred>>;"#,
         r#"def : TIIPredicate<"isOdd", MCReturnStatement<CheckAll<[]>>>;"#,

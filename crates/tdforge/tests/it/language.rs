@@ -19,9 +19,11 @@ fn first_errors<'a>(descriptions: impl IntoIterator<Item = &'a str>) -> String {
 #[test]
 fn multiclasses_loops_and_lets_compose() {
     let description = r#"
-        class Op<bits<2> code_, string text = "op" # code_> { bits<4> Word; bits<2> Rd; string Text = text; bit Slow = 0;
+        class Op<bits<2> code_, string text = "op" # code_> { bits<4> Word; bits<2> Rd; string Text = text;
+          bit Slow = 0;
           let Word{3...2} = code_; let Word{1-0} = Rd; }
-        multiclass Pair<int base> { foreach i = 0...1 in if !ne(i, base) then def _#i : Op<i>; else def NAME#x : Op<3, text = NAME>; }
+        multiclass Pair<int base> { foreach i = 0...1 in if !ne(i, base) then def _#i : Op<i>;
+          else def NAME#x : Op<3, text = NAME>; }
         let Slow = true in defm Add : Pair<1>;"#;
     expect![[r#"
         def Add_0 {	// Op
@@ -104,7 +106,8 @@ fn an_error_in_an_arm_that_is_not_taken_is_held_back() {
 
 #[test]
 fn sets_expand() {
-    let description = r#"class Set<dag d> { dag Elements = d; } def add; def sub; def rotl; def sequence; def interleave;
+    let description = r#"class Set<dag d> { dag Elements = d; } def add; def sub; def rotl; def sequence;
+      def interleave;
         foreach n = 0-4 in def R#n;
         def Low : Set<(sequence "R%u", 0, 3)>;
         def Mixed : Set<(interleave (rotl (sub Low, R1), 1), (add R4))>;"#;

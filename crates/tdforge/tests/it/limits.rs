@@ -60,7 +60,8 @@ fn a_number_that_its_table_would_cut_short() {
 fn bits_that_do_not_fit() {
     let high = r#"def I : Op<"i", (ins i32imm:$n)> { bits<80> n; bits<8> Inst = n{79...72}; }"#;
     assert_error(bare("-gen-emitter", "T", high), 1, &["encodes bit 79 of `$n`", "only 64 bits"]);
-    let wide = r#"class Row; def Big : Row { bits<72> Mask = 0; let Mask{70} = 1; } def Rows : GenericTable { let FilterClass = "Row"; let Fields = ["Mask"]; }"#;
+    let wide = "class Row; def Big : Row { bits<72> Mask = 0; let Mask{70} = 1; } def Rows : \
+        GenericTable { let FilterClass = \"Row\"; let Fields = [\"Mask\"]; }";
     assert_error(with("-gen-searchable-tables", wide), 1, &["`Mask` of `Big`", "does not fit in 64 bits"]);
     let outputs: Vec<_> = (0..17).map(|number| format!("GR32:$d{number}")).collect();
     let tied = format!(
@@ -74,7 +75,8 @@ fn bits_that_do_not_fit() {
 fn lists_that_cannot_be_written() {
     let stage = |units: &str| {
         format!(
-            r#"def Its : ProcessorItineraries<[Slot0], [], [InstrItinData<ItinALU, [InstrStage<1, [{units}]>]>]>; def : Processor<"p", NoSchedModel, []> {{ let ProcItin = Its; }}"#
+            "def Its : ProcessorItineraries<[Slot0], [], [InstrItinData<ItinALU, [InstrStage<1, \
+             [{units}]>]>]>; def : Processor<\"p\", NoSchedModel, []> {{ let ProcItin = Its; }}"
         )
     };
     assert_error(

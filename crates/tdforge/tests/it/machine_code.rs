@@ -18,7 +18,8 @@ pub fn bare_with(arguments: &str, name: &str, writer: &str, parser: &str, more: 
         |settings: &str| if settings.is_empty() { String::new() } else { format!("let {settings} in") };
     let (writer, parser) = (lets(writer), lets(parser));
     let start = format!(
-        "include \"prelude/Prelude.td\" let Namespace = \"{name}\" in {{ def A : Register<\"a\">; def B : Register<\"b\">; }} \
+        "include \"prelude/Prelude.td\" let Namespace = \"{name}\" in {{ def A : Register<\"a\">; def B \
+         : Register<\"b\">; }} \
          def GR32 : RegisterClass<\"{name}\", [i32], 32, (add A, B)>; def Info : InstrInfo; \
          {writer} def Writer : AsmWriter; {parser} def Parser : AsmParser; \
          def {name} : Target {{ let InstructionSet = Info; let AssemblyWriters = [Writer]; \

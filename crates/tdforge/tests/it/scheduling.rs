@@ -229,7 +229,8 @@ fn counters_are_bound_to_processors() {
         };
     "#]]
     .assert_eq(&excerpt(&with("-gen-exegesis", "").output(), "PfmCountersInfo WrenSwiftCounters", "},\n};"));
-    let twice = r#"def Bad : ProcPfmCounters { let IssueCounters = [PfmIssueCounter<"P", "a">, PfmIssueCounter<"P", "b">]; }"#;
+    let twice = "def Bad : ProcPfmCounters { let IssueCounters = [PfmIssueCounter<\"P\", \"a\">, \
+        PfmIssueCounter<\"P\", \"b\">]; }";
     expect![[r#"
         test.td:2:77: error: `Bad` already counts the issues to `P`
     "#]]

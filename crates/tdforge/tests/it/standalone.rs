@@ -99,9 +99,11 @@ fn runtime_libcalls() {
         r#"def add; class If<string cond> { string Cond = cond; } def Always : If<"">; def Big : If<"big()">;
            class CC { string CallingConv = ""; } def Plain : CC;
            class RuntimeLibcall { string Name = NAME; } def MUL : RuntimeLibcall; def DIV : RuntimeLibcall;
-           class RuntimeLibcallImpl<RuntimeLibcall call> { RuntimeLibcall Provides = call; string LibCallFuncName = NAME; }
+           class RuntimeLibcallImpl<RuntimeLibcall call> { RuntimeLibcall Provides = call;
+             string LibCallFuncName = NAME; }
            def times : RuntimeLibcallImpl<MUL>; def over : RuntimeLibcallImpl<DIV>;
-           class LibcallImpls<dag members, If test = Always> { dag MemberList = members; If AvailabilityPredicate = test; }
+           class LibcallImpls<dag members, If test = Always> { dag MemberList = members;
+             If AvailabilityPredicate = test; }
            class SystemRuntimeLibrary<dag members> {
              If TriplePred = If<"isWren()">; CC DefaultLibcallCallingConv = Plain;
              LibcallImpls MemberList = LibcallImpls<members>; }"#,
@@ -123,7 +125,8 @@ fn runtime_libcalls() {
 const FEATURES: &str = r#"
     class SubtargetFeature<string name, list<SubtargetFeature> implies = []> {
       string Name = name; string FieldName = ""; string Value = ""; list<SubtargetFeature> Implies = implies; }
-    class Processor<list<SubtargetFeature> features> { string Name = NAME; list<SubtargetFeature> Features = features; }"#;
+    class Processor<list<SubtargetFeature> features> { string Name = NAME;
+      list<SubtargetFeature> Features = features; }"#;
 
 #[test]
 fn target_features() {
@@ -137,7 +140,8 @@ fn target_features() {
 #[test]
 fn arm_target_parser() {
     let start = r#"
-        class Extension : SubtargetFeature<NAME> { string ArchExtKindSpelling = "aek_" # NAME; string UserVisibleName = NAME;
+        class Extension : SubtargetFeature<NAME> { string ArchExtKindSpelling = "aek_" # NAME;
+          string UserVisibleName = NAME;
           string UserVisibleAlias = ""; string ArchFeatureName = ""; string Desc = "a \"fine\" one"; }
         class Architecture64 { int Major = 9; int Minor = 1; string Profile = "a"; list<Extension> DefaultExts = []; }
         class ProcessorModel; class ProcessorAlias<string to> { string Name = NAME; string Alias = to; }
@@ -153,7 +157,8 @@ fn arm_target_parser() {
 #[test]
 fn riscv_target_parser() {
     let start = r#"
-        class RISCVExtension : SubtargetFeature<NAME> { int MajorVersion = 1; int MinorVersion = 0; bit Experimental = 0; }
+        class RISCVExtension : SubtargetFeature<NAME> { int MajorVersion = 1; int MinorVersion = 0;
+          bit Experimental = 0; }
         class RISCVProcessorModel { string DefaultMarch = ""; int MVendorID = 7; int MArchID = 0; int MImpID = 0; }
         foreach name = ["i", "m", "c", "zba", "zicsr", "xwren"] in def name : RISCVExtension;
         def Wide : SubtargetFeature<"64bit">;"#;
@@ -222,9 +227,11 @@ const DIRECTIVES: &str = r#"
     def AS_Block : Named<"Block">, Association; def AS_LoopNest : Named<"LoopNest">, Association;
     def AS_Separating : Named<"Separating">, Association; def AS_FromLeaves : Named<"FromLeaves">, Association;
     def Run : Named<"Run">, Category; def C : Named<"C">, SourceLanguage;
-    class Range { int minVersion = 0; int maxVersion = 0x7fffffff; } class Word<string s> : Range { string spelling = s; }
+    class Range { int minVersion = 0; int maxVersion = 0x7fffffff; }
+      class Word<string s> : Range { string spelling = s; }
     class Spelled<string s> { list<Word> spellings = [Word<s>]; bit isDefault = 1; }
-    class Clause<string s> : Spelled<s> { list<Word> allowedClauseValues = []; string flangClass = ""; string clangClass = "";
+    class Clause<string s> : Spelled<s> { list<Word> allowedClauseValues = []; string flangClass = "";
+      string clangClass = "";
       bit isValueOptional = 0; bit isValueList = 0; bit skipFlangUnparser = 0; bit isImplicit = 0; }
     def Loud : Clause<"very_loud">; class Use : Range { Clause clause = Loud; }
     class Directive<string s, Association a, list<Directive> leaves = []> : Spelled<s> {
@@ -256,6 +263,7 @@ fn compound_directives_combine_their_leaves() {
             "Ordering[] = { 2, 0, 1, }",
         ],
     );
-    let mixed = r#"def Rest : Directive<"rest", AS_Separating>; def Odd : Directive<"odd", AS_FromLeaves, [Rest, Verse]>;"#;
+    let mixed = "def Rest : Directive<\"rest\", AS_Separating>; def Odd : Directive<\"odd\", \
+        AS_FromLeaves, [Rest, Verse]>;";
     fails(body(mixed), 2, "associations that conflict");
 }

@@ -29,7 +29,8 @@ fn verify_with(additions: &str, edit: &str, more: &str) -> Run {
     folder.write("my build/more.ninja", call("-gen-register-info", "Registers.inc"));
     let tdforge = env!("CARGO_BIN_EXE_tdforge");
     let script = format!(
-        "#!/bin/sh\n'{tdforge}' \"$@\" || exit\nfor out; do :; done\nsed '{edit}' \"$out\" >edited && mv edited \"$out\"\n"
+        "#!/bin/sh\n'{tdforge}' \"$@\" || exit\nfor out; do :; done\n\
+         sed '{edit}' \"$out\" >edited && mv edited \"$out\"\n"
     );
     folder.write("reference", script.replace("edited", "\"$out.new\""));
     std::fs::set_permissions(folder.path("reference"), PermissionsExt::from_mode(0o755)).unwrap();

@@ -19,7 +19,8 @@ fn x86(arguments: &str, more: &str) -> Run {
             );
     let start = format!(
         r#"class X86Inst<int opcode, int form, string name, DAGOperand source>
-             : Op<name # "\t$d, $s", (ins source:$s), (outs GR32:$d)> {{ int Opcode = opcode; int FormBits = form; {fields} }}
+             : Op<name # "\t$d, $s", (ins source:$s), (outs GR32:$d)> {{ int Opcode = opcode;
+               int FormBits = form; {fields} }}
            def i32mem : Operand<i32> {{ let OperandType = "OPERAND_MEMORY"; int Size = 32; }}
            def TWISTrr : X86Inst<1, 41, "twist", GR32>; def TWISTrm : X86Inst<1, 25, "twist", i32mem>;
            let OpPrefixBits = 4 in {{

@@ -55,7 +55,13 @@ impl<'a> Describer<'a> {
             Subject::Several(span, targets) => {
                 let name = td_index::place::squeezed(index.records.sources(), *span);
                 let lists = [self.list("Reaches", targets.iter().copied())];
-                return json!({ "name": name, "kind": "reference", "place": site.place(*span), "uses": [], "lists": lists });
+                return json!({
+                    "name": name,
+                    "kind": "reference",
+                    "place": site.place(*span),
+                    "uses": [],
+                    "lists": lists,
+                });
             }
         };
         let row =
@@ -73,7 +79,11 @@ impl<'a> Describer<'a> {
             ),
             self.list("Instances", index.instances(target).into_iter().map(|def| Target::Record(def.id()))),
         ];
-        let mut entity = json!({ "name": index.name(target), "kind": kind_name(index.kind(target)), "place": site.place(index.span(target)) });
+        let mut entity = json!({
+            "name": index.name(target),
+            "kind": kind_name(index.kind(target)),
+            "place": site.place(index.span(target)),
+        });
         entity["uses"] = index.uses(target).into_iter().map(row).collect();
         entity["lists"] = lists.into_iter().flatten().collect();
         if index.is_unreferenced(target) {

@@ -13,7 +13,8 @@ pub struct Link {
     pub class: &'static str,
 }
 
-const KEYWORDS: &str = "assert bit bits class code dag def defm defset deftype defvar dump else false field foreach if in \
+const KEYWORDS: &str = "assert bit bits class code dag def defm defset deftype defvar dump else false \
+    field foreach if in \
                         include int let list multiclass string then true";
 
 fn block_comment_length(text: &[u8]) -> usize {
