@@ -23,7 +23,10 @@ fn check(bytes: &[u8]) {
         keep_going: traced,
     };
     let main = Found { path: "fuzz.td".into(), bytes: bytes.into() };
-    let evaluated = td_eval::evaluate(td_eval::Input { main, defines: &[], files: &OneFile }, settings);
+    let evaluated = td_eval::evaluate(
+        td_eval::Input { dialect: Default::default(), main, defines: &[], files: &OneFile },
+        settings,
+    );
     let records = &evaluated.records;
     for diagnostic in &evaluated.diagnostics {
         assert!(diagnostic.span.is_some(), "{diagnostic:?}");

@@ -12,6 +12,7 @@ use td_source::{Diagnostic, Result};
 use crate::cache::{self, Folder};
 use crate::files::read_main;
 use crate::lookups::{Guard, Lookups};
+use crate::release::{self, Finding};
 
 /// What decides the records. Calls that agree on it can share one evaluation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,12 +22,15 @@ pub struct Description {
     pub include_path: Vec<String>,
     pub defines: Vec<String>,
     pub quiet_about_unused_arguments: bool,
+    /// The major version that `--llvm` gives.
+    pub llvm: Option<u32>,
 }
 
 struct Owner {
     description: Description,
     evaluated: Evaluated,
     lookups: Lookups,
+    finding: Option<Finding>,
     was_cached: bool,
 }
 
@@ -49,14 +53,16 @@ impl Evaluation {
         let settings = Settings { warn_on_unused_template_arguments, ..Settings::default() };
         let (main, mut lookups) =
             (read_main(&description.input)?, Lookups::new(&description.include_path, guard));
-        let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
-            Some(folder) => cache::evaluate(&folder, description, main, &mut lookups, settings),
-            None => (
-                td_eval::evaluate(Input { main, defines: &description.defines, files: &lookups }, settings),
-                false,
-            ),
+        let finding = release::find(description, &main, &lookups)?;
+        let dialect = release::dialect(finding.as_ref().map_or(Release::DEFAULT, Finding::release));
+        let evaluate = |main, files: &Lookups| {
+            td_eval::evaluate(Input { dialect, main, defines: &description.defines, files }, settings)
         };
-        Ok(Self::own(Owner { description: description.clone(), evaluated, lookups, was_cached }))
+        let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
+            Some(folder) => cache::evaluate(&folder, &(description, &finding), main, &mut lookups, evaluate),
+            None => (evaluate(main, &lookups), false),
+        };
+        Ok(Self::own(Owner { description: description.clone(), evaluated, lookups, finding, was_cached }))
     }
 
     /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
@@ -67,15 +73,16 @@ impl Evaluation {
     ) -> Result<Self> {
         let settings = Settings { record_provenance, keep_going: true, ..Settings::default() };
         let (main, lookups) = (read_main(&description.input)?, Lookups::new(&description.include_path, None));
-        let input = Input { main, defines: &description.defines, files: &lookups };
+        let finding = release::find(&description, &main, &lookups)?;
+        let dialect = finding.as_ref().map(|finding| release::dialect(finding.release())).unwrap_or_default();
+        let input = Input { dialect, main, defines: &description.defines, files: &lookups };
         let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);
-        Ok(Self::own(Owner { description, evaluated, lookups, was_cached: false }))
+        Ok(Self::own(Owner { description, evaluated, lookups, finding, was_cached: false }))
     }
 
     fn own(owner: Owner) -> Self {
-        Evaluation(Cell::new(owner, |owner| {
-            Models::new(&owner.evaluated.records, &owner.lookups, Release::default())
-        }))
+        let release = owner.finding.as_ref().map_or(Release::DEFAULT, Finding::release);
+        Evaluation(Cell::new(owner, |owner| Models::new(&owner.evaluated.records, &owner.lookups, release)))
     }
 
     pub fn description(&self) -> &Description {
@@ -97,6 +104,11 @@ impl Evaluation {
 
     pub fn failed(&self) -> bool {
         self.0.borrow_owner().evaluated.failed()
+    }
+
+    /// The error for a generator, if the description is for a release that is not served.
+    pub fn unserved(&self) -> Option<Diagnostic> {
+        self.0.borrow_owner().finding.as_ref()?.refusal()
     }
 
     pub fn was_cached(&self) -> bool {

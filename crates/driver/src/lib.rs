@@ -9,6 +9,7 @@ pub mod files;
 pub mod identity;
 mod lookups;
 pub mod output;
+mod release;
 pub mod threads;
 
 pub use evaluation::{Description, Evaluation};

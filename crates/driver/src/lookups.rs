@@ -56,26 +56,33 @@ impl Lookups {
         self.made().iter().filter_map(|lookup| lookup.path.clone()).collect()
     }
 
-    fn search(&self, name: &str) -> io::Result<Option<Found>> {
-        use ErrorKind::{IsADirectory, NotADirectory, NotFound};
+    /// Looks at one path only.
+    pub(crate) fn find_at(&self, path: &str) -> io::Result<Option<Found>> {
+        self.search(path, &[])
+    }
+
+    fn search(&self, name: &str, folders: &[String]) -> io::Result<Option<Found>> {
         let in_folder = |folder: &String| from_os(to_path(folder).join(to_path(name)).as_os_str());
-        for path in std::iter::once(name.to_owned()).chain(self.include_path.iter().map(in_folder)) {
-            self.guard.iter().try_for_each(|guard| guard(&path))?;
-            match read(path) {
-                Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {}
-                result => return result.map(Some),
-            }
+        let paths = std::iter::once(name.to_owned()).chain(folders.iter().map(in_folder));
+        let found = paths.filter_map(|path| self.try_path(path).transpose()).next().transpose()?;
+        let path = found.as_ref().map(|found| found.path.clone());
+        let content = found.as_ref().filter(|_| self.hashes_content).map(|found| xxh3_128(&found.bytes));
+        self.made().push(Lookup { name: name.into(), path, content });
+        Ok(found)
+    }
+
+    fn try_path(&self, path: String) -> io::Result<Option<Found>> {
+        use ErrorKind::{IsADirectory, NotADirectory, NotFound};
+        self.guard.iter().try_for_each(|guard| guard(&path))?;
+        match read(path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => Ok(None),
+            result => result.map(Some),
         }
-        Ok(None)
     }
 }
 
 impl FileSystem for Lookups {
     fn find(&self, name: &str) -> io::Result<Option<Found>> {
-        let found = self.search(name)?;
-        let path = found.as_ref().map(|found| found.path.clone());
-        let content = found.as_ref().filter(|_| self.hashes_content).map(|found| xxh3_128(&found.bytes));
-        self.made().push(Lookup { name: name.into(), path, content });
-        Ok(found)
+        self.search(name, &self.include_path)
     }
 }

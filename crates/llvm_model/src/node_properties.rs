@@ -37,8 +37,9 @@ impl NodeProperties {
                 "SDNPMemOperand" => Self::MEMORY_OPERAND,
                 "SDNPVariadic" => Self::VARIADIC,
                 _ => {
-                    let message =
-                        format!("`{record}` has the property `{property}`, which LLVM 22 does not know");
+                    let message = format!(
+                        "`{record}` has the property `{property}`, which this release of LLVM does not know"
+                    );
                     return Err(record.field_error("Properties", message).into());
                 }
             };

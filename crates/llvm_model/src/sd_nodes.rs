@@ -64,7 +64,7 @@ pub struct TypeConstraint {
 impl TypeConstraint {
     fn read<'r>(def: Record<'r>, types: &ValueTypes<'r>, modes: &HwModes<'r>) -> Result<Self> {
         let Some(&(kind, _, other_field)) = KINDS.iter().find(|(_, class, _)| def.is_a(class)) else {
-            bail!(def, "`{def}` is not a kind of type constraint that LLVM 22 knows");
+            bail!(def, "`{def}` is not a kind of type constraint that this release of LLVM knows");
         };
         let number = |field: &str| -> Result<u32> {
             let out_of_range =

@@ -2,6 +2,7 @@
 
 use td_records::store::{Node, Nodes, Op, Run, RunBuilder, TypeId, Vacancy, ValueId, runs_of, uses};
 use td_source::{Diagnostic, Error, Result, Span, Symbol};
+use td_syntax::Dialect;
 
 use crate::Evaluator;
 use crate::free::is_free_in_body;
@@ -11,7 +12,7 @@ use crate::resolve::{NEVER_REMEMBERED, SHALLOW};
 /// The names that an operator binds in its last operand.
 pub(crate) fn bound_names(op: Op, words: &[ValueId]) -> &[ValueId] {
     match op {
-        Op::Foreach | Op::Filter => &words[..1],
+        Op::Foreach | Op::Filter | Op::Sort => &words[..1],
         Op::Foldl => &words[2..4],
         _ => &[],
     }
@@ -21,7 +22,7 @@ pub(crate) fn bound_names(op: Op, words: &[ValueId]) -> &[ValueId] {
 pub(crate) fn is_conditional(op: Op, operand: usize) -> bool {
     match op {
         Op::If | Op::Cond | Op::And | Op::Or => operand > 0,
-        Op::Foreach | Op::Filter => operand == 2,
+        Op::Foreach | Op::Filter | Op::Sort => operand == 2,
         Op::Foldl => operand == 4,
         _ => false,
     }
@@ -44,12 +45,16 @@ pub(crate) fn settles(op: Op, left: i64) -> bool {
 }
 
 /// Whether a bit-typed value shows as `value{0}` when it is a bit of a vector.
-fn is_indexed_as_bit(nodes: &Nodes, value: ValueId) -> bool {
-    value.is_node() && matches!(nodes.node(value).op, Op::Cond | Op::Foldl | Op::IsA | Op::Exists)
+fn is_indexed_as_bit(nodes: &Nodes, value: ValueId, dialect: &Dialect) -> bool {
+    value.is_node()
+        && match nodes.node(value).op {
+            Op::Cond | Op::Foldl => !dialect.prints_bit_operators_bare,
+            op => matches!(op, Op::IsA | Op::Exists),
+        }
 }
 
 /// The [`uses`] of a new open node, given those of its parts.
-fn summarise(nodes: &Nodes, node: Node, mut summary: u32, casts_by_name: bool) -> u32 {
+fn summarise(nodes: &Nodes, node: Node, mut summary: u32, casts_by_name: bool, dialect: &Dialect) -> u32 {
     let Node { op, words, .. } = node;
     if summary & uses::FAULT != 0 && op != Op::Bits {
         let needed = |(index, word): (usize, &ValueId)| {
@@ -70,11 +75,11 @@ fn summarise(nodes: &Nodes, node: Node, mut summary: u32, casts_by_name: bool) -
         Op::Bits
             if runs_of(words)
                 .iter()
-                .any(|run| run.data == Run::WHOLE && is_indexed_as_bit(nodes, run.source)) =>
+                .any(|run| run.data == Run::WHOLE && is_indexed_as_bit(nodes, run.source, dialect)) =>
         {
             summary | uses::RESTLESS
         }
-        Op::Foreach | Op::Filter | Op::Foldl if summary & uses::FREE != 0 => {
+        Op::Foreach | Op::Filter | Op::Sort | Op::Foldl if summary & uses::FREE != 0 => {
             let is_free = words[..words.len() - 1].iter().any(|other| nodes.uses(*other) & uses::FREE != 0)
                 || is_free_in_body(nodes, op, words);
             if is_free { summary } else { summary & !(uses::FREE | uses::LOCALS) }
@@ -94,7 +99,8 @@ impl Evaluator {
     fn add_node(&mut self, node: Node, vacancy: Vacancy) -> ValueId {
         let casts_by_name = node.op == Op::Cast && self.store.types.classes(node.ty).is_some();
         let nodes = &mut self.store.nodes;
-        let value = nodes.add(node, vacancy, |nodes, parts| summarise(nodes, node, parts, casts_by_name));
+        let value = nodes
+            .add(node, vacancy, |nodes, parts| summarise(nodes, node, parts, casts_by_name, &self.dialect));
         if is_pair(node.op) && nodes.depth(value) <= SHALLOW {
             nodes.uses_and_scratch(value).1[0] = NEVER_REMEMBERED;
         }
@@ -170,7 +176,7 @@ impl Evaluator {
     pub(crate) fn push_slice(&mut self, builder: &mut RunBuilder, source: ValueId, start: u32, len: u32) {
         let (nodes, types) = (&self.store.nodes, &self.store.types);
         let Some(ty) = self.store.type_of(source) else { return builder.push(Run::unset(len)) };
-        if ty == TypeId::BIT && !is_indexed_as_bit(nodes, source) {
+        if ty == TypeId::BIT && !is_indexed_as_bit(nodes, source, &self.dialect) {
             return (0..len).for_each(|_| self.push_bit(builder, source));
         }
         if let Some(number) = nodes.as_int(source) {

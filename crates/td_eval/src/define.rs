@@ -6,7 +6,7 @@ use td_records::store::{
     AncestryId, ClassData, ClassId, Event, FieldDecl, LayoutId, Op, Parameter, StepId, TypeId, ValueId, VarId,
 };
 use td_source::{Diagnostic, Error, Result, Span, Symbol, bail};
-use td_syntax::tree::{self, BodyItem, Declaration, Name, Reference};
+use td_syntax::tree::{self, BodyItem, Declaration, LetMode, Name, Reference};
 
 use crate::Evaluator;
 use crate::draft::{Assignment, Check, Draft};
@@ -233,7 +233,7 @@ impl Evaluator {
                 self.context.draft.iter_mut().for_each(|draft| draft.checks.push(check));
                 Ok(())
             }
-            BodyItem::Let(tree::Let { name, bits, value }) => {
+            BodyItem::Let(tree::Let { name, mode, bits, value }) => {
                 let bits = self.bit_indices(bits)?;
                 let mut ty = self.with_draft(|this, draft| {
                     this.slot_to_set(draft, *name)
@@ -244,6 +244,7 @@ impl Evaluator {
                 }
                 let assignment = Assignment {
                     field: *name,
+                    mode: *mode,
                     bits,
                     value: self.lower(value, Some(ty))?,
                     value_span: value.span,
@@ -266,7 +267,13 @@ impl Evaluator {
         })?;
         let Some(expression) = &declaration.value else { return Ok(()) };
         let value = self.lower(expression, Some(ty))?;
-        let assignment = Assignment { field: name, bits: Vec::new(), value, value_span: expression.span };
+        let assignment = Assignment {
+            field: name,
+            mode: LetMode::Replace,
+            bits: Vec::new(),
+            value,
+            value_span: expression.span,
+        };
         self.trace_detail(step, || assignment.detail());
         self.with_draft(|this, draft| this.assign(draft, &assignment))
     }
@@ -349,7 +356,7 @@ impl Evaluator {
             *self.multiclass_by_name.get(&symbol).ok_or_else(|| self.unknown_multiclass(reference.name))?;
         self.trace_reference(span, Target::Definition(self.multiclasses[index].name.span), Role::Parent);
         let template = Template::Multiclass(index);
-        let call = if is_defm {
+        let call = if is_defm || self.dialect.converts_parent_arguments {
             self.lower_call(template, reference)?
         } else {
             self.lower_parent_call(template, reference)?

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use td_records::store::{
-    AncestryId, ClassId, Event, FieldDecl, LayoutId, Op, Run, RunBuilder, StepId, TypeId, ValueId, runs_of,
+    AncestryId, ClassId, Event, FieldDecl, LayoutId, Op, Run, RunBuilder, StepId, TypeId, TypeKind, ValueId,
+    runs_of,
 };
 use td_source::{Diagnostic, Error, Result, Span, Symbol, bail};
-use td_syntax::tree::Name;
+use td_syntax::tree::{LetMode, Name};
 
 use crate::Evaluator;
 use crate::fold::Site;
@@ -42,6 +43,7 @@ pub(crate) struct Check {
 #[derive(Clone)]
 pub(crate) struct Assignment {
     pub field: Name,
+    pub mode: LetMode,
     /// The bits to set, from the value's least significant bit up. Empty for the whole field.
     pub bits: Vec<u32>,
     pub value: ValueId,
@@ -285,6 +287,9 @@ impl Evaluator {
         let mut value = assignment.value;
         if !assignment.bits.is_empty() {
             value = self.with_bits_set(draft.values[slot], ty, assignment)?;
+        } else if assignment.mode != LetMode::Replace && draft.values[slot] != ValueId::UNSET {
+            let joined = self.joined(draft.values[slot], ty, assignment);
+            value = joined.map_err(|error| self.store.with_defm_chain(error, draft.history))?;
         } else if value.as_var().is_some_and(|var| self.store.nodes.var(var).name == field.symbol) {
             bail!(field.span, "`{}` cannot be set to itself", self.name(field.symbol));
         }
@@ -295,6 +300,31 @@ impl Evaluator {
         };
         draft.values[slot] = self.sound(cast, assignment.value_span)?;
         Ok(())
+    }
+
+    /// The value that a `let append` or `let prepend` gives a field that has one.
+    pub(crate) fn joined(
+        &mut self,
+        current: ValueId,
+        ty: TypeId,
+        assignment: &Assignment,
+    ) -> std::result::Result<ValueId, Diagnostic> {
+        let Assignment { field, mode, value, value_span, .. } = *assignment;
+        let what = |this: &Self| format!("the field `{}`", this.name(field.symbol));
+        let op = match self.store.types.kind(ty) {
+            TypeKind::List(_) => Op::ListConcat,
+            TypeKind::String => Op::StrConcat,
+            TypeKind::Dag => Op::Con,
+            _ => {
+                let (mode, ty) = (mode.spelling(), self.store.type_name(ty));
+                let needed = format!("`let {mode}` needs a list, a string or a dag");
+                return Err(field.span.error(format!("{needed}, but {} has type `{ty}`", what(self))));
+            }
+        };
+        let part = self.cast(value, ty).filter(|part| *part != ValueId::UNSET);
+        let part = part.ok_or_else(|| self.wrong_type(value_span, &what(self), ty, value))?;
+        let operands = if mode == LetMode::Append { [current, part] } else { [part, current] };
+        Ok(self.apply(op, ty, &operands, Site::IN_RECORD))
     }
 
     /// Runs a `let`. It enters the record's history if `is_recorded`.
@@ -416,6 +446,7 @@ impl Assignment {
     pub fn detail(&self) -> crate::provenance::Detail {
         crate::provenance::Detail::Assignment {
             value: self.value,
+            mode: self.mode,
             bits: self.bits.clone(),
             text: self.value_span,
         }

@@ -38,7 +38,7 @@ impl Search<'_> {
         let node = self.nodes.node(value);
         match node.op {
             Op::AnonymousName => self.wanted.is_none(),
-            Op::Foreach | Op::Filter | Op::Foldl => {
+            Op::Foreach | Op::Filter | Op::Sort | Op::Foldl => {
                 node.words[..node.words.len() - 1].iter().any(|&word| self.finds(word))
                     || self.finds_in_body(node.op, node.words)
             }

@@ -29,7 +29,8 @@ use rustc_hash::FxHashMap;
 use td_records::store::{LayoutId, Op, Store, TypeId, ValueId};
 use td_records::{Pattern, Records};
 use td_source::{Diagnostic, Error, Severity, SourceMap, Span, Symbol};
-pub use td_syntax::Input;
+pub use td_syntax::tree::LetMode;
+pub use td_syntax::{Dialect, Input};
 
 use crate::provenance::Provenance;
 
@@ -67,7 +68,7 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
 /// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
 pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
     let provenance = settings.record_provenance.then(Provenance::default);
-    let mut evaluator = Evaluator { settings, provenance, ..Evaluator::default() };
+    let mut evaluator = Evaluator { settings, dialect: input.dialect, provenance, ..Evaluator::default() };
     let mut sources = SourceMap::default();
     if let Err(error) = td_syntax::parse(input, &mut sources, &mut evaluator) {
         evaluator.diagnostics.extend(error.into_diagnostics());
@@ -85,6 +86,7 @@ pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&st
 struct Evaluator {
     store: Store,
     settings: Settings,
+    dialect: Dialect,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
     corrections: corrections::Corrections,

@@ -15,8 +15,8 @@ pub struct Provenance {
     pub regions: Vec<(Span, Definition)>,
     /// What the steps of records' histories did.
     pub details: FxHashMap<StepId, Detail>,
-    /// For the records that were asked about: a field's value after each of its [`settings`](crate::story).
-    pub replays: FxHashMap<(RecordId, Symbol), Vec<ValueId>>,
+    /// For the records that were asked about: the outcome of each of a field's [`settings`](crate::story).
+    pub replays: FxHashMap<(RecordId, Symbol), Vec<crate::story::Replayed>>,
     inherited: Inherited,
 }
 
@@ -89,7 +89,7 @@ pub enum Detail {
     /// A def's name, before any of its variables are replaced.
     Name(ValueId),
     /// A declaration or `let`. `bits` lists the bits that it set, and is empty for the whole field.
-    Assignment { value: ValueId, bits: Vec<u32>, text: Span },
+    Assignment { value: ValueId, mode: crate::LetMode, bits: Vec<u32>, text: Span },
     /// A parent's or multiclass's arguments, with `NAME`; or a loop's variable.
     Bindings(Vec<Binding>),
 }

@@ -149,6 +149,7 @@ impl Evaluator {
             let value = self.lower(&item.value, None)?;
             Rc::make_mut(&mut self.context.lets).push(Assignment {
                 field: item.name,
+                mode: item.mode,
                 bits,
                 value,
                 value_span: item.value.span,

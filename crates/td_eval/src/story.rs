@@ -2,7 +2,7 @@
 
 use td_records::store::{ClassId, Event, Op, RecordId, StepId, Store, TypeId, ValueId};
 use td_source::{Span, Symbol};
-use td_syntax::tree::Name;
+use td_syntax::tree::{LetMode, Name};
 
 use crate::Evaluator;
 use crate::draft::Assignment;
@@ -19,6 +19,29 @@ pub struct Setting {
     pub class: Option<ClassId>,
     /// The steps that then replaced its variables, innermost first.
     pub bound_by: Vec<StepId>,
+}
+
+impl Setting {
+    pub fn mode(&self, provenance: &Provenance) -> LetMode {
+        match provenance.details.get(&self.step) {
+            Some(Detail::Assignment { mode, .. }) => *mode,
+            _ => LetMode::Replace,
+        }
+    }
+}
+
+/// What one setting did to one record.
+#[derive(Clone, Copy)]
+pub struct Replayed {
+    /// The whole field afterwards.
+    pub value: ValueId,
+    /// What a `let append` or `let prepend` added.
+    pub part: Option<ValueId>,
+}
+
+/// The position of the last setting that replaced the field's value. Those after it only added to that.
+pub fn last_replacement(settings: &[Setting], provenance: &Provenance) -> usize {
+    settings.iter().rposition(|setting| setting.mode(provenance) == LetMode::Replace).unwrap_or(0)
 }
 
 /// The settings of a field of the record with this history, in the order that they took effect.
@@ -85,11 +108,12 @@ impl Evaluator {
         id: RecordId,
         field: Symbol,
         ty: TypeId,
-    ) -> Vec<ValueId> {
+    ) -> Vec<Replayed> {
         let unset = self.unset_value(ty);
         let (mut current, mut values) = (unset, Vec::new());
         for setting in settings(&self.store, self.store.record(id).history, field) {
-            if let Some(&Detail::Assignment { mut value, ref bits, text }) =
+            let mut part = None;
+            if let Some(&Detail::Assignment { mut value, mode, ref bits, text }) =
                 provenance.details.get(&setting.step)
             {
                 for step in &setting.bound_by {
@@ -99,10 +123,13 @@ impl Evaluator {
                         value = self.substitute(value, &substitutions, Site::IN_RECORD);
                     }
                 }
+                let field = Name { symbol: field, span: setting.span };
+                let assignment = Assignment { field, mode, bits: bits.clone(), value, value_span: text };
+                part = (mode != LetMode::Replace).then_some(value);
                 if !bits.is_empty() {
-                    let field = Name { symbol: field, span: setting.span };
-                    let assignment = Assignment { field, bits: bits.clone(), value, value_span: text };
                     value = self.with_bits_set(current, ty, &assignment).unwrap_or(current);
+                } else if part.is_some() && current != ValueId::UNSET {
+                    value = self.joined(current, ty, &assignment).unwrap_or(current);
                 }
                 current = self.cast_for_field(value, ty).unwrap_or(unset);
             } else {
@@ -110,8 +137,9 @@ impl Evaluator {
             }
             let pass = self.bind_fields(id, self.renaming(provenance, id));
             let value = self.resolve(current, &pass);
+            let part = part.map(|part| self.resolve(part, &pass));
             self.unbind(pass);
-            values.push(self.cast_for_field(value, ty).unwrap_or(value));
+            values.push(Replayed { value: self.cast_for_field(value, ty).unwrap_or(value), part });
         }
         values
     }

@@ -14,8 +14,12 @@ impl FileSystem for NoFiles {
 }
 
 fn evaluated(text: &str, settings: Settings) -> Evaluated {
-    let input =
-        Input { main: Found { path: "test.td".into(), bytes: text.into() }, defines: &[], files: &NoFiles };
+    let input = Input {
+        dialect: Default::default(),
+        main: Found { path: "test.td".into(), bytes: text.into() },
+        defines: &[],
+        files: &NoFiles,
+    };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         thread.spawn_scoped(scope, || evaluate(input, settings)).unwrap().join().unwrap()

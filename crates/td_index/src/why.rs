@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use td_eval::LetMode;
 use td_eval::provenance::{Binding, Detail, Provenance};
 use td_eval::story::{self, mentions};
 use td_records::store::{Event, Op, StepId, ValueId};
@@ -70,7 +71,7 @@ pub struct FieldStory {
 
 #[derive(Serialize)]
 pub struct FieldSetting {
-    /// `declaration` or `let`.
+    /// `declaration`, `let`, `let append` or `let prepend`.
     pub kind: &'static str,
     pub class: Option<String>,
     #[serde(flatten)]
@@ -79,6 +80,9 @@ pub struct FieldSetting {
     pub expression: Option<String>,
     /// The template arguments and iterators that it uses, innermost first.
     pub arguments: Vec<Argument>,
+    /// What a `let append` or `let prepend` adds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     /// The whole field's value after this step.
     pub value: String,
     /// Whether any of what it set is in the final value.
@@ -248,20 +252,27 @@ impl<'a> Teller<'a> {
             .as_bits()
             .map_or(Vec::new(), |bits| diagram::segments(bits, &settings, self.provenance));
         let values = self.provenance.replays.get(&(def.id(), symbol)).map_or(&[][..], Vec::as_slice);
-        let step = |(index, (setting, &value)): (usize, (&story::Setting, &ValueId))| {
+        let last_replacement = story::last_replacement(&settings, self.provenance);
+        let step = |(index, (setting, replayed)): (usize, (&story::Setting, &story::Replayed))| {
             let assignment = match self.provenance.details.get(&setting.step) {
                 Some(&Detail::Assignment { value, text, .. }) => Some((value, text)),
                 _ => None,
             };
             FieldSetting {
-                kind: if setting.is_declaration { "declaration" } else { "let" },
+                kind: match setting.mode(self.provenance) {
+                    _ if setting.is_declaration => "declaration",
+                    LetMode::Replace => "let",
+                    LetMode::Append => "let append",
+                    LetMode::Prepend => "let prepend",
+                },
                 class: setting.class.map(|class| store.class_name(class).into()),
                 place: self.place(setting.span),
                 expression: assignment.map(|(_, text)| squeezed(self.records.sources(), text)),
                 arguments: assignment
                     .map_or(Vec::new(), |(value, _)| self.arguments_behind(value, &setting.bound_by)),
-                value: self.show(value),
-                won: index + 1 == settings.len() || segments.iter().any(|segment| segment.setting == index),
+                part: replayed.part.map(|part| self.show(part)),
+                value: self.show(replayed.value),
+                won: index >= last_replacement || segments.iter().any(|segment| segment.setting == index),
             }
         };
         let steps = settings.iter().zip(values).enumerate().map(step).collect();
@@ -322,9 +333,14 @@ impl fmt::Display for FieldStory {
         writeln!(f, "{} {}.{} = {}\n", self.r#type, self.record, self.field, self.value)?;
         for step in &self.steps {
             let class = step.class.as_ref().map_or(String::new(), |class| format!(" in class {class}"));
-            let verdict = if step.won { "wins" } else { "overridden" };
+            let verdict = match step.won {
+                false => "overridden",
+                true if self.steps.last().is_some_and(|last| last.part.is_some()) => "part of the value",
+                true => "wins",
+            };
             writeln!(f, "{}: {}{class} ({verdict})\n    | {}", step.place, step.kind, step.place.source)?;
             write_arguments(f, &step.arguments)?;
+            step.part.iter().try_for_each(|part| writeln!(f, "    adds {part}"))?;
             if self.bits.is_empty() {
                 writeln!(f, "    gives {}", step.value)?;
             }

@@ -8,7 +8,7 @@ use crate::store::{Event, LayoutId, RecordData, RecordId, ValueId};
 use crate::{Bits, Class, Dag, List, Records, Type, Value};
 
 pub(crate) const VERSION_NOTE: &str =
-    "tdforge supports LLVM 22; a description for another major version of LLVM may differ here";
+    "a description for another release of LLVM may differ here; `--llvm=N` chooses the release";
 
 /// A field's name, interned by [`Records::field`]. Reading through it skips hashing the name.
 #[derive(Clone, Copy, Debug)]

@@ -24,6 +24,7 @@ impl Span {
 }
 
 /// A file that was found and read.
+#[derive(Clone)]
 pub struct Found {
     /// The path that it was opened by.
     pub path: String,

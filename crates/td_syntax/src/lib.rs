@@ -14,7 +14,33 @@ pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// How many `include`s a description may run.
 pub const MAX_INCLUDES: usize = 20_000;
 
+/// Which forms the language has, and how some evaluate. `llvm_release` explains each.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub sort_and_switch: bool,
+    pub let_append: bool,
+    pub let_ranges_in_angles: bool,
+    pub let_ranges_in_braces: bool,
+    pub converts_parent_arguments: bool,
+    pub prints_bit_operators_bare: bool,
+}
+
+/// Every form is accepted.
+impl Default for Dialect {
+    fn default() -> Self {
+        Dialect {
+            sort_and_switch: true,
+            let_append: true,
+            let_ranges_in_angles: true,
+            let_ranges_in_braces: true,
+            converts_parent_arguments: true,
+            prints_bit_operators_bare: true,
+        }
+    }
+}
+
 pub struct Input<'a> {
+    pub dialect: Dialect,
     pub main: Found,
     pub defines: &'a [String],
     pub files: &'a dyn FileSystem,
@@ -47,5 +73,18 @@ pub fn parse(input: Input, sources: &mut SourceMap, consumer: &mut dyn Consumer)
     let texts = typed_arena::Arena::new();
     let mut lexer = lexer::Lexer::new(input.files, &texts, sources, consumer);
     lexer.start(input.main, input.defines)?;
-    parser::file(&mut lexer)
+    parser::file(&mut lexer, input.dialect)
+}
+
+/// Looks up each file that the description includes, until a lookup fails. No dialect changes which those are.
+pub fn follow_includes(input: Input) {
+    let (texts, mut sources, mut symbols) =
+        (typed_arena::Arena::new(), SourceMap::default(), Symbols::default());
+    let mut lexer = lexer::Lexer::new(input.files, &texts, &mut sources, &mut symbols);
+    if lexer.start(input.main, input.defines).is_ok() {
+        lexer.next();
+        while lexer.token.kind != lexer::Kind::End {
+            lexer.next();
+        }
+    }
 }

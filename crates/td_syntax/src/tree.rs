@@ -118,9 +118,28 @@ pub struct Declaration<'t> {
     pub value: Option<Expr<'t>>,
 }
 
+/// What a `let` does with the value that the field has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LetMode {
+    Replace,
+    Append,
+    Prepend,
+}
+
+impl LetMode {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            LetMode::Replace => "",
+            LetMode::Append => "append",
+            LetMode::Prepend => "prepend",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Let<'t> {
     pub name: Name,
+    pub mode: LetMode,
     pub bits: &'t [Range<'t>],
     pub value: Expr<'t>,
 }

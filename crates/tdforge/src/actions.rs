@@ -22,6 +22,11 @@ const fn text_action(flag: &'static str, help: &'static str, generate: Generate)
 }
 
 impl Action {
+    /// Whether its format belongs to a release. A listing of records does not.
+    pub fn needs_served_release(&self) -> bool {
+        self.flag.starts_with("gen-") && self.flag != "gen-ctags"
+    }
+
     const fn with_files(self, extra_suffixes: &'static [&'static str]) -> Action {
         Action { extra_suffixes, ..self }
     }

@@ -33,10 +33,16 @@ pub fn evaluate(call: &Call, guard: Option<Guard>) -> (Option<Evaluation>, Strin
     };
     let messages = call.reporter.render(evaluation.diagnostics(), evaluation.records().sources());
     if evaluation.failed() {
-        return (None, messages);
+        // The release is the likeliest cause.
+        let cause = refusal(call, &evaluation);
+        return (None, call.reporter.render(cause.as_slice(), &Default::default()) + &messages);
     }
     let phase = if evaluation.was_cached() { "loading from the cache" } else { "evaluating" };
     (Some(evaluation), messages + &timing(call, phase, started))
+}
+
+fn refusal(call: &Call, evaluation: &Evaluation) -> Option<Diagnostic> {
+    evaluation.unserved().filter(|_| call.action.needs_served_release())
 }
 
 pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
@@ -84,6 +90,9 @@ fn has_error(diagnostics: &[Diagnostic]) -> bool {
 }
 
 fn run_generator(call: &Call, evaluation: &Evaluation, files: &Lookups, out: &mut Output) -> Vec<Diagnostic> {
+    if let Some(refusal) = refusal(call, evaluation) {
+        return vec![refusal];
+    }
     let output_stem = &files::from_os(files::to_path(&call.output).file_stem().unwrap_or_default());
     evaluation.with_models(|models| {
         let (records, release) = (models.records(), models.release());

@@ -7,11 +7,8 @@ use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;
 
 pub fn version() -> String {
-    format!(
-        "tdforge {}\nWrites tables for LLVM version {}\n",
-        env!("CARGO_PKG_VERSION"),
-        llvm_release::Release::default().reference_version()
-    )
+    let served = llvm_release::Release::ALL.map(|release| release.reference_version()).join(" and ");
+    format!("tdforge {}\nWrites tables for LLVM version {served}\n", env!("CARGO_PKG_VERSION"))
 }
 
 fn usage(name: &str, kind: OptionKind, value: &str) -> String {

@@ -6,14 +6,15 @@
 mod entry;
 mod folder;
 
+use std::fmt::Debug;
 use std::fs::{self, File};
 use std::path::Path;
 
-use td_eval::{Evaluated, Settings};
+use td_eval::Evaluated;
 use td_source::Found;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Description, Lookups};
+use crate::Lookups;
 pub use folder::{Folder, Usage};
 
 /// Differs between any two builds of the program.
@@ -27,7 +28,7 @@ fn executable_identity() -> Option<String> {
 }
 
 /// Names the entry. What the files hold is checked when the entry is read.
-fn key(description: &Description) -> Option<u128> {
+fn key(description: &impl Debug) -> Option<u128> {
     let working_folder = std::env::current_dir().unwrap_or_default();
     Some(xxh3_128(format!("{} {working_folder:?} {description:?}", executable_identity()?).as_bytes()))
 }
@@ -38,20 +39,18 @@ fn lock(path: &Path) -> std::io::Result<File> {
     file.lock().map(|()| file)
 }
 
-/// The description's records, and whether they came from the cache.
+/// The description's records, and whether they came from the cache. `description` is all that decides them, but
+/// for the files.
 pub(crate) fn evaluate(
     folder: &Folder,
-    description: &Description,
+    description: &impl Debug,
     main: Found,
     lookups: &mut Lookups,
-    settings: Settings,
+    evaluate: impl FnOnce(Found, &Lookups) -> Evaluated,
 ) -> (Evaluated, bool) {
     lookups.hashes_content = true;
     let lookups = &*lookups;
-    let evaluate = |main| {
-        td_eval::evaluate(td_eval::Input { main, defines: &description.defines, files: lookups }, settings)
-    };
-    let Some(key) = key(description) else { return (evaluate(main), false) };
+    let Some(key) = key(description) else { return (evaluate(main, lookups), false) };
     let (path, main_hash, before) = (folder.entry_path(key), xxh3_128(&main.bytes), lookups.made().len());
     let load = || {
         let loaded = entry::load(&path, key, (&main, main_hash), lookups);
@@ -71,7 +70,7 @@ pub(crate) fn evaluate(
         return (evaluated, true);
     }
 
-    let evaluated = evaluate(main);
+    let evaluated = evaluate(main, lookups);
     if turn.is_some() {
         let partial = path.with_extension(folder::PARTIAL);
         if entry::save(&partial, key, main_hash, &lookups.made()[before..], &evaluated)

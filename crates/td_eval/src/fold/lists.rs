@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use td_records::store::{Op, TypeId, ValueId};
+use td_source::text::to_bytes;
 
 use super::Site;
 use crate::Evaluator;
@@ -144,6 +145,18 @@ impl Evaluator {
         refusal.or_else(|| Some(self.list_of(element, &vec![item; count as usize])))
     }
 
+    /// `None` until every key is a known number or string.
+    fn sorted_by_keys(&self, items: &[ValueId], keys: &[ValueId]) -> Option<Items> {
+        let rank = |key: ValueId| match self.store.text(key) {
+            Some(text) => Some((0, to_bytes(text))),
+            None => Some((self.store.nodes.to_int(key)?, Default::default())),
+        };
+        let ranked = keys.iter().zip(items).map(|(&key, &item)| Some((rank(key)?, item)));
+        let mut ranked = ranked.collect::<Option<Vec<_>>>()?;
+        ranked.sort_by(|a, b| a.0.cmp(&b.0));
+        Some(ranked.into_iter().map(|(_, item)| item).collect())
+    }
+
     #[inline(never)]
     pub(super) fn fold_loop(&mut self, op: Op, ty: TypeId, words: &[ValueId], site: Site) -> Option<ValueId> {
         let (input, body) = (words[1], words[words.len() - 1]);
@@ -163,6 +176,15 @@ impl Evaluator {
             }
             Op::Foreach => {
                 items.iter_mut().for_each(|item| *item = self.substitute_item(body, key, *item, site))
+            }
+            Op::Sort => {
+                let keys: Items =
+                    items.iter().map(|item| self.substitute_item(body, key, *item, site)).collect();
+                if let Some(&faulty) = keys.iter().find(|key| self.is_faulty(**key)) {
+                    let error = self.fault_in(faulty).clone();
+                    return Some(self.hold(ty, error));
+                }
+                items = self.sorted_by_keys(&items, &keys)?;
             }
             _ => {
                 // llvm-tblgen stops at the first verdict that is not known, and so makes no later records.

@@ -67,10 +67,12 @@ impl Evaluator {
             }
             Head | Tail | Element | Slice | Between | Range | ListConcat | ListSplat | ListRemove
             | ListFlatten => self.fold_list(op, ty, words),
-            Foreach | Filter | Foldl => self.fold_loop(op, ty, words, Site { is_final: false, ..site }),
+            Foreach | Filter | Sort | Foldl => {
+                self.fold_loop(op, ty, words, Site { is_final: false, ..site })
+            }
             Con | MakeDag | GetDagOp | GetDagOpName | GetDagArg | GetDagName | SetDagOp | SetDagOpName
             | SetDagArg | SetDagName => self.fold_dag(op, ty, words),
-            BigInt | Bits | List | Dag | Instance | AnonymousName | Fault => None,
+            BigInt | Bits | List | Dag | Instance | AnonymousName | Fault | Switch => None,
         }
     }
 

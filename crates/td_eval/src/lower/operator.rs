@@ -70,7 +70,7 @@ fn signature(op: Op) -> (usize, usize, &'static [Wants], Option<TypeId>) {
         SetDagOpName => (2, 2, &[W::Dag, W::String], dag),
         SetDagArg => (3, 3, &[W::Anything, W::IndexOrName, W::Anything], dag),
         SetDagName => (3, 3, &[W::Anything, W::IndexOrName, W::StringOrUnset], dag),
-        If | Foreach | Filter => (3, 3, &[W::Anything], None),
+        If | Foreach | Filter | Sort => (3, 3, &[W::Anything], None),
         Foldl => (5, 5, &[W::Anything], None),
         _ => (2, MANY, &[W::Anything], None),
     }
@@ -184,8 +184,9 @@ impl Evaluator {
             bail!(span, "`!{}` takes {count}, not {}", op.spelling(), operands.len());
         }
         match op {
-            Op::Foreach | Op::Filter => return self.lower_map(op, operands, expected),
+            Op::Foreach | Op::Filter | Op::Sort => return self.lower_map(op, operands, expected),
             Op::Foldl => return self.lower_foldl(operands),
+            Op::Switch => return self.lower_switch(operands, expected, span),
             _ => {}
         }
 
@@ -328,12 +329,39 @@ impl Evaluator {
         let (names, body) = self.lower_body(&[(&operands[0], element)], &operands[2], hint)?;
         let ty = match op {
             Op::Filter => self.require(op, Wants::Number, body, operands[2].span).map(|()| input_type)?,
+            Op::Sort => self.require(op, Wants::Ordered, body, operands[2].span).map(|()| input_type)?,
             _ if maps_dag => input_type,
             _ => self
                 .type_at(body, operands[2].span)
                 .and_then(|element| self.list_type(element, operands[2].span))?,
         };
         Ok(self.apply(op, ty, &[names[0], input, body], self.site()))
+    }
+
+    /// A `!cond` that compares the key with each case.
+    fn lower_switch(&mut self, operands: &[Expr], expected: Option<TypeId>, span: Span) -> Result<ValueId> {
+        const OTHERS: &str = "it must go with a value of";
+        let key = self.value(&operands[0], None)?;
+        self.require(Op::Switch, Wants::Equatable, key, operands[0].span)?;
+        let (mut key_type, mut shared, mut words) = (self.store.type_of(key), None, Words::new());
+        for arm in operands[1..].chunks(2) {
+            let mut condition = ValueId::small(1);
+            if let [case, _] = arm {
+                let value = self.operand(Op::Cond, words.len(), case, None)?;
+                self.require(Op::Switch, Wants::Equatable, value, case.span)?;
+                key_type = self.widen(key_type, value, case.span, OTHERS)?;
+                condition = self.apply(Op::Eq, TypeId::BIT, &[key, value], self.site());
+            }
+            let result = &arm[arm.len() - 1];
+            let mut value = self.operand(Op::Cond, words.len() + 1, result, expected)?;
+            if let (Some(ty), [_default]) = (expected, arm) {
+                value = self.convert(value, ty).unwrap_or(value);
+            }
+            shared = self.widen(shared, value, result.span, OTHERS)?;
+            words.extend([condition, value]);
+        }
+        let ty = self.result_type(Op::Switch, &words, shared, TypeId::ANY_RECORD, span)?;
+        Ok(self.apply(Op::Cond, ty, &words, self.site()))
     }
 
     fn lower_foldl(&mut self, operands: &[Expr]) -> Result<ValueId> {

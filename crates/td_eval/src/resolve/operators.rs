@@ -23,7 +23,7 @@ impl Evaluator {
             Op::Bits => self.resolve_bits(value, pass),
             Op::Instance => self.resolve_instance(value, pass),
             Op::AnonymousName => self.resolve_anonymous_name(value, pass),
-            Op::Foreach | Op::Filter | Op::Foldl => self.resolve_binder(value, pass),
+            Op::Foreach | Op::Filter | Op::Sort | Op::Foldl => self.resolve_binder(value, pass),
             Op::StrConcat => self.resolve_paste(value, pass),
             Op::Not | Op::Size | Op::Empty | Op::Head => self.resolve_single(value, pass),
             _ => self.resolve_operands(value, pass),

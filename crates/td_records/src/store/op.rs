@@ -73,6 +73,11 @@ ops! {
     Le "le", ListConcat "listconcat", ListFlatten "listflatten", ListRemove "listremove", ListSplat "listsplat",
     LogTwo "logtwo", Lt "lt", Match "match", Mul "mul", Ne "ne", Not "not", Or "or", Range "range", Repr "repr",
     SetDagArg "setdagarg", SetDagName "setdagname", SetDagOp "setdagop", SetDagOpName "setdagopname",
-    Shl "shl", Size "size", Sra "sra", Srl "srl", StrConcat "strconcat", Sub "sub", Subst "subst",
+    Shl "shl", Size "size",
+    /// The variable's name, the list and the key.
+    Sort "sort",
+    /// No node: it becomes a `Cond`.
+    Switch "switch",
+    Sra "sra", Srl "srl", StrConcat "strconcat", Sub "sub", Subst "subst",
     Substr "substr", Tail "tail", ToLower "tolower", ToUpper "toupper", Xor "xor",
 }

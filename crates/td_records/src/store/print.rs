@@ -143,7 +143,7 @@ impl<'a> Printer<'a> {
                     |printer: &mut Self, arm: &[ValueId]| _ = printer.value(arm[0]).text(": ").value(arm[1]);
                 self.text("!cond(").separated(words.chunks(2), arm).text(")")
             }
-            Op::Foreach | Op::Filter => self
+            Op::Foreach | Op::Filter | Op::Sort => self
                 .text("!")
                 .text(op.spelling())
                 .text("(")

@@ -222,6 +222,40 @@ impl<'t> Parser<'_, '_, 't> {
         Ok(DagItem { value, name })
     }
 
+    /// Each condition, then its value.
+    fn cond_arms(&mut self) -> Result<&'t [Expr<'t>]> {
+        let opener = self.advance().span;
+        let arms = self.separated(Some(Kind::CloseParen), |parser| {
+            let condition = parser.value()?;
+            parser.expect(Kind::Colon)?;
+            Ok([condition, parser.value()?])
+        })?;
+        self.close(Kind::CloseParen, opener).map(|()| arms.as_flattened())
+    }
+
+    /// The key, each case with its value, and the default.
+    fn switch_operands(&mut self) -> Result<&'t [Expr<'t>]> {
+        self.advance();
+        let mut operands = vec![self.value()?];
+        loop {
+            if !self.eat(Kind::Comma) {
+                return Err(self.unexpected("`,` and then another case or the default of this `!switch`"));
+            }
+            operands.push(self.value()?);
+            if !self.eat(Kind::Colon) {
+                break;
+            }
+            operands.push(self.value()?);
+        }
+        if operands.len() == 2 {
+            return Err(self.unexpected("`:` and a value, since a `!switch` needs a case before its default"));
+        }
+        if !self.eat(Kind::CloseParen) {
+            return Err(self.unexpected("`:` after a case, or `)` after the default of this `!switch`"));
+        }
+        Ok(self.arena.alloc_slice_copy(&operands))
+    }
+
     fn operator(&mut self) -> Result<ExprKind<'t>> {
         let token = self.advance();
         let name = Name { symbol: token.symbol(), span: token.span };
@@ -229,17 +263,13 @@ impl<'t> Parser<'_, '_, 't> {
         if !self.at(Kind::OpenParen) {
             return Err(self.unexpected("`(` and the operator's operands"));
         }
-        let operands = if self.lexer.consumer.symbols().get(name.symbol) == "cond" {
-            let opener = self.advance().span;
-            let arms = self.separated(Some(Kind::CloseParen), |parser| {
-                let condition = parser.value()?;
-                parser.expect(Kind::Colon)?;
-                Ok([condition, parser.value()?])
-            })?;
-            self.close(Kind::CloseParen, opener)?;
-            arms.as_flattened()
-        } else {
-            self.bracketed(Kind::CloseParen, Self::value)?
+        let operands = match self.lexer.consumer.symbols().get(name.symbol) {
+            word @ ("sort" | "switch") if !self.dialect.sort_and_switch => {
+                return Err(super::too_new(name.span, &format!("`!{word}`")));
+            }
+            "cond" => self.cond_arms()?,
+            "switch" => self.switch_operands()?,
+            _ => self.bracketed(Kind::CloseParen, Self::value)?,
         };
         Ok(ExprKind::Operator(self.arena.alloc(Operator { name, ty, operands })))
     }

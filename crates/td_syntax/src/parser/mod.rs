@@ -7,20 +7,21 @@ use bumpalo::Bump;
 use smallvec::SmallVec;
 use td_source::{Error, Result, Span, bail};
 
-use crate::MAX_NESTING;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::tree::{Name, Statement};
+use crate::{Dialect, MAX_NESTING};
 
 struct Parser<'p, 'a, 't> {
     lexer: &'p mut Lexer<'a>,
     arena: &'t Bump,
+    dialect: Dialect,
     /// The span of the token before.
     previous: Span,
     depth: usize,
 }
 
 /// Hands the top-level statements to the lexer's consumer, up to the first error.
-pub fn file(lexer: &mut Lexer) -> Result<()> {
+pub fn file(lexer: &mut Lexer, dialect: Dialect) -> Result<()> {
     // So little of the tree exists at a time that it never leaves the processor's cache.
     const TEXT_AT_A_TIME: u32 = 8 << 10;
     lexer.next();
@@ -28,7 +29,7 @@ pub fn file(lexer: &mut Lexer) -> Result<()> {
     while lexer.token.kind != Kind::End {
         arena.reset();
         let start = lexer.token.span.start;
-        let mut parser = Parser { lexer, arena: &arena, previous, depth: 0 };
+        let mut parser = Parser { lexer, arena: &arena, dialect, previous, depth: 0 };
         let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
         while result.is_ok()
             && !parser.at(Kind::End)
@@ -44,6 +45,13 @@ pub fn file(lexer: &mut Lexer) -> Result<()> {
         result.map_err(|error| lexer.error.take().unwrap_or(error))?;
     }
     lexer.error.take().map_or(Ok(()), Err)
+}
+
+/// An error for a `form` that only a later dialect has.
+#[cold]
+fn too_new(span: Span, form: &str) -> Error {
+    let error = span.error(format!("this release of LLVM has no {form}"));
+    error.note(None, "it needs LLVM 23; `--llvm=23` chooses that release").into()
 }
 
 impl<'t> Parser<'_, '_, 't> {

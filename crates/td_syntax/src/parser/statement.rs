@@ -2,12 +2,12 @@
 
 use td_source::{Error, Result, bail};
 
-use super::Parser;
 use super::expression::Brace;
+use super::{Parser, too_new};
 use crate::lexer::{KEYWORDS, Kind};
 use crate::tree::{
-    Block, BodyItem, Check, Class, Declaration, Def, Defvar, Foreach, If, Let, Multiclass, Reference,
-    Statement, StatementKind,
+    Block, BodyItem, Check, Class, Declaration, Def, Defvar, Foreach, If, Let, LetMode, Multiclass, Name,
+    Reference, Statement, StatementKind,
 };
 
 impl<'t> Parser<'_, '_, 't> {
@@ -37,7 +37,7 @@ impl<'t> Parser<'_, '_, 't> {
             }
             Kind::Let => {
                 self.advance();
-                let lets = self.separated(None, |parser| parser.assignment(Kind::Less, Kind::Greater))?;
+                let lets = self.separated(None, |parser| parser.assignment(true))?;
                 self.expect(Kind::In)?;
                 StatementKind::Let(arena.alloc((lets, self.block()?)))
             }
@@ -177,7 +177,7 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::Assert | Kind::Dump => return self.check().map(BodyItem::Check),
             Kind::Let => {
                 self.advance();
-                BodyItem::Let(self.assignment(Kind::OpenBrace, Kind::CloseBrace)?)
+                BodyItem::Let(self.assignment(false)?)
             }
             _ => BodyItem::Declaration(self.declaration()?),
         };
@@ -194,12 +194,44 @@ impl<'t> Parser<'_, '_, 't> {
         Ok(Declaration { has_field_keyword, ty, name, value })
     }
 
-    /// `name = value`, perhaps with bit ranges between the given brackets.
-    fn assignment(&mut self, opener: Kind, closer: Kind) -> Result<Let<'t>> {
-        let name = self.name()?;
-        let bits = if self.at(opener) { self.ranges(closer)? } else { &[] };
+    /// `name = value`, perhaps with a mode or with bit ranges.
+    fn assignment(&mut self, is_top_level: bool) -> Result<Let<'t>> {
+        let (mut name, mut mode) = (self.name()?, LetMode::Replace);
+        if self.at(Kind::Name) {
+            mode = self.let_mode(name)?;
+            name = self.name()?;
+        }
+        let span = self.lexer.token.span;
+        let bits = match self.lexer.token.kind {
+            Kind::OpenBrace if is_top_level && !self.dialect.let_ranges_in_braces => {
+                return Err(too_new(span, "bits in `{ }` in a top-level `let`; write them in `< >`"));
+            }
+            Kind::Less if is_top_level && !self.dialect.let_ranges_in_angles => {
+                bail!(
+                    span,
+                    "since LLVM 23, the bits of a top-level `let` are written in `{{ }}`, not in `< >`"
+                )
+            }
+            Kind::OpenBrace => self.ranges(Kind::CloseBrace)?,
+            Kind::Less if is_top_level => self.ranges(Kind::Greater)?,
+            _ => &[],
+        };
+        if mode != LetMode::Replace && !bits.is_empty() {
+            bail!(span, "`let {}` takes a whole field, not some of its bits", mode.spelling());
+        }
         self.expect(Kind::Equals)?;
-        Ok(Let { name, bits, value: self.value()? })
+        Ok(Let { name, mode, bits, value: self.value()? })
+    }
+
+    /// The word before a field's name. Anywhere else, these are ordinary names.
+    #[cold]
+    fn let_mode(&self, word: Name) -> Result<LetMode> {
+        let text = self.lexer.sources.text(word.span);
+        match [LetMode::Append, LetMode::Prepend].into_iter().find(|mode| mode.spelling() == text) {
+            None => Err(self.unexpected("`=`")),
+            Some(_) if !self.dialect.let_append => Err(too_new(word.span, &format!("`let {text}`"))),
+            Some(mode) => Ok(mode),
+        }
     }
 
     fn defvar(&mut self) -> Result<Defvar<'t>> {

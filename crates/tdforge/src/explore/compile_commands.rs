@@ -24,6 +24,7 @@ fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
 fn includes(description: &Description, wanted: &std::path::Path) -> bool {
     let Ok(main) = files::read_main(&description.input) else { return false };
     let input = td_syntax::Input {
+        dialect: Default::default(),
         main,
         defines: &description.defines,
         files: &Lookups::new(&description.include_path, None),

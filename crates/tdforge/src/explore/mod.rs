@@ -24,6 +24,9 @@ pub struct Source {
     /// Take the include path from this LLVM build; FILE may then be any included file
     #[arg(long, value_name = "DIR")]
     build: Option<String>,
+    /// Read the language of LLVM N [default: the release that the inputs show]
+    #[arg(long, value_name = "N")]
+    llvm: Option<u32>,
 }
 
 #[derive(clap::Args)]
@@ -112,8 +115,13 @@ impl Source {
     /// Evaluates as much as possible, and prints the errors if there are any.
     fn load(&self, file: &str, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
         let (include_path, defines) = (self.include_path.clone(), self.defines.clone());
-        let mut description =
-            Description { input: file.into(), include_path, defines, ..Description::default() };
+        let mut description = Description {
+            input: file.into(),
+            include_path,
+            defines,
+            llvm: self.llvm,
+            ..Description::default()
+        };
         if let Some(build) = &self.build {
             description = compile_commands::description_with(build, description)?;
         }

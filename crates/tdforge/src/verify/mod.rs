@@ -58,9 +58,12 @@ fn run_side(tool: &Path, flags: &[&str], call: &BuildCall, folder: PathBuf) -> i
     fs::create_dir_all(&folder)?;
     let log = folder.with_extension("log");
     let mut command = Command::new(tool);
+    // `LLVM_TABLEGEN_FLAGS` may hold this flag of ours.
+    let is_known =
+        |argument: &&String| !flags.is_empty() || !argument.trim_start_matches('-').starts_with("llvm=");
     command
         .args(flags)
-        .args(call.arguments.iter().map(|argument| to_path(argument)))
+        .args(call.arguments.iter().filter(is_known).map(|argument| to_path(argument)))
         .current_dir(&call.folder);
     command
         .arg("-o")

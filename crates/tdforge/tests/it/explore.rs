@@ -345,7 +345,7 @@ fn why_ends_on_the_value_of_every_field_of_the_example() {
     let main = td_source::FileSystem::find(&Examples, "wren/Wren.td").unwrap().unwrap();
     let settings = td_eval::Settings { record_provenance: true, ..Default::default() };
     let evaluated = td_eval::evaluate_and_replay(
-        td_eval::Input { main, defines: &[], files: &Examples },
+        td_eval::Input { dialect: Default::default(), main, defines: &[], files: &Examples },
         settings,
         |_| true,
     );

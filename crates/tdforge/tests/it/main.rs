@@ -20,6 +20,7 @@ mod match_table;
 mod patterns;
 mod reference;
 mod registers;
+mod releases;
 mod run;
 mod safety;
 mod scheduling;

@@ -72,6 +72,7 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tdforge"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).env_remove("TDFORGE_CACHE");
+        command.env_remove("TDFORGE_LLVM");
         command
     }
 

@@ -147,7 +147,7 @@ function fieldsSection(fields) {
     const shownValue = link === null ? value : make("a", { href: `#${link}` }, value);
     return make("tr", {}, make("td", { title: type }, name), make("td", { className: "wide" }, shownValue), make("td", {}, placeLink(origin)));
   });
-  return rows.length ? [make("h2", {}, `Fields (${rows.length})`), make("table", {}, ...rows)] : [];
+  return rows.length ? [make("h2", {}, `Fields (${fields.filter(([, type]) => type).length})`), make("table", {}, ...rows)] : [];
 }
 
 /** @param {Entity} entity @param {Row[]} rows */

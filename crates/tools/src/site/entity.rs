@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use td_eval::provenance::{Detail, Role, Target};
-use td_eval::story;
+use td_eval::{LetMode, story};
 use td_index::entities::{kind_name, role_name};
 use td_index::{diagram, one_line};
 use td_records::store::{ClassId, StepId};
@@ -95,16 +95,32 @@ impl<'a> Describer<'a> {
         entity
     }
 
-    /// The place that last set a field, and whether it set only some of its bits.
-    fn origin(&mut self, history: StepId, field: Symbol) -> Option<(Span, bool)> {
-        let (store, details) = (self.site.index.records.store(), &self.site.index.provenance.details);
-        let step = store.last_setter_with(history, field, &mut |class| {
+    fn last_setter(&mut self, history: StepId, field: Symbol) -> Option<StepId> {
+        let store = self.site.index.records.store();
+        store.last_setter_with(history, field, &mut |class| {
             let find = || store.last_setter(store.class(class).history, field);
             *self.setters_in_classes.entry((class, field)).or_insert_with(find)
-        })?;
-        let is_partial =
-            matches!(details.get(&step), Some(Detail::Assignment { bits, .. }) if !bits.is_empty());
-        Some((store.history.span(step), is_partial))
+        })
+    }
+
+    /// For a value that was added to: a row for each of its parts, as it is written.
+    fn part_rows(&mut self, history: StepId, field: Symbol) -> std::ops::Range<usize> {
+        let (index, first) = (self.site.index, self.rows.len());
+        let settings = story::settings(index.records.store(), history, field);
+        for setting in &settings[story::last_replacement(&settings, index.provenance)..] {
+            if let Some(Detail::Assignment { mode, text, .. }) = index.provenance.details.get(&setting.step) {
+                let name = if *mode == LetMode::Replace { "start" } else { mode.spelling() };
+                let written = td_index::place::squeezed(index.records.sources(), *text);
+                self.rows.push(json!([
+                    format!("\u{21B3} {name}"),
+                    "",
+                    written,
+                    self.site.place(setting.span),
+                    null
+                ]));
+            }
+        }
+        first..self.rows.len()
     }
 
     fn add_fields(&mut self, def: Record, entity: &mut Value) {
@@ -112,7 +128,12 @@ impl<'a> Describer<'a> {
         let data = store.record(def.id());
         let (mut fields, mut diagrams) = (Vec::new(), Vec::new());
         for (field, declared) in def.fields().zip(store.layouts.fields(data.layout)) {
-            let Some((origin, is_partial)) = self.origin(data.history, declared.name) else { continue };
+            let Some(setter) = self.last_setter(data.history, declared.name) else { continue };
+            let origin = store.history.span(setter);
+            let (is_partial, is_joined) = match site.index.provenance.details.get(&setter) {
+                Some(Detail::Assignment { bits, mode, .. }) => (!bits.is_empty(), *mode != LetMode::Replace),
+                _ => (false, false),
+            };
             fields.push(*self.row_numbers.entry((declared.name, field.value.id(), origin)).or_insert_with(
                 || {
                     let link =
@@ -122,6 +143,9 @@ impl<'a> Describer<'a> {
                     self.rows.len() - 1
                 },
             ));
+            if is_joined {
+                fields.extend(self.part_rows(data.history, declared.name));
+            }
             if let Some(bits) =
                 field.value.as_bits().filter(|bits| !bits.all_unset() && (is_partial || field.name == "Inst"))
             {

@@ -43,9 +43,11 @@ impl Description {
         let work = || {
             let main =
                 Found { path: self.main.display().to_string(), bytes: std::fs::read(&self.main).unwrap() };
-            let evaluated =
-                td_eval::evaluate(td_eval::Input { main, defines: &[], files: self }, Default::default());
-            judge(&Models::new(&evaluated.records, self), selector)
+            let evaluated = td_eval::evaluate(
+                td_eval::Input { dialect: Default::default(), main, defines: &[], files: self },
+                Default::default(),
+            );
+            judge(&Models::new(&evaluated.records, self, llvm_release::Release::DEFAULT), selector)
         };
         let thread = std::thread::Builder::new().stack_size(td_eval::STACK_BYTES);
         std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
