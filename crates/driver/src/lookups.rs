@@ -1,5 +1,6 @@
 //! The search along the include path, and the one record of it, which the cache and the depfile both read.
 
+use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -27,11 +28,14 @@ pub struct Lookups {
     guard: Option<Guard>,
     pub(crate) hashes_content: bool,
     made: Mutex<Vec<Lookup>>,
+    /// By name, what [`peek`](Self::peek) has read.
+    peeked: Mutex<HashMap<String, Found>>,
 }
 
 impl Lookups {
     pub fn new(include_path: &[String], guard: Option<Guard>) -> Self {
-        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made: Mutex::default() }
+        let (made, peeked) = Default::default();
+        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made, peeked }
     }
 
     /// The same search, with a record of its own.
@@ -56,6 +60,17 @@ impl Lookups {
         self.made().iter().filter_map(|lookup| lookup.path.clone()).collect()
     }
 
+    /// Finds a file and keeps it for the next lookup, since a pipe can be read only once.
+    pub(crate) fn peek(&self, name: &str) -> io::Result<Option<Found>> {
+        let found = self.find(name)?;
+        self.peeked().extend(found.clone().map(|found| (name.to_owned(), found)));
+        Ok(found)
+    }
+
+    fn peeked(&self) -> MutexGuard<'_, HashMap<String, Found>> {
+        self.peeked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Looks at one path only.
     pub(crate) fn find_at(&self, path: &str) -> io::Result<Option<Found>> {
         self.search(path, &[])
@@ -64,7 +79,9 @@ impl Lookups {
     fn search(&self, name: &str, folders: &[String]) -> io::Result<Option<Found>> {
         let in_folder = |folder: &String| from_os(to_path(folder).join(to_path(name)).as_os_str());
         let paths = std::iter::once(name.to_owned()).chain(folders.iter().map(in_folder));
-        let found = paths.filter_map(|path| self.try_path(path).transpose()).next().transpose()?;
+        let mut tries = paths.filter_map(|path| self.try_path(path).transpose());
+        let peeked = self.peeked().remove(name);
+        let found = peeked.map(Ok).or_else(|| tries.next()).transpose()?;
         let path = found.as_ref().map(|found| found.path.clone());
         let content = found.as_ref().filter(|_| self.hashes_content).map(|found| xxh3_128(&found.bytes));
         self.made().push(Lookup { name: name.into(), path, content });

@@ -125,7 +125,7 @@ struct Watcher<'a>(&'a Lookups, OnceLock<Finding>);
 
 impl FileSystem for Watcher<'_> {
     fn find(&self, name: &str) -> io::Result<Option<Found>> {
-        let found = self.0.find(name)?;
+        let found = self.0.peek(name)?;
         Ok(found.filter(|file| evidence(file).map(|finding| self.1.set(finding)).is_none()))
     }
 }

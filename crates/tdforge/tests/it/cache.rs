@@ -131,18 +131,18 @@ fn a_waiting_call_takes_over_from_a_killed_writer() {
     // The first call takes the lock, then stays in the middle of reading this pipe.
     fs::create_dir(folder.path("early")).unwrap();
     assert!(Command::new("mkfifo").arg(folder.path("early/parts.td")).status().unwrap().success());
-    let mut writer = command(&folder, "").spawn().unwrap();
+    let mut writer = command(&folder, "--llvm=22").spawn().unwrap();
     let _pipe = fs::File::options().write(true).open(folder.path("early/parts.td")).unwrap();
     fs::remove_file(folder.path("early/parts.td")).unwrap();
     let lock = fs::read_dir(folder.path("cache")).unwrap().next().unwrap().unwrap().path();
     fs::write(lock.with_extension("partial"), "half an entry").unwrap();
 
-    let mut waiter = command(&folder, "").spawn().unwrap();
+    let mut waiter = command(&folder, "--llvm=22").spawn().unwrap();
     std::thread::sleep(std::time::Duration::from_millis(300));
     assert!(waiter.try_wait().unwrap().is_none());
     writer.kill().and_then(|()| writer.wait()).unwrap();
     assert_eq!(outcome(waiter.wait_with_output().unwrap().into()), ("First, \n".into(), false));
-    expect(&folder, "", "First", true);
+    expect(&folder, "--llvm=22", "First", true);
 }
 
 #[test]

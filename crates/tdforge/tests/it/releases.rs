@@ -60,7 +60,10 @@ fn each_source_of_the_release_outranks_the_next() {
 fn only_listings_and_questions_work_on_a_release_that_is_not_served() {
     let folder = Folder::with(NEW_FORM);
     folder.write("llvm/Config/llvm-config.h", "#define LLVM_VERSION_MAJOR 24\n");
-    expect![[r#""#]].assert_eq(&folder.run("-gen-searchable-tables test.td").errors());
+    expect![[r#"
+        tdforge: error: `llvm/Config/llvm-config.h` shows LLVM 24, but tdforge writes the tables of LLVM 22 and 23
+        tdforge: note: use that release's llvm-tblgen, or pass `--llvm=23` if its formats are 23's
+    "#]].assert_eq(&folder.run("-gen-searchable-tables test.td").errors());
     for command in ["-dump-json", "-gen-ctags", "why P.V", "query"] {
         folder.run(&format!("{command} test.td")).output();
     }
@@ -136,12 +139,44 @@ fn an_appended_value_shows_where_each_part_came_from() {
         "class Base { list<int> L = [9]; }\nclass Reset : Base { let L = [1]; }\n\
          class More<int n> : Reset { let append L = [n]; }\nlet prepend L = [0] in def P : More<2>;",
     );
-    expect![[r#""#]].assert_eq(&folder.run("why P.L test.td").output());
+    expect![[r#"
+        list<int> P.L = [0, 1, 2]
+
+        test.td:1:24: declaration in class Base (overridden)
+            | class Base { list<int> L = [9]; }
+            gives [9]
+        test.td:2:26: let in class Reset (part of the value)
+            | class Reset : Base { let L = [1]; }
+            gives [1]
+        test.td:3:40: let append in class More (part of the value)
+            | class More<int n> : Reset { let append L = [n]; }
+            with More:n = 2  (from test.td:4:37)
+            adds [2]
+            gives [1, 2]
+        test.td:4:13: let prepend (part of the value)
+            | let prepend L = [0] in def P : More<2>;
+            adds [0]
+            gives [0, 1, 2]
+    "#]]
+    .assert_eq(&folder.run("why P.L test.td").output());
     assert_eq!(folder.run("xref Base.L test.td").output().matches("override").count(), 3);
     folder.run("browse test.td -o site").output();
     let panels = folder.read("site/data/entities0.js");
     assert!(
         panels.contains(r#"append","","[n]",[0,3]"#) && panels.contains(r#"start","","[1]",[0,2]"#),
         "{panels}"
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_search_does_not_use_up_an_included_pipe() {
+    use std::io::Write;
+    let folder = Folder::with("include \"/dev/stdin\"");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(b"def Piped;").unwrap();
+    drop(writer);
+    assert!(
+        Run::from(folder.command("test.td").stdin(reader).output().unwrap()).output().contains("def Piped")
     );
 }
