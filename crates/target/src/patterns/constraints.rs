@@ -1,7 +1,9 @@
 //! Turns a tree into the list of constraints on its types.
 
-use super::forest::{Forest, NodeId, Op};
-use super::solver::{CONSTANT, Origin, Reason, Step};
+use source::Symbol;
+
+use super::forest::{Forest, NodeId, Nodes, Op};
+use super::solver::{CONSTANT, Narrowing, Origin, Reason};
 use super::types::{Rule, TypeSet};
 use super::view::NodeRef;
 use super::vocabulary::{InstructionShape, IntrinsicInfo, LeafKind, NodeInfo, Special, Vocabulary};
@@ -27,9 +29,27 @@ pub(super) fn operands(count: usize) -> String {
 #[derive(Default)]
 pub(super) struct Constraints {
     /// Children's come before their parent's. With stand-in types the outcome can depend on this order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<Narrowing>,
     pub literals: Vec<NodeId>,
     pub has_bitconvert: bool,
+}
+
+/// The constraints of a set of trees that share their `$name`s.
+#[derive(Default)]
+pub(super) struct Inference {
+    pub roots: Nodes,
+    /// Those of each root; there may be more, left from earlier use.
+    pub trees: Vec<Constraints>,
+    /// Sorted by name, and otherwise in the order of the trees.
+    pub named: Vec<(Symbol, NodeId)>,
+    pub name_steps: Vec<Narrowing>,
+}
+
+impl Inference {
+    pub fn first_named(&self, name: Symbol) -> Option<NodeId> {
+        let at = self.named.partition_point(|entry| entry.0 < name);
+        self.named.get(at).filter(|entry| entry.0 == name).map(|entry| entry.1)
+    }
 }
 
 pub(super) struct Lowering<'a, 'r> {
@@ -57,8 +77,8 @@ impl<'r> Lowering<'_, 'r> {
             Op::Instruction(def) => self.instruction(id, vocabulary.instruction(def))?,
             Op::Complex(def) => {
                 let ty = vocabulary.leaf(def).named;
-                let is_untyped = ty.listed_modes() == 1
-                    && vocabulary.value_type(ty.first_in_mode(HwModeId::DEFAULT)).name == "Untyped";
+                let first = vocabulary.universe.sets.first_in_mode(ty, HwModeId::DEFAULT);
+                let is_untyped = ty.is_uniform() && vocabulary.value_type(first).name == "Untyped";
                 if !self.dag_only && !is_untyped {
                     self.limit(self.slot(id, 0)?, ty, id, Reason::Leaf);
                 }
@@ -108,7 +128,7 @@ impl<'r> Lowering<'_, 'r> {
 
     #[inline]
     fn push(&mut self, rule: Rule, first: u32, second: u32, constant: TypeSet, node: NodeId, reason: Reason) {
-        self.out.steps.push(Step { rule, first, second, constant, origin: Origin { node, reason } });
+        self.out.steps.push(Narrowing { rule, first, second, constant, origin: Origin { node, reason } });
     }
 
     #[inline]
@@ -120,7 +140,7 @@ impl<'r> Lowering<'_, 'r> {
 
     #[inline]
     fn equate(&mut self, first: u32, second: u32, node: NodeId, reason: Reason) {
-        self.out.steps.extend(Step::equate(first, second, Origin { node, reason }));
+        self.out.steps.extend(Narrowing::equate(first, second, Origin { node, reason }));
     }
 
     /// `hidden` children do not show in the description.

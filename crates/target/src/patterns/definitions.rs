@@ -3,9 +3,8 @@
 use records::Record;
 use source::{Error, Result, Symbol, collect_all};
 
-use super::expand::Nodes;
-use super::forest::{Mark, NodeId, Op};
-use super::fragments::{FragmentId, ResultCounter};
+use super::forest::{FragmentId, Mark, NodeId, Nodes, Op};
+use super::result_counts::ResultCounter;
 use super::roles::Sources;
 use super::session::{Outcome, Scratch, Session, Side};
 use super::vocabulary::{LeafKind, Vocabulary};
@@ -30,7 +29,7 @@ impl<'r> Vocabulary<'r> {
         for &id in &ids {
             let def = self.fragment(id).def;
             let parsed = self.rebuild(sources, scratch, id, |session| session.parse_fragment(id, side));
-            outcomes.push(parsed.and_then(|parsed| parsed.ok_or_else(|| disabled(def))));
+            outcomes.push(parsed.and_then(|is_enabled| if is_enabled { Ok(()) } else { Err(disabled(def)) }));
         }
         for &id in &ids {
             if !self.fragment(id).is_faulty {
@@ -42,22 +41,22 @@ impl<'r> Vocabulary<'r> {
         collect_all(outcomes).map(drop)
     }
 
-    /// `None` if the work is switched off.
+    /// Replaces a fragment's trees by those that `work` gives. False if the fragment is switched off.
     fn rebuild(
         &mut self,
         sources: &Sources<'_, 'r>,
         scratch: &mut Scratch,
         id: FragmentId,
         work: impl Fn(&mut Session<'_, 'r>) -> Outcome<Nodes>,
-    ) -> Result<Option<()>> {
+    ) -> Result<bool> {
         let def = self.fragment(id).def;
         let built = scratch.read((self, sources), def, |session| Ok((work(session)?, session.scopes)));
         self.fragments[id.index()].is_faulty = !matches!(built, Ok(Some(_)));
-        let Some((roots, scopes)) = built? else { return Ok(None) };
+        let Some((roots, scopes)) = built? else { return Ok(false) };
         self.count_scopes(def.id(), scopes);
         self.fragments[id.index()].roots =
             roots.iter().map(|&root| self.forest.import(&scratch.forest, root)).collect();
-        Ok(Some(()))
+        Ok(true)
     }
 
     pub(super) fn read_defaults(&mut self, sources: &Sources<'_, 'r>) -> Result<()> {

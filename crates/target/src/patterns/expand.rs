@@ -3,13 +3,11 @@
 use smallvec::SmallVec;
 
 use super::constraints::operands;
-use super::forest::{Mark, NodeId, Op, Rescued, Scope};
-use super::fragments::{Fragment, FragmentId};
+use super::forest::{FragmentId, Mark, NodeId, Nodes, Op, Rescued, Scope};
+use super::fragments::Fragment;
 use super::session::{Outcome, Session, Stop};
-use super::solver::{Origin, Reason, Step};
+use super::solver::{Narrowing, Origin, Reason};
 use super::vocabulary::LeafKind;
-
-pub(super) type Nodes = SmallVec<[NodeId; 4]>;
 
 /// Moves to the next choice of one item from each list, the last list fastest. False after the last choice.
 pub(super) fn advance(choice: &mut [usize], len: impl Fn(usize) -> usize) -> bool {
@@ -131,7 +129,7 @@ impl Session<'_, '_> {
             }
             let origin = Origin { node: call, reason: Reason::Cast };
             for (slot, cast) in forest[root].slots().zip(forest[call].slots()) {
-                self.apply(&[Step::within(slot as u32, cast as u32, origin)])?;
+                self.apply(&[Narrowing::within(slot as u32, cast as u32, origin)])?;
             }
             self.push_alternatives(root, depth)?;
         }

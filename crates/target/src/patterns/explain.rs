@@ -115,7 +115,8 @@ impl<'r> Session<'_, 'r> {
         let mut words = [self.word(id)].into_iter().chain(fragments);
         let word = words.find(|word| find_word(self.record, word).is_some()).unwrap_or_else(|| self.word(id));
         let choices = self.types(set);
-        let example = set.entries().iter().find_map(|entry| entry.1.iter().next());
+        let example =
+            self.vocabulary.universe.sets[set].entries.iter().find_map(|entry| entry.1.iter().next());
         let example = example.map_or("i32", |ty| self.vocabulary.value_type(ty).name);
         self.error_at(&word, format!("`{word}` needs a type: it could be {choices}"))
             .note(None, format!("choose one with a cast, as in `({example} ...)`"))
@@ -136,10 +137,11 @@ impl<'r> Session<'_, 'r> {
     }
 
     fn types(&self, set: TypeSet) -> String {
-        if let [(HwModeId::DEFAULT, bits)] = set.entries() {
+        let entries = self.vocabulary.universe.sets[set].entries.as_slice();
+        if let [(HwModeId::DEFAULT, bits)] = entries {
             return self.alternatives(*bits);
         }
-        let viable = set.entries().iter().filter(|entry| !entry.1.is_empty() || set.is_impossible());
+        let viable = entries.iter().filter(|entry| !entry.1.is_empty() || set.is_impossible());
         viable
             .map(|&(mode, bits)| {
                 format!("{} in `{}`", self.alternatives(bits), self.sources.modes.name(mode))

@@ -56,6 +56,7 @@ struct Inferred<'r> {
     from: Option<Record<'r>>,
 }
 
+#[doc(alias = "InstAnalyzer")]
 pub struct InferredFlags<'r> {
     /// For the instructions that are the whole result of some pattern.
     inferred: FxHashMap<RecordId, Inferred<'r>>,

@@ -3,15 +3,22 @@
 use std::ops::Range;
 
 use records::RecordId;
+use smallvec::SmallVec;
 use source::{Symbol, id_type};
 
-use super::fragments::FragmentId;
 use super::types::TypeSet;
 
 id_type! {
     /// A node's position in its forest.
     pub NodeId
 }
+
+id_type! {
+    /// A position among the defs of `PatFrags`, in name order.
+    pub FragmentId
+}
+
+pub(super) type Nodes = SmallVec<[NodeId; 4]>;
 
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

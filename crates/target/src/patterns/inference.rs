@@ -2,29 +2,11 @@
 
 use source::Symbol;
 
-use super::constraints::{Constraints, Lowering};
-use super::expand::Nodes;
-use super::forest::{Mark, NodeId, Op, Rescued};
+use super::constraints::{Constraints, Inference, Lowering};
+use super::forest::{Mark, NodeId, Nodes, Op, Rescued};
 use super::session::{Outcome, Session};
-use super::solver::{Origin, Reason, Step};
+use super::solver::{Narrowing, Origin, Reason};
 use super::vocabulary::LeafKind;
-
-#[derive(Default)]
-pub(super) struct Inference {
-    pub roots: Nodes,
-    /// Those of each root; there may be more, left from earlier use.
-    trees: Vec<Constraints>,
-    /// Sorted by name, and otherwise in the order of the trees.
-    named: Vec<(Symbol, NodeId)>,
-    name_steps: Vec<Step>,
-}
-
-impl Inference {
-    fn first_named(&self, name: Symbol) -> Option<NodeId> {
-        let at = self.named.partition_point(|entry| entry.0 < name);
-        self.named.get(at).filter(|entry| entry.0 == name).map(|entry| entry.1)
-    }
-}
 
 /// Where the names of the trees get their meaning.
 #[derive(Clone, Copy)]
@@ -86,7 +68,7 @@ impl Session<'_, '_> {
         uses: &[(Symbol, NodeId)],
         binding: Option<NodeId>,
         root: NodeId,
-        steps: &mut Vec<Step>,
+        steps: &mut Vec<Narrowing>,
     ) {
         let slot = |id: NodeId| self.forest()[id].slots().next().map(|slot| slot as u32);
         let origin = |node| Origin { node, reason: Reason::SameName };
@@ -101,14 +83,14 @@ impl Session<'_, '_> {
                 && here != there
                 && !reinterprets
             {
-                steps.push(Step::within(here, there, origin(id)));
+                steps.push(Narrowing::within(here, there, origin(id)));
             }
         }
         for pair in uses.windows(2) {
             if let (Some(first), Some(second)) = (slot(pair[0].1), slot(pair[1].1))
                 && first != second
             {
-                steps.extend(Step::equate(first, second, origin(pair[1].1)));
+                steps.extend(Narrowing::equate(first, second, origin(pair[1].1)));
             }
         }
     }
@@ -189,8 +171,10 @@ impl Session<'_, '_> {
         let (Op::Int(value), &[set]) = (self.forest()[id].op, self.forest().types_of(id)) else {
             return Ok(());
         };
-        let mut types = set.entries().iter().map(|entry| set.first_in_mode(entry.0));
-        match types.find(|&ty| set.is_single() && !self.vocabulary.universe.fits(value, ty)) {
+        let universe = &self.vocabulary.universe;
+        let mut types =
+            universe.sets[set].entries.iter().map(|entry| universe.sets.first_in_mode(set, entry.0));
+        match types.find(|&ty| set.is_single() && !universe.fits(value, ty)) {
             None => Ok(()),
             Some(ty) => {
                 let ty = self.vocabulary.value_type(ty).name;

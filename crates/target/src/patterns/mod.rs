@@ -7,7 +7,7 @@
 //! | [`Patterns`] | also commuted and reassociated forms, and a copy for each hardware mode | both |
 //!
 //! A record goes through `parse`, `operands`, `expand` and `pairing`. To infer types, `constraints` flattens a tree
-//! into steps over interned type sets, and `solver` repeats them until nothing changes. If that fails, the record is
+//! into rules over interned type sets, and `solver` repeats them until nothing changes. If that fails, the record is
 //! read again with the origin of each type kept, and `explain` puts the conflict into words.
 
 mod constraints;
@@ -24,6 +24,7 @@ mod outputs;
 mod pairing;
 mod parse;
 mod probe;
+mod result_counts;
 mod roles;
 mod selection;
 mod session;
@@ -36,8 +37,8 @@ mod written;
 
 pub use explain::diagnostic_at_word;
 pub use flags::InferredFlags;
-pub use forest::{Op, Scope};
-pub use fragments::{Fragment, FragmentId, ImmediateKind, Test};
+pub use forest::{FragmentId, Op, Scope};
+pub use fragments::{Fragment, ImmediateKind, Test};
 pub use modes::{Condition, ConditionId};
 pub use probe::TypeProbe;
 pub use selection::{Pattern, Patterns};

@@ -23,9 +23,14 @@ pub(super) struct ModeUse {
 impl ModeUse {
     pub fn of(source: NodeRef, result: NodeRef) -> Self {
         let mut modes = ModeUse { listed: 0, viable: !0 };
-        for set in source.tree_type_sets().iter().chain(result.tree_type_sets()) {
-            modes.listed |= set.listed_modes();
-            modes.viable &= set.viable_modes();
+        for &set in source.tree_type_sets().iter().chain(result.tree_type_sets()) {
+            if set.is_uniform() && !set.is_impossible() {
+                modes.listed |= DEFAULT_ONLY;
+            } else {
+                let contents = &source.vocabulary.universe.sets[set];
+                modes.listed |= contents.listed_modes;
+                modes.viable &= contents.viable_modes;
+            }
         }
         modes
     }

@@ -4,11 +4,10 @@ use records::{List, RecordId};
 use smallvec::SmallVec;
 use source::{Diagnostic, Symbol};
 
-use super::expand::Nodes;
-use super::forest::{Mark, NodeId, Op, Rescued};
+use super::forest::{Mark, NodeId, Nodes, Op, Rescued};
 use super::outputs::Outputs;
 use super::session::{Outcome, Session, Side};
-use super::solver::{Origin, Reason, Step};
+use super::solver::{Narrowing, Origin, Reason};
 use super::vocabulary::{LeafKind, Role};
 use crate::instructions::{Instruction, Operand};
 
@@ -173,7 +172,11 @@ impl<'r> Session<'_, 'r> {
         for (slot, &position) in self.forest()[result].slots().zip(&positions) {
             let output = uses.outputs[position];
             let from = self.forest()[output].slots().start as u32;
-            self.apply(&[Step::within(slot as u32, from, Origin { node: output, reason: Reason::Leaf })])?;
+            self.apply(&[Narrowing::within(
+                slot as u32,
+                from,
+                Origin { node: output, reason: Reason::Leaf },
+            )])?;
         }
         let (value, destinations) = match (self.forest()[roots[0]].op, self.forest().children(roots[0])) {
             (Op::Set, [destinations @ .., value]) => (Some(*value), Nodes::from_slice(destinations)),
@@ -188,7 +191,11 @@ impl<'r> Session<'_, 'r> {
         {
             let from = self.forest()[node].slots().start;
             if self.forest().types[from].is_single() {
-                self.apply(&[Step::within(slot as u32, from as u32, Origin { node, reason: Reason::Leaf })])?;
+                self.apply(&[Narrowing::within(
+                    slot as u32,
+                    from as u32,
+                    Origin { node, reason: Reason::Leaf },
+                )])?;
             }
         }
         Ok((source, result, outputs))

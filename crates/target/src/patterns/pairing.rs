@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 use source::{Diagnostic, Severity};
 
-use super::expand::Nodes;
+use super::constraints::Inference;
 use super::explain::diagnostic_at_word;
-use super::forest::{Mark, NodeId, Op, Rescued};
-use super::inference::{Bound, Inference};
+use super::forest::{Mark, NodeId, Nodes, Op, Rescued};
+use super::inference::Bound;
 use super::session::{Outcome, Session};
-use super::solver::{CONSTANT, Origin, Reason, Step};
+use super::solver::{CONSTANT, Narrowing, Origin, Reason};
 use super::types::{Rule, TypeSet};
 use super::vocabulary::Special;
 
@@ -79,8 +79,9 @@ impl Session<'_, '_> {
                 let origin = Origin { node: result, reason: Reason::Replacement };
                 for (at, old) in self.forest()[source].slots().enumerate() {
                     if let Some(new) = self.forest()[result].slots().nth(*order.get(at).unwrap_or(&at)) {
-                        sources_changed |= self.apply(&[Step::within(old as u32, new as u32, origin)])?;
-                        result_changed |= self.apply(&[Step::within(new as u32, old as u32, origin)])?;
+                        sources_changed |=
+                            self.apply(&[Narrowing::within(old as u32, new as u32, origin)])?;
+                        result_changed |= self.apply(&[Narrowing::within(new as u32, old as u32, origin)])?;
                     }
                 }
             }
@@ -150,7 +151,7 @@ impl Session<'_, '_> {
             .find(root, &mut |id| matches!(forest[id].op, Op::Instruction(_)) && open_slot(id).is_some());
         let Some((node, slot)) = found.zip(found.and_then(open_slot)) else { return Ok(false) };
         let origin = Origin { node, reason: Reason::Cast };
-        self.apply(&[Step {
+        self.apply(&[Narrowing {
             rule: Rule::Arbitrary,
             first: slot as u32,
             second: CONSTANT,
@@ -163,7 +164,7 @@ impl Session<'_, '_> {
     #[inline]
     pub fn limit(&mut self, node: NodeId, constant: TypeSet, reason: Reason) -> Outcome {
         let first = self.forest()[node].slots().start as u32;
-        self.apply(&[Step {
+        self.apply(&[Narrowing {
             rule: Rule::Within,
             first,
             second: CONSTANT,
@@ -188,7 +189,7 @@ impl Session<'_, '_> {
 
     fn is_typed(&self, root: NodeId) -> bool {
         let forest = self.forest();
-        forest.find(root, &mut |id| forest.types_of(id).iter().any(|set| set.viable_modes() == 0)).is_none()
+        forest.find(root, &mut |id| forest.types_of(id).iter().any(|set| !set.is_viable())).is_none()
     }
 
     #[cold]

@@ -7,7 +7,7 @@ use source::Symbol;
 use super::constraints::operands;
 use super::forest::{Forest, NodeId, Op};
 use super::session::{Outcome, Session, Side, Stop};
-use super::solver::{CONSTANT, Origin, Reason, Step};
+use super::solver::{CONSTANT, Narrowing, Origin, Reason};
 use super::types::Rule;
 use super::vocabulary::{IntrinsicInfo, LeafKind, Role};
 use super::{MAX_DEPTH, MAX_NODES};
@@ -226,7 +226,7 @@ impl<'a, 'r> Session<'a, 'r> {
                 _ => return mistake(self, format!("lists `{}`, which is not a value type", ty.brief())),
             };
             let origin = Origin { node: id, reason: Reason::Cast };
-            self.apply(&[Step {
+            self.apply(&[Narrowing {
                 rule: Rule::Within,
                 first: slot as u32,
                 second: CONSTANT,

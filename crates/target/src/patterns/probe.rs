@@ -48,7 +48,7 @@ impl TypeProbe {
                 self.solver.apply(universe, &mut self.known, &self.constraints.steps).unwrap_or(false);
         }
         let slot = node.forest[node.id].slots().start + result;
-        let actual = universe.single(node.forest.types[slot].first_in_mode(node.mode));
+        let actual = universe.single(universe.sets.first_in_mode(node.forest.types[slot], node.mode));
         let known = &mut self.known[slot - self.first_slot];
         self.is_stale = !known.means(actual);
         if self.is_stale {

@@ -6,7 +6,7 @@ use records::{Class, Record, RecordId};
 use rustc_hash::FxHashMap;
 use source::{Result, bail};
 
-use super::fragments::FragmentId;
+use super::forest::FragmentId;
 use super::types::{TypeBits, TypeSet, Universe};
 use super::vocabulary::{
     ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, NodeInfo, OperandType, Role, Special,
@@ -227,7 +227,7 @@ impl<'a, 'r> Sources<'a, 'r> {
             }
             entries.push((mode, bits));
         }
-        Ok(TypeSet::new(entries, None))
+        Ok(universe.sets.intern(entries, None))
     }
 
     fn node(&self, universe: &Universe, def: Record<'r>) -> Result<NodeInfo<'r>> {
@@ -318,10 +318,11 @@ impl<'a, 'r> Sources<'a, 'r> {
             && self.instructions.get(register).is_none()
             && let Role::Leaf(leaf) = self.role(vocabulary, register)?
             && leaf.named.is_single()
-            && leaf.named.listed_modes() == 1
+            && leaf.named.is_uniform()
             && !leaf.named.means(vocabulary.universe.other)
         {
-            implicit_result = Some((register.id(), leaf.named.first_in_mode(HwModeId::DEFAULT)));
+            implicit_result =
+                Some((register.id(), vocabulary.universe.sets.first_in_mode(leaf.named, HwModeId::DEFAULT)));
         }
         let def_count = instruction.operands.def_count;
         let explicit_results = operands[..def_count].iter().filter(|operand| !operand.has_default).count();

@@ -21,6 +21,7 @@ use crate::hw_modes::HwModeId;
 /// How many patterns' variants share a forest, and a task.
 const BATCH_SIZE: usize = 512;
 
+#[doc(alias = "PatternToMatch")]
 pub struct Pattern<'r> {
     /// The `Pattern` or the instruction.
     pub record: Record<'r>,
@@ -53,6 +54,7 @@ impl Pattern<'_> {
     }
 }
 
+#[doc(alias = "CodeGenDAGPatterns")]
 pub struct Patterns<'r> {
     vocabulary: Arc<Vocabulary<'r>>,
     forests: Vec<Arc<Forest>>,

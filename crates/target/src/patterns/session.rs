@@ -3,10 +3,10 @@
 use records::Record;
 use source::{Diagnostic, Error, Result};
 
+use super::constraints::Inference;
 use super::forest::{Forest, NodeId};
-use super::inference::Inference;
 use super::roles::Sources;
-use super::solver::{Origin, Solver, Step};
+use super::solver::{Narrowing, Origin, Solver};
 use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
 
@@ -51,6 +51,7 @@ pub(super) struct Scratch {
     pub spare: Vec<Inference>,
 }
 
+#[doc(alias = "TreePattern")]
 pub(super) struct Session<'a, 'r> {
     pub vocabulary: &'a Vocabulary<'r>,
     pub sources: &'a Sources<'a, 'r>,
@@ -106,7 +107,7 @@ impl<'r> Session<'_, 'r> {
 
     /// One pass over some steps. Returns whether a type changed.
     #[inline]
-    pub fn apply(&mut self, steps: &[Step]) -> Outcome<bool> {
+    pub fn apply(&mut self, steps: &[Narrowing]) -> Outcome<bool> {
         let Scratch { forest, solver, .. } = self.scratch;
         match solver.apply(&self.vocabulary.universe, &mut forest.types, steps) {
             Ok(changed) => Ok(changed),
@@ -120,8 +121,8 @@ impl<'r> Session<'_, 'r> {
     pub fn equate(&mut self, first: NodeId, second: NodeId, origin: Origin) -> Outcome<(bool, bool)> {
         let mut changed = (false, false);
         for (a, b) in self.forest()[first].slots().zip(self.forest()[second].slots()) {
-            changed.0 |= self.apply(&[Step::within(a as u32, b as u32, origin)])?;
-            changed.1 |= self.apply(&[Step::within(b as u32, a as u32, origin)])?;
+            changed.0 |= self.apply(&[Narrowing::within(a as u32, b as u32, origin)])?;
+            changed.1 |= self.apply(&[Narrowing::within(b as u32, a as u32, origin)])?;
         }
         Ok(changed)
     }

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::forest::NodeId;
-use super::fragments::FragmentId;
+use super::forest::{FragmentId, NodeId};
 use super::types::{Rule, RuleCache, TypeSet, Universe};
 
 /// In place of a slot: the step's constant.
@@ -38,7 +37,7 @@ pub(super) struct Origin {
 
 /// A rule, and the slots of the two sets that it is about.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct Narrowing {
     pub rule: Rule,
     pub first: u32,
     pub second: u32,
@@ -46,21 +45,21 @@ pub(super) struct Step {
     pub origin: Origin,
 }
 
-impl Step {
+impl Narrowing {
     #[inline]
-    pub fn within(first: u32, second: u32, origin: Origin) -> Step {
-        Step { rule: Rule::Within, first, second, constant: TypeSet::UNKNOWN, origin }
+    pub fn within(first: u32, second: u32, origin: Origin) -> Narrowing {
+        Narrowing { rule: Rule::Within, first, second, constant: TypeSet::UNKNOWN, origin }
     }
 
     #[inline]
-    pub fn equate(first: u32, second: u32, origin: Origin) -> [Step; 2] {
-        [Step::within(first, second, origin), Step::within(second, first, origin)]
+    pub fn equate(first: u32, second: u32, origin: Origin) -> [Narrowing; 2] {
+        [Narrowing::within(first, second, origin), Narrowing::within(second, first, origin)]
     }
 }
 
 /// A step that left no type, with its sets as they were before it.
 pub(super) struct Conflict {
-    pub step: Step,
+    pub step: Narrowing,
     pub first: TypeSet,
     pub second: TypeSet,
 }
@@ -81,7 +80,7 @@ impl Solver {
         &mut self,
         universe: &Universe,
         types: &mut [TypeSet],
-        steps: &[Step],
+        steps: &[Narrowing],
     ) -> Result<bool, Box<Conflict>> {
         let mut changed = false;
         for step in steps {
@@ -104,7 +103,7 @@ impl Solver {
     }
 
     #[inline]
-    fn record(&mut self, step: &Step, slot: u32, before: TypeSet, after: TypeSet) {
+    fn record(&mut self, step: &Narrowing, slot: u32, before: TypeSet, after: TypeSet) {
         if let Some(origins) = &mut self.origins
             && !before.means(after)
         {

@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use source::Symbol;
 
 use super::MAX_NODES;
-use super::expand::{Nodes, advance};
-use super::forest::{Forest, Mark, NodeId, Op};
+use super::expand::advance;
+use super::forest::{Forest, Mark, NodeId, Nodes, Op};
 use super::view::NodeRef;
 use super::vocabulary::{LeafKind, Vocabulary};
 use crate::NodeProperties;

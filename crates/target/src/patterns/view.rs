@@ -6,8 +6,8 @@ use cpp::{CppWriter, put};
 use records::{Record, RecordId};
 use source::Symbol;
 
-use super::forest::{Forest, Mark, NodeId, Op, Scope};
-use super::fragments::{Fragment, FragmentId};
+use super::forest::{Forest, FragmentId, Mark, NodeId, Op, Scope};
+use super::fragments::Fragment;
 use super::types::TypeSet;
 use super::vocabulary::{ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, Vocabulary};
 use crate::NodeProperties;
@@ -18,6 +18,7 @@ use crate::value_types::ValueTypeId;
 
 /// A node, with its types as they are in one hardware mode.
 #[derive(Clone, Copy)]
+#[doc(alias = "TreePatternNode")]
 pub struct NodeRef<'a, 'r> {
     pub(super) vocabulary: &'a Vocabulary<'r>,
     pub(super) forest: &'a Forest,
@@ -27,11 +28,24 @@ pub struct NodeRef<'a, 'r> {
 
 /// A fragment's predicate, applied to a node.
 #[derive(Clone, Copy)]
+#[doc(alias = "TreePredicateCall")]
 pub struct PredicateCall<'a, 'r> {
     pub id: FragmentId,
     pub fragment: &'a Fragment<'r>,
     /// Set if it reads the fragment's operands.
     pub scope: Option<Scope>,
+}
+
+impl<'r> Vocabulary<'r> {
+    /// A fragment's alternatives, with the fragments in them expanded.
+    pub fn alternatives(&self, id: FragmentId) -> impl Iterator<Item = NodeRef<'_, 'r>> {
+        self.fragment(id).roots.iter().map(|&root| NodeRef::new(self, &self.forest, root))
+    }
+
+    /// The values that an `OperandWithDefaultOps` gives.
+    pub fn defaults(&self, operand: RecordId) -> impl Iterator<Item = NodeRef<'_, 'r>> {
+        self.defaults.get(&operand).into_iter().flatten().map(|&root| NodeRef::new(self, &self.forest, root))
+    }
 }
 
 impl<'a, 'r> NodeRef<'a, 'r> {
@@ -109,7 +123,7 @@ impl<'a, 'r> NodeRef<'a, 'r> {
 
     #[inline]
     pub fn types(self) -> impl ExactSizeIterator<Item = ValueTypeId> + Clone {
-        self.type_sets().iter().map(move |set| set.first_in_mode(self.mode))
+        self.type_sets().iter().map(move |&set| self.vocabulary.universe.sets.first_in_mode(set, self.mode))
     }
 
     #[inline]
@@ -125,7 +139,7 @@ impl<'a, 'r> NodeRef<'a, 'r> {
 
     /// Set if the result's type came from a `PtrValueType`.
     pub fn address_space(self, result: usize) -> Option<u32> {
-        self.type_sets().get(result)?.address_space()
+        self.vocabulary.universe.sets[*self.type_sets().get(result)?].address_space
     }
 
     /// The operator or leaf; for an intrinsic, its node.

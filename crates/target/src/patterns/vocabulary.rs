@@ -6,10 +6,9 @@ use records::{Record, RecordId, Records};
 use rustc_hash::FxHashMap;
 use source::Result;
 
-use super::forest::{Forest, NodeId, Scope};
-use super::fragments::{Fragment, FragmentId};
+use super::forest::{Forest, FragmentId, NodeId, Scope};
+use super::fragments::Fragment;
 use super::types::{TypeSet, Universe};
-use super::view::NodeRef;
 use crate::NodeProperties;
 use crate::intrinsics::{IntrinsicDetails, IntrinsicId};
 use crate::sd_nodes::SdNode;
@@ -109,6 +108,7 @@ pub(super) enum Special {
 }
 
 /// An instruction, as result patterns see it.
+#[doc(alias = "DAGInstruction")]
 pub struct InstructionShape<'r> {
     pub def: Record<'r>,
     pub operands: Vec<Arc<OperandType>>,
@@ -186,16 +186,6 @@ impl<'r> Vocabulary<'r> {
     #[inline]
     pub fn fragment(&self, id: FragmentId) -> &Fragment<'r> {
         &self.fragments[id.index()]
-    }
-
-    /// A fragment's alternatives, with the fragments in them expanded.
-    pub fn alternatives(&self, id: FragmentId) -> impl Iterator<Item = NodeRef<'_, 'r>> {
-        self.fragment(id).roots.iter().map(|&root| NodeRef::new(self, &self.forest, root))
-    }
-
-    /// The values that an `OperandWithDefaultOps` gives.
-    pub fn defaults(&self, operand: RecordId) -> impl Iterator<Item = NodeRef<'_, 'r>> {
-        self.defaults.get(&operand).into_iter().flatten().map(|&root| NodeRef::new(self, &self.forest, root))
     }
 
     /// How many of an instruction's operands a result pattern takes as results.

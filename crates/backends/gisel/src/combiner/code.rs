@@ -6,6 +6,7 @@ use source::{Diagnostic, Result};
 
 /// The C++ that each name stands for.
 #[derive(Default)]
+#[doc(alias = "CodeExpansions")]
 pub struct Expansions(FxHashMap<String, String>);
 
 /// Whether expanded C++ looks at no matched instruction but the root.

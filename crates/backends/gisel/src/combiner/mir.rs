@@ -13,6 +13,7 @@ pub fn operator_name<'r>(dag: Dag<'r>) -> &'r str {
 }
 
 #[derive(Clone, Copy, PartialEq)]
+#[doc(alias = "PatternType")]
 pub enum Type<'r> {
     Value(Record<'r>),
     /// That of the operand with this name.
@@ -36,6 +37,7 @@ impl fmt::Display for Type<'_> {
 
 /// It has a name, a value or both.
 #[derive(Clone, Copy)]
+#[doc(alias = "InstructionOperand")]
 pub struct Operand<'r> {
     pub name: Option<&'r str>,
     pub value: Option<i64>,
@@ -82,6 +84,7 @@ pub struct Flags<'r> {
     pub copied: IndexSet<&'r str>,
 }
 
+#[doc(alias = "InstructionPattern")]
 pub struct Operation<'a, 'r> {
     pub def: Record<'r>,
     pub operator: Operator<'a, 'r>,
@@ -188,6 +191,7 @@ pub struct Parameter<'r> {
 }
 
 /// A `GICombinePatFrag`.
+#[doc(alias = "PatFrag")]
 pub struct Fragment<'a, 'r> {
     pub def: Record<'r>,
     /// The outputs first.

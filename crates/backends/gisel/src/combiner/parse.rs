@@ -44,6 +44,7 @@ impl Arity {
     }
 }
 
+#[doc(alias = "PatternParser")]
 pub struct Parser<'a, 'r> {
     models: &'a Models<'r>,
     instructions: &'a Instructions<'r>,

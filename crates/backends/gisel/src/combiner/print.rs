@@ -30,6 +30,7 @@ const COMBINE_ALL: &str = "(MachineInstr &I) const {
 }
 ";
 
+#[doc(alias = "GICombinerEmitter")]
 pub struct Combiner<'c, 'a, 'r> {
     pub def: Record<'r>,
     /// A rule's number is its position.

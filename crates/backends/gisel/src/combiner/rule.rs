@@ -20,6 +20,7 @@ pub struct MatchData<'r> {
     pub ty: &'r str,
 }
 
+#[doc(alias = "CombineRuleBuilder")]
 pub struct CombineRule<'a, 'r> {
     pub def: Record<'r>,
     pub data: Vec<MatchData<'r>>,

@@ -68,6 +68,7 @@ pub struct ComplexPart<'a, 'r> {
     pub part: u16,
 }
 
+#[doc(alias = "GlobalISelEmitter")]
 pub struct Importer<'a, 'r> {
     pub context: &'a Context<'a, 'r>,
     pub draft: Draft<'a, 'r>,

@@ -16,6 +16,7 @@ pub enum TypeRef {
 
 /// One operand of a new instruction.
 #[derive(Clone, Copy)]
+#[doc(alias = "OperandRenderer")]
 pub enum Renderer<'a, 'r> {
     Copy(OperandId),
     /// The given register in place of a zero.
@@ -59,6 +60,7 @@ pub struct FlagChanges {
     pub cleared: String,
 }
 
+#[doc(alias = "BuildMIAction")]
 pub struct Build<'a, 'r> {
     pub(super) number: u16,
     pub(super) instruction: &'a Instruction<'r>,
@@ -81,6 +83,7 @@ impl<'a, 'r> Build<'a, 'r> {
     }
 }
 
+#[doc(alias = "MatchAction")]
 pub enum Action<'a, 'r> {
     MakeTemporary(u16, TypeRef),
     Build(Build<'a, 'r>),

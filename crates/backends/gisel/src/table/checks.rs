@@ -29,6 +29,7 @@ pub enum Bound {
 }
 
 #[derive(Clone, Copy, PartialEq)]
+#[doc(alias = "PredicateMatcher")]
 pub enum Test<'a, 'r> {
     Opcode(Same<'a, Instruction<'r>>),
     EitherOpcode(Same<'a, [&'a Instruction<'r>; 2]>),

@@ -8,6 +8,7 @@ use super::checks::Test;
 use super::ids::{ActionId, InstructionId, OperandId};
 use super::llt::Llt;
 
+#[doc(alias = "InstructionMatcher")]
 pub(super) struct InstructionDraft<'a, 'r> {
     /// The opcode first.
     pub tests: SmallVec<[Test<'a, 'r>; 4]>,
@@ -20,6 +21,7 @@ pub(super) struct InstructionDraft<'a, 'r> {
     pub unranked_count: usize,
 }
 
+#[doc(alias = "OperandMatcher")]
 pub struct OperandDraft<'a, 'r> {
     pub instruction: InstructionId,
     pub index: u16,

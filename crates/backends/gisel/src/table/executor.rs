@@ -62,6 +62,7 @@ const ENCODING_MACROS: &str = "// These split a number into bytes, in the host's
 ";
 
 /// Each method writes one piece; the front end puts them under its own guards.
+#[doc(alias = "GlobalISelMatchTableExecutorEmitter")]
 pub struct Executor<'e, 'r> {
     /// The C++ class that runs the table.
     pub class: &'e str,

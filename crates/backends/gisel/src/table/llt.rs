@@ -5,6 +5,7 @@ use target::value_types::{ValueTypeId, ValueTypes};
 
 /// It orders as LLVM's list of type objects does. Sizes are in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(alias = "LLTCodeGen")]
 pub enum Llt {
     Pointer { address_space: u32, size: u32 },
     Scalar(u32),

@@ -30,6 +30,7 @@ pub struct Header {
     pub ending: Ending,
 }
 
+#[doc(alias = "RuleMatcher")]
 pub struct Rule<'a, 'r> {
     pub header: Header,
     pub(super) priority: Priority,

@@ -32,6 +32,7 @@ impl<'a, 'r> From<Shape<'a, 'r>> for Node<'a, 'r> {
     }
 }
 
+#[doc(alias = "MatchTable")]
 pub struct Table<'a, 'r> {
     rules: Vec<Rule<'a, 'r>>,
     nodes: Vec<Node<'a, 'r>>,

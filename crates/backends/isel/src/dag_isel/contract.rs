@@ -2,10 +2,10 @@
 
 use target::NodeProperties;
 
-use super::step::{Matcher, NewNode, Slots, Step};
+use super::step::{Matcher, MatcherOp, NewNode, Slots};
 
 /// Empties `steps`. `root` are the properties of the node that the pattern replaces.
-pub fn contract<'a, 'r>(steps: &mut Vec<Step<'a, 'r>>, root: NodeProperties) -> Matcher<'a, 'r> {
+pub fn contract<'a, 'r>(steps: &mut Vec<MatcherOp<'a, 'r>>, root: NodeProperties) -> Matcher<'a, 'r> {
     // Rewriting happens at the front of what is pending, and never looks back.
     steps.reverse();
     let mut done = Vec::with_capacity(steps.len());
@@ -20,21 +20,21 @@ pub fn contract<'a, 'r>(steps: &mut Vec<Step<'a, 'r>>, root: NodeProperties) -> 
 }
 
 /// The form of a step that acts on a child without moving to it.
-fn on_child<'a, 'r>(child: u32, step: &Step) -> Option<Step<'a, 'r>> {
+fn on_child<'a, 'r>(child: u32, step: &MatcherOp) -> Option<MatcherOp<'a, 'r>> {
     Some(match (step, u8::try_from(child).ok()?) {
-        (&Step::Record(recorded), child @ 0..8) => Step::RecordChild(child, recorded),
-        (&Step::CheckType(ty, 0), child @ 0..8) => Step::CheckChildType(child, ty),
-        (&Step::CheckInteger(value), child @ 0..5) => Step::CheckChildInteger(child, value),
-        (&Step::CheckSame(slot), child @ 0..4) => Step::CheckChildSame(child, slot),
-        (&Step::CheckConditionCode(code), 2) => Step::CheckChild2ConditionCode(code),
+        (&MatcherOp::Record(recorded), child @ 0..8) => MatcherOp::RecordChild(child, recorded),
+        (&MatcherOp::CheckType(ty, 0), child @ 0..8) => MatcherOp::CheckChildType(child, ty),
+        (&MatcherOp::CheckInteger(value), child @ 0..5) => MatcherOp::CheckChildInteger(child, value),
+        (&MatcherOp::CheckSame(slot), child @ 0..4) => MatcherOp::CheckChildSame(child, slot),
+        (&MatcherOp::CheckConditionCode(code), 2) => MatcherOp::CheckChild2ConditionCode(code),
         _ => return None,
     })
 }
 
 /// `pending` is reversed, so these patterns read from right to left.
-fn rewrite_front<'a, 'r>(pending: &mut Vec<Step<'a, 'r>>, root: NodeProperties) -> bool {
-    use Step::*;
-    let replace = |pending: &mut Vec<_>, count: usize, steps: [Option<Step<'a, 'r>>; 3]| {
+fn rewrite_front<'a, 'r>(pending: &mut Vec<MatcherOp<'a, 'r>>, root: NodeProperties) -> bool {
+    use MatcherOp::*;
+    let replace = |pending: &mut Vec<_>, count: usize, steps: [Option<MatcherOp<'a, 'r>>; 3]| {
         pending.truncate(pending.len() - count);
         pending.extend(steps.into_iter().flatten());
         true

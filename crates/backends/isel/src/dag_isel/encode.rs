@@ -7,9 +7,9 @@ use target::registers::{Qualified, RegisterId};
 use target::value_types::ValueTypeId;
 
 use super::context::Context;
+use super::coverage::Coverage;
 use super::numbering::Numbering;
-use super::step::{Aside, NewNode, NodeFlags, Recorded, Slot, Step};
-use super::table::Coverage;
+use super::step::{Aside, MatcherOp, NewNode, NodeFlags, Recorded, Slot};
 
 /// Counts `$bytes`, and writes the pieces if this encoder writes.
 macro_rules! emit {
@@ -179,96 +179,103 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
         emit!(self, 1; number, ',');
     }
 
-    pub fn step(&mut self, step: &Step) {
+    pub fn step(&mut self, step: &MatcherOp) {
         let (context, numbering) = (self.context, self.numbering);
         let name = |id| context.records.record(id).name();
         match *step {
-            Step::Record(_) => emit!(self, 1; "OPC_RecordNode,"),
-            Step::RecordChild(child, _) => emit!(self, 1; "OPC_RecordChild", child, ','),
-            Step::RecordMemoryOperand => emit!(self, 1; "OPC_RecordMemRef,"),
-            Step::CaptureGlue => emit!(self, 1; "OPC_CaptureGlueInput,"),
-            Step::MoveChild(child) => self.numbered("OPC_MoveChild", child as usize),
-            Step::MoveSibling(child) => self.numbered("OPC_MoveSibling", child as usize),
-            Step::MoveParent => emit!(self, 1; "OPC_MoveParent,"),
-            Step::CheckSame(slot) => emit!(self, 2; "OPC_CheckSame, ", slot, ','),
-            Step::CheckChildSame(child, slot) => emit!(self, 2; "OPC_CheckChild", child, "Same, ", slot, ','),
-            Step::CheckCondition(id) => match numbering.conditions.get_index_of(&id).unwrap_or_default() {
+            MatcherOp::Record(_) => emit!(self, 1; "OPC_RecordNode,"),
+            MatcherOp::RecordChild(child, _) => emit!(self, 1; "OPC_RecordChild", child, ','),
+            MatcherOp::RecordMemoryOperand => emit!(self, 1; "OPC_RecordMemRef,"),
+            MatcherOp::CaptureGlue => emit!(self, 1; "OPC_CaptureGlueInput,"),
+            MatcherOp::MoveChild(child) => self.numbered("OPC_MoveChild", child as usize),
+            MatcherOp::MoveSibling(child) => self.numbered("OPC_MoveSibling", child as usize),
+            MatcherOp::MoveParent => emit!(self, 1; "OPC_MoveParent,"),
+            MatcherOp::CheckSame(slot) => emit!(self, 2; "OPC_CheckSame, ", slot, ','),
+            MatcherOp::CheckChildSame(child, slot) => {
+                emit!(self, 2; "OPC_CheckChild", child, "Same, ", slot, ',')
+            }
+            MatcherOp::CheckCondition(id) => match numbering.conditions.get_index_of(&id).unwrap_or_default()
+            {
                 number @ 256.. => {
                     emit!(self, 3; "OPC_CheckPatternPredicateTwoByte, TARGET_VAL(", number, "),")
                 }
                 number => self.numbered("OPC_CheckPatternPredicate", number),
             },
-            Step::CheckPredicate(id, ref operands) => {
+            MatcherOp::CheckPredicate(id, ref operands) => {
                 self.predicate(numbering.predicate_numbers[&id], operands.as_ref().map(|slots| &slots[..]));
             }
-            Step::CheckOpcode(opcode) => {
+            MatcherOp::CheckOpcode(opcode) => {
                 emit!(self, 3; "OPC_CheckOpcode, TARGET_VAL(", context.opcode_names[opcode.name as usize], "),");
             }
-            Step::CheckType(ty, 0) => {
+            MatcherOp::CheckType(ty, 0) => {
                 emit!(self, 1; "OPC_CheckType");
                 self.typed(ty, &["32", "64"]);
             }
-            Step::CheckType(ty, result) => {
+            MatcherOp::CheckType(ty, result) => {
                 emit!(self, 2; "OPC_CheckTypeRes, ", result, ", ");
                 self.ty(ty);
             }
-            Step::CheckChildType(child, ty) => {
+            MatcherOp::CheckChildType(child, ty) => {
                 emit!(self, 1; "OPC_CheckChild", child, "Type");
                 self.typed(ty, &["32", "64"]);
             }
-            Step::CheckInteger(value) => {
+            MatcherOp::CheckInteger(value) => {
                 emit!(self, 1; "OPC_CheckInteger, ");
                 self.signed(value);
             }
-            Step::CheckChildInteger(child, value) => {
+            MatcherOp::CheckChildInteger(child, value) => {
                 emit!(self, 1; "OPC_CheckChild", child, "Integer, ");
                 self.signed(value);
             }
-            Step::CheckConditionCode(code) => emit!(self, 2; "OPC_CheckCondCode, ISD::", name(code), ','),
-            Step::CheckChild2ConditionCode(code) => {
+            MatcherOp::CheckConditionCode(code) => {
+                emit!(self, 2; "OPC_CheckCondCode, ISD::", name(code), ',')
+            }
+            MatcherOp::CheckChild2ConditionCode(code) => {
                 emit!(self, 2; "OPC_CheckChild2CondCode, ISD::", name(code), ',')
             }
-            Step::CheckValueType(ty) => {
+            MatcherOp::CheckValueType(ty) => {
                 emit!(self, 1; "OPC_CheckValueType, ");
                 self.ty(ty);
             }
-            Step::CheckComplex(slot, Same(complex)) => {
+            MatcherOp::CheckComplex(slot, Same(complex)) => {
                 self.numbered(
                     "OPC_CheckComplexPat",
                     numbering.complex.get_index_of(&complex.def.id()).unwrap_or_default(),
                 );
                 emit!(self, 1; ' ', slot, ',');
             }
-            Step::CheckAnd(mask) | Step::CheckOr(mask) => {
-                emit!(self, 1; if matches!(step, Step::CheckAnd(_)) { "OPC_CheckAndImm, " } else { "OPC_CheckOrImm, " });
+            MatcherOp::CheckAnd(mask) | MatcherOp::CheckOr(mask) => {
+                let is_and = matches!(step, MatcherOp::CheckAnd(_));
+                emit!(self, 1; if is_and { "OPC_CheckAndImm, " } else { "OPC_CheckOrImm, " });
                 self.unsigned(mask as u64);
             }
-            Step::CheckAllOnes => emit!(self, 1; "OPC_CheckImmAllOnesV,"),
-            Step::CheckAllZeros => emit!(self, 1; "OPC_CheckImmAllZerosV,"),
-            Step::CheckFoldable => emit!(self, 1; "OPC_CheckFoldableChainNode,"),
-            Step::EmitInteger(ty, value) => self.integer(ty, value),
-            Step::EmitClass(class) => {
+            MatcherOp::CheckAllOnes => emit!(self, 1; "OPC_CheckImmAllOnesV,"),
+            MatcherOp::CheckAllZeros => emit!(self, 1; "OPC_CheckImmAllZerosV,"),
+            MatcherOp::CheckFoldable => emit!(self, 1; "OPC_CheckFoldableChainNode,"),
+            MatcherOp::EmitInteger(ty, value) => self.integer(ty, value),
+            MatcherOp::EmitClass(class) => {
                 self.enumerator(context.classes[class].qualified(), "RegClassID", class.index())
             }
-            Step::EmitSubRegisterIndex(id) => {
+            MatcherOp::EmitSubRegisterIndex(id) => {
                 self.enumerator(context.sub_registers.index(id).qualified(), "", id.number())
             }
-            Step::EmitRegister(ty, register) => self.register(ty, register),
-            Step::ConvertToTarget(slot) => self.numbered("OPC_EmitConvertToTarget", slot as usize),
-            Step::MergeChains(ref slots) => match slots[..] {
+            MatcherOp::EmitRegister(ty, register) => self.register(ty, register),
+            MatcherOp::ConvertToTarget(slot) => self.numbered("OPC_EmitConvertToTarget", slot as usize),
+            MatcherOp::MergeChains(ref slots) => match slots[..] {
                 [slot @ 0..3] => emit!(self, 1; "OPC_EmitMergeInputChains1_", slot, ','),
                 _ => {
                     emit!(self, 2; "OPC_EmitMergeInputChains, ", slots.len(), ',');
                     slots.iter().for_each(|slot| emit!(self, 1; ' ', slot, ','));
                 }
             },
-            Step::CopyToRegister(slot, register) => self.copy_to_register(slot, register),
-            Step::Transform(slot, id) => {
-                emit!(self, 3; "OPC_EmitNodeXForm, ", numbering.transforms.get_index_of(&id).unwrap_or_default(), ", ", slot, ',');
+            MatcherOp::CopyToRegister(slot, register) => self.copy_to_register(slot, register),
+            MatcherOp::Transform(slot, id) => {
+                let number = || numbering.transforms.get_index_of(&id).unwrap_or_default();
+                emit!(self, 3; "OPC_EmitNodeXForm, ", number(), ", ", slot, ',');
             }
-            Step::EmitNode(ref node) => self.node(node, false),
-            Step::MorphNode(ref node) => self.node(node, true),
-            Step::Complete(ref complete) => {
+            MatcherOp::EmitNode(ref node) => self.node(node, false),
+            MatcherOp::MorphNode(ref node) => self.node(node, true),
+            MatcherOp::Complete(ref complete) => {
                 self.cover(complete.1.0);
                 emit!(self, 1; "OPC_CompleteMatch,");
                 self.slots(&complete.0);
@@ -280,58 +287,60 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
     }
 
     /// What the bytes do not show.
-    fn comment(&mut self, step: &Step) {
+    fn comment(&mut self, step: &MatcherOp) {
         let (context, out) = (self.context, &mut *self.out);
         let mut recorded = |Aside((slot, name)): Recorded| match context.records.store().symbols.get(name) {
             "" => put!(out, " // #", slot),
             name => put!(out, " // #", slot, " = $", Comment(name)),
         };
         match *step {
-            Step::Record(what) | Step::RecordChild(_, what) => recorded(what),
-            Step::CheckCondition(id) => {
+            MatcherOp::Record(what) | MatcherOp::RecordChild(_, what) => recorded(what),
+            MatcherOp::CheckCondition(id) => {
                 put!(out, " // ", Comment(&context.patterns.conditions()[id.index()].code))
             }
-            Step::CheckPredicate(id, _) => {
+            MatcherOp::CheckPredicate(id, _) => {
                 put!(out, " // ", Comment(context.patterns.vocabulary().fragment(id).def.name()))
             }
-            Step::CheckComplex(_, Same(complex)) => put!(out, " // ", Comment(complex.def.name())),
-            Step::CheckInteger(value)
-            | Step::CheckChildInteger(_, value)
-            | Step::CheckAnd(value)
-            | Step::CheckOr(value)
-            | Step::EmitInteger(_, value)
+            MatcherOp::CheckComplex(_, Same(complex)) => put!(out, " // ", Comment(complex.def.name())),
+            MatcherOp::CheckInteger(value)
+            | MatcherOp::CheckChildInteger(_, value)
+            | MatcherOp::CheckAnd(value)
+            | MatcherOp::CheckOr(value)
+            | MatcherOp::EmitInteger(_, value)
                 if !(0..64).contains(&value) =>
             {
                 put!(out, " // ", value);
             }
-            Step::EmitClass(class) => put!(out, " // ", Comment(&context.classes[class].name)),
-            Step::EmitSubRegisterIndex(id) => {
+            MatcherOp::EmitClass(class) => put!(out, " // ", Comment(&context.classes[class].name)),
+            MatcherOp::EmitSubRegisterIndex(id) => {
                 put!(out, " // ", Comment(&context.sub_registers.index(id).name))
             }
-            Step::Transform(_, id) => put!(out, " // ", Comment(context.records.record(id).name())),
-            Step::EmitNode(ref node) if !node.types.is_empty() => put!(out, " // #", node.first_result.0),
-            Step::MorphNode(ref node) => describe(context, node.pattern.0, out),
-            Step::Complete(ref complete) => describe(context, complete.1.0, out),
+            MatcherOp::Transform(_, id) => put!(out, " // ", Comment(context.records.record(id).name())),
+            MatcherOp::EmitNode(ref node) if !node.types.is_empty() => {
+                put!(out, " // #", node.first_result.0)
+            }
+            MatcherOp::MorphNode(ref node) => describe(context, node.pattern.0, out),
+            MatcherOp::Complete(ref complete) => describe(context, complete.1.0, out),
             _ => {}
         }
     }
 }
 
 /// What the byte code has no room for in a step, if anything.
-pub fn excess(step: &Step) -> Option<&'static str> {
+pub fn excess(step: &MatcherOp) -> Option<&'static str> {
     const BYTE: usize = u8::MAX as usize;
     match step {
-        Step::MoveChild(child) | Step::MoveSibling(child) if *child as usize > BYTE => {
+        MatcherOp::MoveChild(child) | MatcherOp::MoveSibling(child) if *child as usize > BYTE => {
             Some("matches a node with more than 256 operands")
         }
-        Step::EmitNode(node) | Step::MorphNode(node) if node.flags.variadic > Some(7) => {
+        MatcherOp::EmitNode(node) | MatcherOp::MorphNode(node) if node.flags.variadic > Some(7) => {
             Some("matches more than 7 fixed operands of a variadic node")
         }
-        Step::EmitNode(node) | Step::MorphNode(node) if node.types.len() > BYTE => {
+        MatcherOp::EmitNode(node) | MatcherOp::MorphNode(node) if node.types.len() > BYTE => {
             Some("builds an instruction with more than 255 results")
         }
         _ if step.inputs().len() > BYTE => Some("passes more than 255 values at once"),
-        Step::EmitNode(_) | Step::MorphNode(_) | Step::Complete(_) => None,
+        MatcherOp::EmitNode(_) | MatcherOp::MorphNode(_) | MatcherOp::Complete(_) => None,
         _ => step.inputs().iter().any(|&slot| slot as usize > BYTE).then_some("records more than 256 values"),
     }
 }

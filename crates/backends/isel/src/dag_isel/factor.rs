@@ -10,7 +10,7 @@ use source::Diagnostic;
 use target::value_types::{ValueTypeId, ValueTypes};
 
 use super::context::Context;
-use super::step::{ChoiceKind, Matcher, Step};
+use super::step::{ChoiceKind, Matcher, MatcherOp};
 
 /// Scopes with this many arms are worth a hash table.
 const LARGE: usize = 32;
@@ -24,6 +24,7 @@ enum Group<'a, 'r> {
     Several(Vec<Matcher<'a, 'r>>),
 }
 
+#[doc(alias = "FactorNodes")]
 pub struct Factoring<'a, 'r> {
     types: &'a ValueTypes<'r>,
     pointer: Option<ValueTypeId>,
@@ -45,19 +46,19 @@ impl<'a, 'r> Factoring<'a, 'r> {
 
     /// Notes an arm that ends a group, if llvm-tblgen would go on. It compares neither the results whose types
     /// are checked nor the operands that a predicate gets.
-    fn note_end_of_group(&self, head: &Step<'a, 'r>, arm: &Matcher<'a, 'r>) {
-        if !matches!(head, Step::CheckType(..) | Step::CheckPredicate(_, Some(_))) {
+    fn note_end_of_group(&self, head: &MatcherOp<'a, 'r>, arm: &Matcher<'a, 'r>) {
+        if !matches!(head, MatcherOp::CheckType(..) | MatcherOp::CheckPredicate(_, Some(_))) {
             return;
         }
         let alike = find_movable(arm, |step| discriminant(step) == discriminant(head));
         let span = || arm.first_pattern().map(|pattern| pattern.record.span());
         let correction = match (head, alike.map(|at| &arm.reversed[at])) {
-            (&Step::CheckType(a, x), Some(&Step::CheckType(b, y)))
+            (&MatcherOp::CheckType(a, x), Some(&MatcherOp::CheckType(b, y)))
                 if x != y && (a == b || self.differ(a, b)) =>
             {
                 Diagnostic::correction("type-check-of-other-result", span())
             }
-            (Step::CheckPredicate(a, _), Some(Step::CheckPredicate(b, _))) if a == b => {
+            (MatcherOp::CheckPredicate(a, _), Some(MatcherOp::CheckPredicate(b, _))) if a == b => {
                 Diagnostic::correction("predicate-of-other-operands", span())
             }
             _ => return,
@@ -145,7 +146,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
     }
 
     /// Moves a test to the front of an arm, if that settles how the arm relates to `wanted`.
-    fn bring_forward(&self, arm: &mut Matcher<'a, 'r>, wanted: &Step<'a, 'r>) -> bool {
+    fn bring_forward(&self, arm: &mut Matcher<'a, 'r>, wanted: &MatcherOp<'a, 'r>) -> bool {
         let found = wanted
             .is_test()
             .then(|| find_movable(arm, |step| discriminant(step) == discriminant(wanted)))
@@ -157,8 +158,8 @@ impl<'a, 'r> Factoring<'a, 'r> {
         true
     }
 
-    fn exclude_each_other(&self, a: &Step, b: &Step) -> bool {
-        use Step::*;
+    fn exclude_each_other(&self, a: &MatcherOp, b: &MatcherOp) -> bool {
+        use MatcherOp::*;
         match (a, b) {
             (CheckOpcode(a), CheckOpcode(b)) => a != b,
             (CheckOpcode(opcode), &CheckType(ty, result)) | (&CheckType(ty, result), CheckOpcode(opcode)) => {
@@ -207,7 +208,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
             return arms.pop().unwrap_or_default();
         }
         let opcode = |arm: &Matcher| {
-            if let Some(Step::CheckOpcode(opcode)) = arm.head() { Some(opcode.name) } else { None }
+            if let Some(MatcherOp::CheckOpcode(opcode)) = arm.head() { Some(opcode.name) } else { None }
         };
         if let Some(opcodes) = arms.iter().map(opcode).collect::<Option<Vec<u32>>>() {
             pop_heads(&mut arms);
@@ -221,8 +222,8 @@ impl<'a, 'r> Factoring<'a, 'r> {
 
     /// The place and the type of an arm's first type check, if a switch can do it instead.
     fn switchable_type(&self, arm: &Matcher) -> Option<(usize, ValueTypeId)> {
-        let at = find_movable(arm, |step| matches!(step, Step::CheckType(..)))?;
-        let Step::CheckType(ty, 0) = arm.reversed[at] else { return None };
+        let at = find_movable(arm, |step| matches!(step, MatcherOp::CheckType(..)))?;
+        let MatcherOp::CheckType(ty, 0) = arm.reversed[at] else { return None };
         (![self.pointer, self.capability_pointer].contains(&Some(ty))).then_some((at, ty))
     }
 
@@ -249,7 +250,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
         let mut arms: Vec<Matcher> = cases.into_values().map(finish).collect();
         match (&types[..], arms.first_mut()) {
             (&[only], Some(arm)) => {
-                arm.reversed.push(Step::CheckType(only, 0));
+                arm.reversed.push(MatcherOp::CheckType(only, 0));
                 take(arm)
             }
             _ => Matcher::choose(ChoiceKind::Type(types), arms),
@@ -258,7 +259,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
 }
 
 /// Removes each arm's first step, and returns the first arm's.
-fn pop_heads<'a, 'r>(arms: &mut [Matcher<'a, 'r>]) -> Option<Step<'a, 'r>> {
+fn pop_heads<'a, 'r>(arms: &mut [Matcher<'a, 'r>]) -> Option<MatcherOp<'a, 'r>> {
     let (first, rest) = arms.split_first_mut()?;
     rest.iter_mut().for_each(|arm| drop(arm.reversed.pop()));
     first.reversed.pop()
@@ -266,7 +267,7 @@ fn pop_heads<'a, 'r>(arms: &mut [Matcher<'a, 'r>]) -> Option<Step<'a, 'r>> {
 
 /// The place in `reversed` of the first step that passes `test`, if it could run first.
 #[inline]
-fn find_movable<'a, 'r>(arm: &Matcher<'a, 'r>, test: impl Fn(&Step<'a, 'r>) -> bool) -> Option<usize> {
+fn find_movable<'a, 'r>(arm: &Matcher<'a, 'r>, test: impl Fn(&MatcherOp<'a, 'r>) -> bool) -> Option<usize> {
     let at = arm.reversed.iter().rposition(|step| test(step) || !step.lets_tests_pass())?;
     test(&arm.reversed[at]).then_some(at)
 }
@@ -274,9 +275,9 @@ fn find_movable<'a, 'r>(arm: &Matcher<'a, 'r>, test: impl Fn(&Step<'a, 'r>) -> b
 /// What a first step asks and the answer it wants, for the steps of which one answer rules out all others.
 fn case_of(arm: &Matcher) -> Option<(u8, i64)> {
     match *arm.head()? {
-        Step::CheckChildInteger(child, value) => Some((child, value)),
-        Step::CheckInteger(value) => Some((u8::MAX - 1, value)),
-        Step::CheckOpcode(opcode) => Some((u8::MAX, opcode.name.into())),
+        MatcherOp::CheckChildInteger(child, value) => Some((child, value)),
+        MatcherOp::CheckInteger(value) => Some((u8::MAX - 1, value)),
+        MatcherOp::CheckOpcode(opcode) => Some((u8::MAX, opcode.name.into())),
         _ => None,
     }
 }

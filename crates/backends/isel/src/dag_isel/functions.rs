@@ -9,9 +9,12 @@ use super::context::Context;
 use super::numbering::{NodePredicate, Numbering};
 use super::table::Table;
 
-const PROLOGUE: &str = r#"// Include this file inside the selector's class to define its functions there. Or include it there with
+const USAGE: &str = "\
+// Include this file inside the selector's class to define its functions there. Or include it there with
 // GET_DAGISEL_DECL defined, and again outside with GET_DAGISEL_BODY defined as the name of the class.
+";
 
+const PROLOGUE: &str = r#"
 #if defined(GET_DAGISEL_DECL) && defined(GET_DAGISEL_BODY)
 #error Define GET_DAGISEL_DECL or GET_DAGISEL_BODY or neither, but not both
 #endif
@@ -54,6 +57,7 @@ pub fn write_file(
     table: &Table,
     out: &mut CppWriter,
 ) -> Result<()> {
+    out.push_str(USAGE);
     out.push_str(PROLOGUE);
     function(out, "void", "SelectCode(SDNode *N)", false, |out| {
         out.push_str(BEFORE_TABLE);
@@ -129,10 +133,8 @@ fn dispatcher(
 ) {
     if cases.len() > 0 {
         function(out, result, signature, true, |out| {
-            wln!(
-                out,
-                "{prologue}  switch ({number}) {{\n  default: llvm_unreachable(\"the matcher table has no such {number}\");"
-            );
+            wln!(out, "{prologue}  switch ({number}) {{");
+            wln!(out, "  default: llvm_unreachable(\"the matcher table has no such {number}\");");
             cases.enumerate().for_each(|(index, case)| wln!(out, "  case {index}: {case}"));
             wln!(out, "  }}");
         });

@@ -5,6 +5,7 @@
 
 mod context;
 mod contract;
+mod coverage;
 mod encode;
 mod factor;
 mod functions;

@@ -12,7 +12,7 @@ use target::patterns::{ComplexPattern, ConditionId, FragmentId};
 
 use super::context::Context;
 use super::predicate_code::predicate_code;
-use super::step::{Matcher, Step};
+use super::step::{Matcher, MatcherOp};
 
 type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
 
@@ -61,10 +61,10 @@ impl<'a, 'r> Numbering<'a, 'r> {
         let (mut conditions, mut complex, mut fragments) = (Uses::new(), Uses::new(), Uses::new());
         let mut transforms = IndexSet::default();
         matcher.walk(&mut |step| match *step {
-            Step::CheckCondition(id) => _ = conditions.add(id, 1, ()),
-            Step::CheckComplex(_, Same(pattern)) => _ = complex.add(pattern.def.id(), 1, pattern),
-            Step::CheckPredicate(id, _) => _ = fragments.add(id, 1, ()),
-            Step::Transform(_, id) => _ = transforms.insert(id),
+            MatcherOp::CheckCondition(id) => _ = conditions.add(id, 1, ()),
+            MatcherOp::CheckComplex(_, Same(pattern)) => _ = complex.add(pattern.def.id(), 1, pattern),
+            MatcherOp::CheckPredicate(id, _) => _ = fragments.add(id, 1, ()),
+            MatcherOp::Transform(_, id) => _ = transforms.insert(id),
             _ => {}
         });
 

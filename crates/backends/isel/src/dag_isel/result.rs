@@ -12,7 +12,7 @@ use target::value_types::ValueTypeId;
 
 use super::contract::can_morph;
 use super::source::{Builder, Variable, properties};
-use super::step::{Aside, NewNode, NodeFlags, Slots, Step};
+use super::step::{Aside, MatcherOp, NewNode, NodeFlags, Slots};
 
 fn accesses_memory(flags: Flags) -> bool {
     flags.has(Flag::MayLoad) || flags.has(Flag::MayStore)
@@ -28,14 +28,14 @@ struct Whole<'a, 'r> {
 impl<'a, 'r> Builder<'_, 'a, 'r> {
     pub fn result(&mut self) -> Result<()> {
         if !self.chains.is_empty() {
-            self.steps.push(Step::MergeChains(Box::new(std::mem::take(&mut self.chains))));
+            self.steps.push(MatcherOp::MergeChains(Box::new(std::mem::take(&mut self.chains))));
         }
         let result = self.context.patterns.result(self.pattern);
         let mut values = Slots::new();
         let source_properties = self.source_properties();
         self.operand(Whole { result, source_properties }, result, &mut values)?;
         let results = self.replacements(result, &values)?;
-        self.steps.push(Step::Complete(Box::new((results, Same(self.pattern)))));
+        self.steps.push(MatcherOp::Complete(Box::new((results, Same(self.pattern)))));
         Ok(())
     }
 
@@ -77,8 +77,8 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         };
         // llvm-tblgen counts the extra results twice, which shows unless the node is changed in place.
         let extra = pattern.extra_results().len();
-        let is_morphed = |step: &Step| match step {
-            Step::EmitNode(node) => can_morph(node, &results, properties(self.root)),
+        let is_morphed = |step: &MatcherOp| match step {
+            MatcherOp::EmitNode(node) => can_morph(node, &results, properties(self.root)),
             _ => false,
         };
         let lists_too_many =
@@ -91,7 +91,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         Ok(results)
     }
 
-    fn produce(&mut self, step: Step<'a, 'r>, out: &mut Slots) {
+    fn produce(&mut self, step: MatcherOp<'a, 'r>, out: &mut Slots) {
         self.steps.push(step);
         out.push(self.take_slot());
     }
@@ -108,12 +108,12 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 let mut input = Slots::new();
                 self.operand(whole, child, &mut input)?;
                 let Some(&slot) = input.first() else { return Err(self.gives_nothing(child)) };
-                Step::Transform(slot, transform)
+                MatcherOp::Transform(slot, transform)
             }
             (Op::Int(value), _) => {
                 let unused_bits =
                     64_u64.checked_sub(self.context.types[node.ty()].size).map_or(0, |bits| bits % 64);
-                Step::EmitInteger(node.ty(), value << unused_bits >> unused_bits)
+                MatcherOp::EmitInteger(node.ty(), value << unused_bits >> unused_bits)
             }
             _ => self.constant(node)?,
         };
@@ -140,7 +140,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 .into());
         };
         if computed.is_none() && matches!(node.operator_name(), "imm" | "fpimm") {
-            self.produce(Step::ConvertToTarget(slots.start), out);
+            self.produce(MatcherOp::ConvertToTarget(slots.start), out);
         } else if node.operand_count() > slots.len() {
             let (name, wanted, given) = (node.name(), node.operand_count(), slots.len());
             let message = format!(
@@ -153,7 +153,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         Ok(())
     }
 
-    fn constant(&self, node: NodeRef<'a, 'r>) -> Result<Step<'a, 'r>> {
+    fn constant(&self, node: NodeRef<'a, 'r>) -> Result<MatcherOp<'a, 'r>> {
         let (context, user) = (self.context, self.pattern.record);
         let unusable = || {
             self.error(
@@ -164,15 +164,15 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         let leaf = node.leaf().ok_or_else(unusable)?;
         Ok(match leaf.kind {
             LeafKind::Register => {
-                Step::EmitRegister(node.ty(), Some(context.registers.require(leaf.def, user)?))
+                MatcherOp::EmitRegister(node.ty(), Some(context.registers.require(leaf.def, user)?))
             }
-            LeafKind::ZeroRegister => Step::EmitRegister(node.ty(), None),
-            LeafKind::RegisterClass => Step::EmitClass(context.classes.require(leaf.def, user)?),
+            LeafKind::ZeroRegister => MatcherOp::EmitRegister(node.ty(), None),
+            LeafKind::RegisterClass => MatcherOp::EmitClass(context.classes.require(leaf.def, user)?),
             LeafKind::RegisterOperand => {
-                Step::EmitClass(context.classes.require(leaf.def.def("RegClass")?, user)?)
+                MatcherOp::EmitClass(context.classes.require(leaf.def.def("RegClass")?, user)?)
             }
             LeafKind::SubRegisterIndex => {
-                Step::EmitSubRegisterIndex(context.registers.index_id(leaf.def).ok_or_else(unusable)?)
+                MatcherOp::EmitSubRegisterIndex(context.registers.index_id(leaf.def).ok_or_else(unusable)?)
             }
             LeafKind::UndefinedTiedInput => {
                 let instruction = context
@@ -191,9 +191,9 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         types: SmallVec<[ValueTypeId; 4]>,
         operands: Slots,
         flags: NodeFlags,
-    ) -> Step<'a, 'r> {
+    ) -> MatcherOp<'a, 'r> {
         let (first_result, pattern) = (Aside(self.next_slot), Aside(self.pattern));
-        Step::EmitNode(Box::new(NewNode {
+        MatcherOp::EmitNode(Box::new(NewNode {
             instruction: Same(instruction),
             types,
             operands,
@@ -266,7 +266,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         let mut types: SmallVec<[ValueTypeId; 4]> = node.types().collect();
         if node.is(whole.result) {
             for &(register, slot) in &self.register_inputs {
-                self.steps.push(Step::CopyToRegister(
+                self.steps.push(MatcherOp::CopyToRegister(
                     slot,
                     context.registers.require(register, self.pattern.record)?,
                 ));

@@ -16,7 +16,7 @@ use target::value_types::ValueTypeId;
 use super::context::Context;
 use super::contract::contract;
 use super::encode::excess;
-use super::step::{Aside, Matcher, Slot, Slots, Step};
+use super::step::{Aside, Matcher, MatcherOp, Slot, Slots};
 
 /// What a recorded value can be looked up by.
 #[derive(Clone, Copy)]
@@ -41,11 +41,12 @@ impl PartialEq for Variable<'_, '_> {
 }
 
 /// Builds the steps of one pattern.
+#[doc(alias = "MatcherGen")]
 pub struct Builder<'b, 'a, 'r> {
     pub context: &'a Context<'a, 'r>,
     pub pattern: &'a Pattern<'r>,
     pub root: NodeRef<'a, 'r>,
-    pub steps: &'b mut Vec<Step<'a, 'r>>,
+    pub steps: &'b mut Vec<MatcherOp<'a, 'r>>,
     probe: &'b mut TypeProbe,
     pub next_slot: Slot,
     /// With the node that was recorded.
@@ -65,7 +66,7 @@ pub fn add_matchers<'a, 'r>(
     context: &'a Context<'a, 'r>,
     pattern: &'a Pattern<'r>,
     probe: &mut TypeProbe,
-    steps: &mut Vec<Step<'a, 'r>>,
+    steps: &mut Vec<MatcherOp<'a, 'r>>,
     matchers: &mut Vec<Matcher<'a, 'r>>,
     corrections: &mut Vec<Diagnostic>,
 ) -> Result<()> {
@@ -112,7 +113,9 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         if let Some(excess) = matcher.steps().find_map(excess) {
             bail!(record, "this pattern {excess}, which the matcher table cannot hold");
         }
-        if self.glue_slot.is_some_and(|glue| matcher.steps().flat_map(Step::inputs).any(|&slot| slot > glue))
+        if self
+            .glue_slot
+            .is_some_and(|glue| matcher.steps().flat_map(MatcherOp::inputs).any(|&slot| slot > glue))
         {
             self.corrections.push(Diagnostic::correction("inner-glue-slot", record.span()));
         }
@@ -129,19 +132,20 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     }
 
     fn record(&mut self, name: Symbol) -> Slot {
-        self.steps.push(Step::Record(Aside((self.next_slot, name))));
+        self.steps.push(MatcherOp::Record(Aside((self.next_slot, name))));
         self.take_slot()
     }
 
     fn check_opcode(&mut self, node: Record<'r>) -> Result<()> {
-        self.steps.push(Step::CheckOpcode(self.context.opcode(node)?));
+        self.steps.push(MatcherOp::CheckOpcode(self.context.opcode(node)?));
         Ok(())
     }
 
     /// The slow tests come last: the subtarget's features, then complex patterns.
     fn source(&mut self) -> Result<()> {
         self.node(self.root)?;
-        self.steps.extend(self.context.conditions[self.pattern.condition.index()].map(Step::CheckCondition));
+        self.steps
+            .extend(self.context.conditions[self.pattern.condition.index()].map(MatcherOp::CheckCondition));
         for (node, input) in std::mem::take(&mut self.complex_nodes) {
             let Some(complex) = node.complex() else { continue };
             let (mut slot, end) = (self.next_slot, self.next_slot + complex.operand_count as Slot);
@@ -157,7 +161,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 self.complex_results.push((named.symbol(), slot..end));
                 slot += named.operand_count() as Slot;
             }
-            self.steps.push(Step::CheckComplex(input, Same(complex)));
+            self.steps.push(MatcherOp::CheckComplex(input, Same(complex)));
             self.next_slot += complex.operand_count as Slot;
             if complex.properties.has(NodeProperties::HAS_CHAIN) {
                 let chain = self.take_slot();
@@ -176,7 +180,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     ) -> Option<NodeRef<'a, 'r>> {
         let known = |variable| self.variables.iter().find(|entry| entry.0 == variable).map(|it| (it.1, it.2));
         let earlier = variables.clone().find_map(known);
-        self.steps.extend(earlier.map(|(slot, _)| Step::CheckSame(slot)));
+        self.steps.extend(earlier.map(|(slot, _)| MatcherOp::CheckSame(slot)));
         let (slot, first) = earlier.unwrap_or_else(|| (self.record(name), node));
         if earlier.is_some() {
             self.variables.retain(|entry| !variables.clone().any(|variable| variable == entry.0));
@@ -221,13 +225,13 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         for call in node.predicates() {
             let operands =
                 call.scope.map(|scope| self.predicate_operands(node, scope, call.fragment)).transpose()?;
-            self.steps.push(Step::CheckPredicate(call.id, operands));
+            self.steps.push(MatcherOp::CheckPredicate(call.id, operands));
             if call.fragment.is_immediate() && call.fragment.tests_any(&Test::USES) {
                 self.corrections.push(Diagnostic::correction("uses-of-immediate", call.fragment.def.span()));
             }
         }
         for result in unproven {
-            self.steps.extend(node.types().nth(result.into()).map(|ty| Step::CheckType(ty, result)));
+            self.steps.extend(node.types().nth(result.into()).map(|ty| MatcherOp::CheckType(ty, result)));
         }
         Ok(())
     }
@@ -257,7 +261,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             if is_root {
                 self.check_opcode(records.require_def("imm")?)?;
             }
-            self.steps.push(Step::CheckInteger(value));
+            self.steps.push(MatcherOp::CheckInteger(value));
         }
         let Some(leaf) = node.leaf() else { return Ok(()) };
         match leaf.kind {
@@ -266,14 +270,14 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                     format!("the selector cannot compare with `{}`, which depends on the mode", leaf.def);
                 return Err(self.error(node, message).note(None, "write a pattern for each type").into());
             }
-            LeafKind::ValueType(ty) if !node.is_named() => self.steps.push(Step::CheckValueType(ty)),
+            LeafKind::ValueType(ty) if !node.is_named() => self.steps.push(MatcherOp::CheckValueType(ty)),
             LeafKind::ValueType(_) | LeafKind::SubRegisterIndex | LeafKind::SourceValue => {}
             kind if kind.is_class() => {}
             LeafKind::Register => {
                 let slot = self.record(Symbol::EMPTY);
                 self.register_inputs.push((leaf.def, slot));
             }
-            LeafKind::ConditionCode => self.steps.push(Step::CheckConditionCode(leaf.def.id())),
+            LeafKind::ConditionCode => self.steps.push(MatcherOp::CheckConditionCode(leaf.def.id())),
             LeafKind::Complex => match self.slot_of(Variable::Name(node.symbol())) {
                 Some(slot) => self.complex_nodes.push((node, slot)),
                 None => {
@@ -292,9 +296,9 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                     })?)?;
                 }
                 self.steps.push(if leaf.kind == LeafKind::AllOnes {
-                    Step::CheckAllOnes
+                    MatcherOp::CheckAllOnes
                 } else {
-                    Step::CheckAllZeros
+                    MatcherOp::CheckAllZeros
                 });
             }
             _ => {
@@ -308,9 +312,9 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     }
 
     fn child(&mut self, position: usize, child: NodeRef<'a, 'r>) -> Result<()> {
-        self.steps.push(Step::MoveChild(position as u32));
+        self.steps.push(MatcherOp::MoveChild(position as u32));
         self.node(child)?;
-        self.steps.push(Step::MoveParent);
+        self.steps.push(MatcherOp::MoveParent);
         Ok(())
     }
 
@@ -332,14 +336,14 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         self.check_opcode(def)?;
         let properties = node.properties();
         if properties.has(NodeProperties::MEMORY_OPERAND) {
-            self.steps.push(Step::RecordMemoryOperand);
+            self.steps.push(MatcherOp::RecordMemoryOperand);
         }
         let has_chain = properties.has(NodeProperties::HAS_CHAIN);
         if has_chain {
             let slot = self.record(Symbol::EMPTY);
             self.chains.push(slot);
             if !is_root && !self.is_only_input_of_root(node) {
-                self.steps.push(Step::CheckFoldable);
+                self.steps.push(MatcherOp::CheckFoldable);
             }
         }
         if properties.has(NodeProperties::OUT_GLUE) && !is_root {
@@ -347,7 +351,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             self.glue_slot.get_or_insert(slot);
         }
         if properties.has(NodeProperties::IN_GLUE | NodeProperties::OPTIONAL_IN_GLUE) {
-            self.steps.push(Step::CaptureGlue);
+            self.steps.push(MatcherOp::CaptureGlue);
         }
         node.children()
             .enumerate()
@@ -411,12 +415,12 @@ fn implies_shape(first: NodeRef, second: NodeRef) -> bool {
 }
 
 /// The DAG combiner drops bits from the constant of an `and` or `or` when it knows them, so those take a looser test.
-fn mask_check<'a, 'r>(node: NodeRef<'a, 'r>) -> Option<(Step<'a, 'r>, NodeRef<'a, 'r>)> {
+fn mask_check<'a, 'r>(node: NodeRef<'a, 'r>) -> Option<(MatcherOp<'a, 'r>, NodeRef<'a, 'r>)> {
     let constant = node.child(1)?;
     let mask = constant.int().filter(|&mask| !(mask as u32).is_power_of_two())?;
     let check = match node.operator_name() {
-        "and" => Step::CheckAnd(mask),
-        "or" => Step::CheckOr(mask),
+        "and" => MatcherOp::CheckAnd(mask),
+        "or" => MatcherOp::CheckOr(mask),
         _ => return None,
     };
     (!node.has_predicates() && !constant.has_predicates()).then_some((check, node.child(0)?))

@@ -37,7 +37,8 @@ pub struct Opcode {
 pub type Recorded = Aside<(Slot, Symbol)>;
 
 #[derive(PartialEq)]
-pub enum Step<'a, 'r> {
+#[doc(alias = "Matcher")]
+pub enum MatcherOp<'a, 'r> {
     Record(Recorded),
     RecordChild(u8, Recorded),
     RecordMemoryOperand,
@@ -78,7 +79,7 @@ pub enum Step<'a, 'r> {
     Complete(Box<(Slots, Same<'a, Pattern<'r>>)>),
 }
 
-const _: () = assert!(size_of::<Step>() <= 16);
+const _: () = assert!(size_of::<MatcherOp>() <= 16);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct NodeFlags {
@@ -91,6 +92,7 @@ pub struct NodeFlags {
 }
 
 #[derive(PartialEq)]
+#[doc(alias = "EmitNodeMatcherCommon")]
 pub struct NewNode<'a, 'r> {
     pub instruction: Same<'a, Instruction<'r>>,
     pub types: SmallVec<[ValueTypeId; 4]>,
@@ -100,11 +102,11 @@ pub struct NewNode<'a, 'r> {
     pub pattern: Aside<&'a Pattern<'r>>,
 }
 
-impl Step<'_, '_> {
+impl MatcherOp<'_, '_> {
     /// Whether it only tests, cheaply, so that it may run earlier than written.
     #[inline]
     pub fn is_test(&self) -> bool {
-        use Step::*;
+        use MatcherOp::*;
         matches!(
             self,
             CheckSame(_)
@@ -130,7 +132,7 @@ impl Step<'_, '_> {
     /// The recorded values that it reads.
     #[inline]
     pub fn inputs(&self) -> &[Slot] {
-        use Step::*;
+        use MatcherOp::*;
         match self {
             CheckSame(slot)
             | CheckChildSame(_, slot)
@@ -148,7 +150,7 @@ impl Step<'_, '_> {
     /// Whether a test may move in front of it.
     #[inline]
     pub fn lets_tests_pass(&self) -> bool {
-        self.is_test() || matches!(self, Step::Record(_) | Step::RecordChild(..))
+        self.is_test() || matches!(self, MatcherOp::Record(_) | MatcherOp::RecordChild(..))
     }
 }
 
@@ -156,10 +158,11 @@ impl Step<'_, '_> {
 #[derive(Default)]
 pub struct Matcher<'a, 'r> {
     /// Last step first, since factoring works at the front.
-    pub reversed: Vec<Step<'a, 'r>>,
+    pub reversed: Vec<MatcherOp<'a, 'r>>,
     pub choice: Option<Box<Choice<'a, 'r>>>,
 }
 
+#[doc(alias("ScopeMatcher", "SwitchOpcodeMatcher", "SwitchTypeMatcher"))]
 pub struct Choice<'a, 'r> {
     pub kind: ChoiceKind,
     pub arms: Vec<Matcher<'a, 'r>>,
@@ -181,12 +184,12 @@ impl<'a, 'r> Matcher<'a, 'r> {
     }
 
     #[inline]
-    pub fn head(&self) -> Option<&Step<'a, 'r>> {
+    pub fn head(&self) -> Option<&MatcherOp<'a, 'r>> {
         self.reversed.last()
     }
 
     #[inline]
-    pub fn steps(&self) -> impl Iterator<Item = &Step<'a, 'r>> {
+    pub fn steps(&self) -> impl Iterator<Item = &MatcherOp<'a, 'r>> {
         self.reversed.iter().rev()
     }
 
@@ -205,14 +208,14 @@ impl<'a, 'r> Matcher<'a, 'r> {
     pub fn first_pattern(&self) -> Option<&'a Pattern<'r>> {
         match (&self.choice, self.reversed.first()) {
             (Some(choice), _) => choice.arms.first()?.first_pattern(),
-            (None, Some(Step::MorphNode(node))) => Some(node.pattern.0),
-            (None, Some(Step::Complete(complete))) => Some(complete.1.0),
+            (None, Some(MatcherOp::MorphNode(node))) => Some(node.pattern.0),
+            (None, Some(MatcherOp::Complete(complete))) => Some(complete.1.0),
             _ => None,
         }
     }
 
     /// Visits every step, in the order of the table.
-    pub fn walk<'m>(&'m self, visit: &mut impl FnMut(&'m Step<'a, 'r>)) {
+    pub fn walk<'m>(&'m self, visit: &mut impl FnMut(&'m MatcherOp<'a, 'r>)) {
         self.steps().for_each(&mut *visit);
         self.choice.iter().flat_map(|choice| &choice.arms).for_each(|arm| arm.walk(visit));
     }

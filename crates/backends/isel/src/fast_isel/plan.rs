@@ -30,6 +30,7 @@ pub enum Emit<'r> {
     SubRegister(String),
 }
 
+#[doc(alias = "InstructionMemo")]
 pub struct Choice<'a, 'r> {
     pub pattern: &'a Pattern<'r>,
     pub condition: &'a str,
@@ -43,6 +44,7 @@ pub type ByResultType<'a, 'r> = BTreeMap<ValueTypeId, Vec<Choice<'a, 'r>>>;
 pub type ByOperandType<'a, 'r> = BTreeMap<ValueTypeId, ByResultType<'a, 'r>>;
 pub type ByOpcode<'a, 'r> = BTreeMap<&'r str, ByOperandType<'a, 'r>>;
 
+#[doc(alias = "FastISelMap")]
 pub struct Plan<'a, 'r> {
     pub patterns: &'a Patterns<'r>,
     pub instructions: &'a Instructions<'r>,

@@ -164,10 +164,8 @@ impl<'p, 'a, 'r> Functions<'p, 'a, 'r> {
                 let arguments = passed().map(|operand| variable(operand).1).join(", ");
                 let (namespace, class) = (self.plan.instructions.namespace, &self.plan.classes[*class].name);
                 let comma = if arguments.is_empty() { "" } else { ", " };
-                wln!(
-                    out,
-                    "{indent}return fastEmitInst_{letters}({namespace}::{name}, &{namespace}::{class}RegClass{comma}{arguments});"
-                );
+                let opcode_and_class = format_args!("{namespace}::{name}, &{namespace}::{class}RegClass");
+                wln!(out, "{indent}return fastEmitInst_{letters}({opcode_and_class}{comma}{arguments});");
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::set::{Entries, modes_in};
-use super::universe::Wildcard;
-use super::{TypeBits, TypeSet, Universe};
+use super::bits::{TypeBits, modes_in};
+use super::set::{Entries, TypeSet};
+use super::universe::{Universe, Wildcard};
 use crate::hw_modes::HwModeId;
 use crate::value_types::{ValueType, ValueTypeId};
 
@@ -58,17 +58,18 @@ impl RuleCache {
 impl Universe<'_> {
     #[cold]
     fn apply(&self, rule: Rule, first: TypeSet, second: TypeSet) -> (TypeSet, TypeSet) {
+        let sets = &self.sets;
         let or_legal = |set: TypeSet, start: TypeBits| {
-            if set.is_unknown() { TypeSet::uniform(self.legal & start) } else { set }
+            if set.is_unknown() { sets.uniform(self.legal & start) } else { set }
         };
-        let only = |group: TypeBits| (or_legal(first, group).map(|bits| bits & group), second);
+        let only = |group: TypeBits| (sets.map(or_legal(first, group), |bits| bits & group), second);
         let (any, vector, scalar) = (self.legal, self.vectors, self.legal - self.vectors);
         let (starts, narrow): (_, fn(&Self, &mut TypeBits, &mut TypeBits)) = match rule {
             Rule::Within => return (self.within(first, second), second),
             Rule::Integer => return only(self.integers),
             Rule::Float => return only(self.floats),
             Rule::Vector => return only(self.vectors),
-            Rule::Arbitrary => return (first.map(|bits| bits.iter().take(1).collect()), second),
+            Rule::Arbitrary => return (sets.map(first, |bits| bits.iter().take(1).collect()), second),
             Rule::Smaller => ((any, any), Self::smaller),
             Rule::HasElement => ((vector, scalar), Self::has_element),
             Rule::HasPart => ((vector, vector), Self::has_part),
@@ -77,22 +78,23 @@ impl Universe<'_> {
         };
         let (first, second) = (or_legal(first, starts.0), or_legal(second, starts.1));
         let (first_entries, second_entries): (Entries, Entries) =
-            modes_in(first.listed_modes() | second.listed_modes())
+            modes_in(sets[first].listed_modes | sets[second].listed_modes)
                 .map(|mode| {
-                    let (mut a, mut b) = (first.in_mode(mode), second.in_mode(mode));
+                    let (mut a, mut b) = (sets[first].in_mode(mode), sets[second].in_mode(mode));
                     narrow(self, &mut a, &mut b);
                     ((mode, a), (mode, b))
                 })
                 .unzip();
-        (first.with_entries(first_entries), second.with_entries(second_entries))
+        (sets.with_entries(first, first_entries), sets.with_entries(second, second_entries))
     }
 
     fn within(&self, set: TypeSet, limit: TypeSet) -> TypeSet {
-        let has_default = set.listed_modes() & 1 << HwModeId::DEFAULT.index() != 0;
-        let modes = set.listed_modes() | if has_default { limit.listed_modes() } else { 0 };
+        let (own, limit) = (&self.sets[set], &self.sets[limit]);
+        let has_default = own.listed_modes & 1 << HwModeId::DEFAULT.index() != 0;
+        let modes = own.listed_modes | if has_default { limit.listed_modes } else { 0 };
         let narrowed =
-            modes_in(modes).map(|mode| (mode, self.intersect(set.in_mode(mode), limit.in_mode(mode))));
-        set.with_entries(narrowed.collect())
+            modes_in(modes).map(|mode| (mode, self.intersect(own.in_mode(mode), limit.in_mode(mode))));
+        self.sets.with_entries(set, narrowed.collect())
     }
 
     /// A plain intersection, but for the stand-ins: one matches any type of its family, and yields to the

@@ -1,266 +1,199 @@
 //! Sets of value types, by hardware mode.
 
-use std::ops::{BitAnd, BitOr, Sub};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::bits::TypeBits;
 use crate::hw_modes::HwModeId;
 use crate::value_types::ValueTypeId;
-
-const WORDS: usize = 8;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct TypeBits([u64; WORDS]);
-
-impl TypeBits {
-    pub const CAPACITY: usize = WORDS * 64;
-
-    pub fn insert(&mut self, id: ValueTypeId) {
-        self.0[id.index() / 64] |= 1 << (id.index() % 64);
-    }
-
-    pub fn contains(&self, id: ValueTypeId) -> bool {
-        self.0[id.index() / 64] >> (id.index() % 64) & 1 == 1
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0 == [0; WORDS]
-    }
-
-    pub fn meets(self, other: Self) -> bool {
-        !(self & other).is_empty()
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = ValueTypeId> + Clone {
-        self.0.into_iter().enumerate().flat_map(|(index, word)| {
-            let nonzero = |word: u64| (word != 0).then_some(word);
-            std::iter::successors(nonzero(word), move |word| nonzero(word & (word - 1)))
-                .map(move |word| ValueTypeId::new(index * 64 + word.trailing_zeros() as usize))
-        })
-    }
-
-    pub fn retain(&mut self, mut keep: impl FnMut(ValueTypeId) -> bool) {
-        *self = self.iter().filter(|&id| keep(id)).collect();
-    }
-
-    fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        Self(std::array::from_fn(|index| combine(self.0[index], other.0[index])))
-    }
-}
-
-impl FromIterator<ValueTypeId> for TypeBits {
-    fn from_iter<I: IntoIterator<Item = ValueTypeId>>(ids: I) -> Self {
-        let mut bits = Self::default();
-        ids.into_iter().for_each(|id| bits.insert(id));
-        bits
-    }
-}
-
-impl BitAnd for TypeBits {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & b)
-    }
-}
-
-impl BitOr for TypeBits {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.zip(other, |a, b| a | b)
-    }
-}
-
-impl Sub for TypeBits {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & !b)
-    }
-}
 
 /// By ascending mode. The default mode's entry, if there is one, serves for the modes that have none.
 pub type Entries = Vec<(HwModeId, TypeBits)>;
 
-struct Data {
-    id: u32,
-    /// Equal for sets that allow the same types in every mode, however they list them.
-    meaning: u32,
-    entries: &'static [(HwModeId, TypeBits)],
-    address_space: Option<u32>,
-    listed_modes: u64,
-    viable_modes: u64,
-    is_ambiguous: bool,
-    is_single: bool,
-    /// The lowest type of the first entry.
-    first: ValueTypeId,
-}
-
-/// An interned set. A description has a few thousand of a hundred bytes each, and descriptions share them, so
-/// they live as long as the process and a set is just a reference.
+/// A set in a description's [`TypeSets`]. It carries what inference asks most often, so that needs no lookup.
+/// From the lowest bit: four flags, the lowest type of the first entry, the id and the meaning.
+#[doc(alias = "TypeSetByHwMode")]
 #[derive(Clone, Copy)]
-pub struct TypeSet(&'static Data);
+pub struct TypeSet(u64);
 
-type Key = (&'static [(HwModeId, TypeBits)], Option<u32>);
-
-#[derive(Default)]
-struct Interner {
-    sets: FxHashMap<Key, TypeSet>,
-    entries: FxHashMap<Entries, &'static [(HwModeId, TypeBits)]>,
-    meanings: FxHashMap<Entries, u32>,
-}
-
-static INTERNER: LazyLock<Mutex<Interner>> = LazyLock::new(Mutex::default);
+const IMPOSSIBLE: u64 = 1;
+const AMBIGUOUS: u64 = 2;
+const SINGLE: u64 = 4;
+const UNIFORM: u64 = 8;
+const FIRST_SHIFT: u32 = 4;
+const ID_SHIFT: u32 = FIRST_SHIFT + TypeBits::CAPACITY.ilog2();
+const ID_BITS: u32 = (u64::BITS - ID_SHIFT) / 2;
+const MEANING_SHIFT: u32 = ID_SHIFT + ID_BITS;
 
 impl TypeSet {
     /// Nothing is known yet.
-    pub const UNKNOWN: TypeSet = TypeSet(&Data {
-        id: 0,
-        meaning: 0,
-        entries: &[],
-        address_space: None,
-        listed_modes: 0,
-        viable_modes: 0,
-        is_ambiguous: false,
-        is_single: false,
-        first: ValueTypeId::INVALID,
-    });
+    pub const UNKNOWN: TypeSet = TypeSet(0);
 
-    pub fn new(entries: Entries, address_space: Option<u32>) -> Self {
-        let Some(&(first_mode, first_bits)) = entries.first() else { return Self::UNKNOWN };
-        let interner = &mut *INTERNER.lock().unwrap_or_else(PoisonError::into_inner);
-        let entries = *interner.entries.entry(entries).or_insert_with_key(|entries| entries.clone().leak());
-        let id = interner.sets.len() as u32 + 1;
-        *interner.sets.entry((entries, address_space)).or_insert_with(|| {
-            let fallback = if first_mode == HwModeId::DEFAULT { first_bits } else { TypeBits::default() };
-            let mut essential: Entries =
-                entries.iter().copied().filter(|entry| entry.1 != fallback).collect();
-            essential.push((HwModeId::DEFAULT, fallback));
-            let next_meaning = interner.meanings.len() as u32 + 1;
-            let modes_where = |test: fn(&TypeBits) -> bool| {
-                entries
-                    .iter()
-                    .filter(|entry| test(&entry.1))
-                    .fold(0_u64, |mask, entry| mask | 1 << entry.0.index())
-            };
-            let listed_modes = modes_where(|_| true);
-            TypeSet(Box::leak(Box::new(Data {
-                id,
-                meaning: *interner.meanings.entry(essential).or_insert(next_meaning),
-                entries,
-                address_space,
-                listed_modes,
-                viable_modes: modes_where(|bits| !bits.is_empty())
-                    | if fallback.is_empty() { 0 } else { !listed_modes },
-                is_ambiguous: modes_where(|bits| bits.len() > 1) != 0,
-                is_single: modes_where(|bits| bits.len() != 1) == 0,
-                first: first_bits.iter().next().unwrap_or(ValueTypeId::INVALID),
-            })))
-        })
-    }
-
-    /// The same types in every mode.
-    pub fn uniform(bits: TypeBits) -> Self {
-        Self::new(vec![(HwModeId::DEFAULT, bits)], None)
-    }
-
-    /// For hashing only: it depends on the timing of threads.
+    /// It depends on the timing of threads, so no order may follow from it.
     #[inline]
     pub fn id(self) -> u32 {
-        self.0.id
+        (self.0 >> ID_SHIFT) as u32 & ((1 << ID_BITS) - 1)
     }
 
     /// For hashing only; equal for sets that [`means`](Self::means) finds the same.
     #[inline]
     pub fn meaning(self) -> u32 {
-        self.0.meaning
+        (self.0 >> MEANING_SHIFT) as u32
     }
 
     #[inline]
     pub fn is(self, other: Self) -> bool {
-        self.0.id == other.0.id
+        self.0 == other.0
     }
 
-    /// Whether the two allow the same types in every mode.
+    /// Whether the two allow the same types in every mode, however they list them.
     #[inline]
     pub fn means(self, other: Self) -> bool {
-        self.0.meaning == other.0.meaning
+        self.meaning() == other.meaning()
     }
 
     #[inline]
     pub fn is_unknown(self) -> bool {
-        self.0.id == 0
+        self.is(Self::UNKNOWN)
     }
 
     /// Whether constraints have left it no type in any mode.
     #[inline]
     pub fn is_impossible(self) -> bool {
-        self.0.viable_modes == 0 && !self.is_unknown()
+        self.0 & IMPOSSIBLE != 0
+    }
+
+    /// Whether it has a type in some mode.
+    #[inline]
+    pub fn is_viable(self) -> bool {
+        !self.is_unknown() && !self.is_impossible()
     }
 
     /// Whether it has several types in some mode.
     #[inline]
     pub fn is_ambiguous(self) -> bool {
-        self.0.is_ambiguous
+        self.0 & AMBIGUOUS != 0
     }
 
     /// Whether it has exactly one type in each mode that it lists, and lists some.
     #[inline]
     pub fn is_single(self) -> bool {
-        self.0.is_single
+        self.0 & SINGLE != 0
     }
 
+    /// Whether it lists the default mode and no other.
+    #[inline]
+    pub fn is_uniform(self) -> bool {
+        self.0 & UNIFORM != 0
+    }
+}
+
+/// What a [`TypeSet`] holds.
+#[derive(Default)]
+pub struct Contents {
+    pub entries: Entries,
+    pub address_space: Option<u32>,
     /// A bit for each mode that has an entry.
-    #[inline]
-    pub fn listed_modes(self) -> u64 {
-        self.0.listed_modes
-    }
-
+    pub listed_modes: u64,
     /// A bit for each mode in which it has a type.
-    #[inline]
-    pub fn viable_modes(self) -> u64 {
-        self.0.viable_modes
-    }
+    pub viable_modes: u64,
+}
 
-    pub fn entries(self) -> &'static [(HwModeId, TypeBits)] {
-        self.0.entries
-    }
-
-    pub fn address_space(self) -> Option<u32> {
-        self.0.address_space
-    }
-
-    pub fn in_mode(self, mode: HwModeId) -> TypeBits {
-        let entry = |mode| self.entries().iter().find(|entry| entry.0 == mode);
+impl Contents {
+    pub fn in_mode(&self, mode: HwModeId) -> TypeBits {
+        let entry = |mode| self.entries.iter().find(|entry| entry.0 == mode);
         entry(mode).or_else(|| entry(HwModeId::DEFAULT)).map_or_else(TypeBits::default, |entry| entry.1)
+    }
+}
+
+#[derive(Default)]
+struct Known {
+    sets: FxHashMap<(Entries, Option<u32>), TypeSet>,
+    meanings: FxHashMap<Entries, u64>,
+}
+
+/// The few thousand sets of one description, each kept once. Reading one takes no lock.
+pub struct TypeSets {
+    /// By id.
+    contents: boxcar::Vec<Contents>,
+    known: Mutex<Known>,
+}
+
+impl Default for TypeSets {
+    fn default() -> Self {
+        let unknown = Contents::default();
+        TypeSets { contents: boxcar::vec![unknown], known: Mutex::default() }
+    }
+}
+
+impl std::ops::Index<TypeSet> for TypeSets {
+    type Output = Contents;
+
+    #[inline]
+    fn index(&self, set: TypeSet) -> &Contents {
+        &self.contents[set.id() as usize]
+    }
+}
+
+impl TypeSets {
+    pub fn intern(&self, entries: Entries, address_space: Option<u32>) -> TypeSet {
+        let Some(&(first_mode, first_bits)) = entries.first() else { return TypeSet::UNKNOWN };
+        let Known { sets, meanings } = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        *sets.entry((entries, address_space)).or_insert_with_key(|(entries, _)| {
+            let fallback = if first_mode == HwModeId::DEFAULT { first_bits } else { TypeBits::default() };
+            let mut essential: Entries =
+                entries.iter().copied().filter(|entry| entry.1 != fallback).collect();
+            essential.push((HwModeId::DEFAULT, fallback));
+            let next_meaning = meanings.len() as u64 + 1;
+            let meaning = *meanings.entry(essential).or_insert(next_meaning);
+
+            let modes_where = |test: fn(&TypeBits) -> bool| {
+                let chosen = entries.iter().filter(|entry| test(&entry.1));
+                chosen.fold(0_u64, |mask, entry| mask | 1 << entry.0.index())
+            };
+            let listed_modes = modes_where(|_| true);
+            let viable_modes =
+                modes_where(|bits| !bits.is_empty()) | if fallback.is_empty() { 0 } else { !listed_modes };
+            let flag = |flag: u64, holds: bool| if holds { flag } else { 0 };
+            let flags = flag(IMPOSSIBLE, viable_modes == 0)
+                | flag(AMBIGUOUS, modes_where(|bits| bits.len() > 1) != 0)
+                | flag(SINGLE, modes_where(|bits| bits.len() != 1) == 0)
+                | flag(UNIFORM, listed_modes == 1 << HwModeId::DEFAULT.index());
+            let first = first_bits.iter().next().unwrap_or(ValueTypeId::INVALID).index() as u64;
+
+            let contents = Contents { entries: entries.clone(), address_space, listed_modes, viable_modes };
+            let id = self.contents.push(contents) as u64;
+            assert!(id >> ID_BITS == 0, "more than ten gigabytes of type sets");
+            TypeSet(flags | first << FIRST_SHIFT | id << ID_SHIFT | meaning << MEANING_SHIFT)
+        })
+    }
+
+    /// The same types in every mode.
+    pub fn uniform(&self, bits: TypeBits) -> TypeSet {
+        self.intern(vec![(HwModeId::DEFAULT, bits)], None)
     }
 
     /// The lowest type in a mode; invalid if there is none.
     #[inline]
-    pub fn first_in_mode(self, mode: HwModeId) -> ValueTypeId {
-        if self.0.listed_modes == 1 {
-            return self.0.first;
+    pub fn first_in_mode(&self, set: TypeSet, mode: HwModeId) -> ValueTypeId {
+        if set.is_uniform() {
+            ValueTypeId::new((set.0 >> FIRST_SHIFT) as usize % TypeBits::CAPACITY)
+        } else {
+            self.look_up_first(set, mode)
         }
-        self.in_mode(mode).iter().next().unwrap_or(ValueTypeId::INVALID)
     }
 
-    /// The set with these entries and this one's address space.
-    pub fn with_entries(self, entries: Entries) -> Self {
-        if entries == self.entries() { self } else { Self::new(entries, self.address_space()) }
+    fn look_up_first(&self, set: TypeSet, mode: HwModeId) -> ValueTypeId {
+        self[set].in_mode(mode).iter().next().unwrap_or(ValueTypeId::INVALID)
     }
 
-    pub fn map(self, mut change: impl FnMut(TypeBits) -> TypeBits) -> Self {
-        self.with_entries(self.entries().iter().map(|&(mode, bits)| (mode, change(bits))).collect())
+    /// The set with these entries and the address space of `set`.
+    pub fn with_entries(&self, set: TypeSet, entries: Entries) -> TypeSet {
+        if entries == self[set].entries { set } else { self.intern(entries, self[set].address_space) }
     }
-}
 
-/// The modes whose bits are set.
-pub fn modes_in(mask: u64) -> impl Iterator<Item = HwModeId> {
-    (0..u64::BITS - mask.leading_zeros()).filter(move |bit| mask >> bit & 1 == 1).map(HwModeId)
+    pub fn map(&self, set: TypeSet, mut change: impl FnMut(TypeBits) -> TypeBits) -> TypeSet {
+        self.with_entries(set, self[set].entries.iter().map(|&(mode, bits)| (mode, change(bits))).collect())
+    }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use source::{Result, bail};
 
-use super::{TypeBits, TypeSet};
+use super::bits::TypeBits;
+use super::set::{TypeSet, TypeSets};
 use crate::hw_modes::HwModeId;
 use crate::value_types::{ValueType, ValueTypeByHwMode, ValueTypeId, ValueTypes};
 
@@ -16,8 +17,10 @@ pub(super) struct Wildcard {
     pub family: TypeBits,
 }
 
+#[doc(alias = "TypeInfer")]
 pub struct Universe<'r> {
     pub facts: Vec<ValueType<'r>>,
+    pub sets: TypeSets,
     /// With `iPTR`.
     pub(super) integers: TypeBits,
     pub(super) floats: TypeBits,
@@ -69,6 +72,7 @@ impl<'r> Universe<'r> {
             ("vAny", legal & vectors),
             ("Any", legal & those(&|ty| ty.is_normal)),
         ];
+        let sets = TypeSets::default();
         Ok(Universe {
             facts: types.all().to_vec(),
             integers: integers | pointer,
@@ -83,11 +87,12 @@ impl<'r> Universe<'r> {
                 .iter()
                 .filter_map(|&(name, bits)| Some((types.named(name)?, bits)))
                 .collect(),
-            singles: ids().map(|id| TypeSet::uniform([id].into_iter().collect())).collect(),
-            pointers: TypeSet::new(pointers.collect(), None),
-            pointer: TypeSet::uniform(pointer),
-            other: TypeSet::uniform(named("Other")),
-            i32: TypeSet::uniform(named("i32")),
+            singles: ids().map(|id| sets.uniform([id].into_iter().collect())).collect(),
+            pointers: sets.intern(pointers.collect(), None),
+            pointer: sets.uniform(pointer),
+            other: sets.uniform(named("Other")),
+            i32: sets.uniform(named("i32")),
+            sets,
         })
     }
 
@@ -99,7 +104,7 @@ impl<'r> Universe<'r> {
     /// The set that allows any of `choices`, with each overloaded type replaced by what it stands for.
     pub fn any_of(&self, choices: &[ValueTypeByHwMode]) -> TypeSet {
         let entries = union_of(choices).into_iter().map(|(mode, bits)| (mode, self.expand(bits)));
-        TypeSet::new(entries.collect(), choices.first().and_then(|first| first.address_space))
+        self.sets.intern(entries.collect(), choices.first().and_then(|first| first.address_space))
     }
 
     pub fn exactly(&self, ty: &ValueTypeByHwMode) -> TypeSet {

@@ -202,12 +202,11 @@ fn the_oracle_notices_shifted_operands() {
     );
 }
 
-/// `TDFORGE_LLVM=path/to/llvm-project/llvm cargo test --test it every_target -- --ignored --nocapture`
+/// `LLVM_SOURCE=path/to/llvm-project/llvm cargo test --test it every_target -- --ignored --nocapture`
 #[test]
 #[ignore = "needs LLVM's descriptions"]
 fn every_target_of_llvm() {
-    let llvm =
-        Path::new(&std::env::var_os("TDFORGE_LLVM").expect("set TDFORGE_LLVM")).canonicalize().unwrap();
+    let llvm = Path::new(&std::env::var_os("LLVM_SOURCE").expect("set LLVM_SOURCE")).canonicalize().unwrap();
     let (targets, mut judged, mut faulty) = (llvm.join("lib/Target"), 0, Vec::new());
     let folders =
         std::fs::read_dir(&targets).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
