@@ -9,22 +9,11 @@ use td_eval::{Evaluated, Input, Settings};
 use td_records::Records;
 use td_source::{Diagnostic, Result};
 
+use crate::Description;
 use crate::cache::{self, Folder};
 use crate::files::read_main;
 use crate::lookups::{Guard, Lookups};
 use crate::release::{self, Finding};
-
-/// What decides the records. Calls that agree on it can share one evaluation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Description {
-    /// `-` is standard input.
-    pub input: String,
-    pub include_path: Vec<String>,
-    pub defines: Vec<String>,
-    pub quiet_about_unused_arguments: bool,
-    /// The major version that `--llvm` gives.
-    pub llvm: Option<u32>,
-}
 
 struct Owner {
     description: Description,

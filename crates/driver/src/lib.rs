@@ -4,6 +4,7 @@
 
 pub mod cache;
 pub mod depfile;
+mod description;
 mod evaluation;
 pub mod files;
 pub mod identity;
@@ -12,5 +13,6 @@ pub mod output;
 mod release;
 pub mod threads;
 
-pub use evaluation::{Description, Evaluation};
+pub use description::Description;
+pub use evaluation::Evaluation;
 pub use lookups::{Guard, Lookups};
