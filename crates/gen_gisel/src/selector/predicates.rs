@@ -48,6 +48,7 @@ impl<'a, 'r> Importer<'a, 'r> {
             fragment.is_immediate()
                 || !fragment.gisel_code.is_empty()
                 || fragment.tests_any(&[NoUse, OneUse, NonTruncating, Truncating])
+                || fragment.has_only_address_spaces()
                 || fragment.tests_any(&Builtin::EXTENSIONS)
                 || fragment.tests_any(&Builtin::ACCESSES) && describes_access
                 || fragment.tests_any(&[Load, Store]) && fragment.tests(Unindexed)
@@ -154,7 +155,7 @@ impl<'a, 'r> Importer<'a, 'r> {
                 || equivalent.if_zero_extending.is_some() && fragment.tests(ZeroExtending)
         });
         let is_truncating = writes && fragment.tests(Truncating);
-        Ok(Builtins::Test(if let Some(spaces) = address_spaces(fragment).filter(|_| is_access) {
+        Ok(Builtins::Test(if let Some(spaces) = address_spaces(fragment) {
             Test::AddressSpaces(spaces)
         } else if is_access && fragment.min_alignment > 0 {
             Test::Alignment(fragment.min_alignment)

@@ -263,11 +263,17 @@ impl<'a, 'r> Importer<'a, 'r> {
                 Some(defining) => self.match_instruction(defining, node),
                 None => Ok(()),
             },
+            Op::Int(written) if declared.is_immediate => {
+                let value = node.signed_int().unwrap_or(written);
+                if value != written {
+                    self.corrections.push(Diagnostic::correction("unsigned-literal", self.span()));
+                }
+                self.draft.test(id, Test::Literal(value));
+                Ok(())
+            }
+            // The executor extends this one's sign itself.
             Op::Int(value) => {
-                self.draft.test(
-                    id,
-                    if declared.is_immediate { Test::Literal(value) } else { Test::Constant(value) },
-                );
+                self.draft.test(id, Test::Constant(value));
                 Ok(())
             }
             _ => self.match_leaf(

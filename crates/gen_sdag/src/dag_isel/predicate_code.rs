@@ -34,7 +34,7 @@ pub fn predicate_code(vocabulary: &Vocabulary, id: FragmentId) -> Result<String>
         }
     }
     wln!(out, "    (void)N;");
-    if let Some(spaces) = fragment.address_spaces.as_ref().filter(|_| fragment.tests_any(&Test::ACCESSES)) {
+    if let Some(spaces) = &fragment.address_spaces {
         let others = spaces.iter().map(|&space| format!("AddrSpace != {}", space as u64)).join(" && ");
         wln!(
             out,

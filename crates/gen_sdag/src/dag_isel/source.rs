@@ -249,15 +249,16 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             let message = format!(
                 "the predicate of `{def}` reads its operands, but this pattern does not record them all"
             );
-            self.error(node, message)
-                .note(def.span(), "an operand of such a fragment cannot itself be a fragment")
-                .into()
+            self.error(node, message).note(def.span(), format!("`{def}` is defined here")).into()
         })
     }
 
     fn leaf(&mut self, node: NodeRef<'a, 'r>) -> Result<()> {
         let (records, is_root) = (self.context.records, node.is(self.root));
-        if let Some(value) = node.int() {
+        if let Some(value) = node.signed_int() {
+            if node.int() != Some(value) {
+                self.corrections.push(Diagnostic::correction("unsigned-literal", self.pattern.record.span()));
+            }
             if is_root {
                 self.check_opcode(records.require_def("imm")?)?;
             }
@@ -344,6 +345,13 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             self.chains.push(slot);
             if !is_root && !self.is_only_input_of_root(node) {
                 self.steps.push(MatcherOp::CheckFoldable);
+            } else if !is_root
+                && properties.has(NodeProperties::MEMORY_OPERAND)
+                && self.has_other_variable_input(node)
+            {
+                self.steps.push(MatcherOp::CheckFoldable);
+                let span = self.pattern.record.span();
+                self.corrections.push(Diagnostic::correction("fold-under-variable-operands", span));
             }
         }
         if properties.has(NodeProperties::OUT_GLUE) && !is_root {
@@ -368,6 +376,17 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 .root
                 .sd_node()
                 .is_some_and(|root| root.operand_count <= Some(1) && !root.properties.has(other_inputs))
+    }
+
+    /// Whether a root with any number of operands has one that could depend on the node. Those with a chain
+    /// are left to the selector, which refuses a cycle when it merges their chains.
+    fn has_other_variable_input(&self, node: NodeRef<'a, 'r>) -> bool {
+        let is_harmless = |other: NodeRef| {
+            other.int().is_some()
+                || other.is_named() && other.symbol() == node.symbol()
+                || properties(other).has(NodeProperties::HAS_CHAIN)
+        };
+        !self.root.children().all(is_harmless)
     }
 
     /// Whether the node's own name stands for what its complex pattern computes, rather than for the input.

@@ -54,6 +54,7 @@ impl<'r> Vocabulary<'r> {
         self.fragments[id.index()].is_faulty = !matches!(built, Ok(Some(_)));
         let Some((roots, scopes)) = built? else { return Ok(false) };
         self.count_scopes(def.id(), scopes);
+        self.fragments[id.index()].scope_count = scopes;
         self.fragments[id.index()].roots =
             roots.iter().map(|&root| self.forest.import(&scratch.forest, root)).collect();
         Ok(true)

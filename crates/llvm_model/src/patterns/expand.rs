@@ -105,11 +105,17 @@ impl Session<'_, '_> {
                 self.scratch.forest.add_mark(*argument, Mark::Argument(scope, name));
             }
         }
+        // Two uses of the fragment in one pattern must not share the operands of the predicates inside it.
+        let last = Scope { owner: self.record.id(), number: self.scopes };
+        self.scopes += fragment.scope_count;
         for &alternative in &fragment.roots {
             let root = match self.parameter(fragment, alternative) {
-                Some(position) => self.argument_as_root(fragment, alternative, arguments[position], call)?,
+                Some(position) => {
+                    let root = self.marked_argument(alternative, arguments[position], last);
+                    self.argument_as_root(fragment, alternative, root, call)?
+                }
                 None => {
-                    let root = self.instantiate(id, alternative, &arguments, call);
+                    let root = self.instantiate(id, alternative, &arguments, call, last);
                     self.scratch.forest[root].name = self.forest()[call].name;
                     root
                 }
@@ -118,12 +124,19 @@ impl Session<'_, '_> {
             if fragment.has_predicate() {
                 forest.add_mark(root, Mark::Predicate(id, scope));
             }
+            if fragment.scope_count > 0 {
+                forest.add_mark(root, Mark::Rescued(Rescued::Scopes(id)));
+            }
             if fragment.has_gisel_flags {
                 forest.add_mark(root, Mark::GiselFlags(fragment.def.id()));
             }
             for index in 0..forest.marks(call).len() {
                 match forest.marks(call)[index] {
-                    Mark::Argument(..) | Mark::GiselFlags(_) => {}
+                    Mark::GiselFlags(_) => {}
+                    mark @ Mark::Argument(..) => {
+                        forest.add_mark(root, mark);
+                        forest.add_mark(root, Mark::Rescued(Rescued::Argument));
+                    }
                     mark => forest.inherit(root, mark),
                 }
             }
@@ -148,27 +161,29 @@ impl Session<'_, '_> {
     }
 
     /// A copy of an argument, with what other fragments have left on its parameter.
-    fn marked_argument(&mut self, parameter: NodeId, argument: NodeId) -> NodeId {
+    fn marked_argument(&mut self, parameter: NodeId, argument: NodeId, last: Scope) -> NodeId {
         let copy = self.duplicate_tree(argument);
         for &mark in self.vocabulary.forest.marks(parameter) {
-            if !matches!(mark, Mark::Argument(..)) {
-                self.scratch.forest.inherit(copy, mark);
-            }
+            let rescued = match mark {
+                Mark::Argument(..) | Mark::Rescued(Rescued::Argument) => Rescued::Argument,
+                _ => Rescued::Operand,
+            };
+            self.scratch.forest.inherit(copy, mark.after(last));
+            self.scratch.forest.add_mark(copy, Mark::Rescued(rescued));
         }
-        self.scratch.forest.add_mark(copy, Mark::Rescued(Rescued::Operand));
         copy
     }
 
-    /// Expands an alternative that is nothing but a parameter.
+    /// Expands an alternative that is nothing but a parameter, for which `root` is a copy of the argument.
     #[cold]
     fn argument_as_root(
         &mut self,
         fragment: &Fragment,
         parameter: NodeId,
-        argument: NodeId,
+        root: NodeId,
         call: NodeId,
     ) -> Outcome<NodeId> {
-        let root = self.marked_argument(parameter, argument);
+        self.scratch.forest.add_mark(root, Mark::Rescued(Rescued::Operand));
         let (inner, outer) = (self.forest()[root], self.forest()[call]);
         if inner.slots().is_empty() {
             let word = self.word(root);
@@ -194,20 +209,23 @@ impl Session<'_, '_> {
         template: NodeId,
         arguments: &[NodeId],
         call: NodeId,
+        last: Scope,
     ) -> NodeId {
         let vocabulary = self.vocabulary;
         let copy = self.scratch.forest.adopt(&vocabulary.forest, template);
+        if vocabulary.fragment(id).scope_count > 0 {
+            self.scratch.forest.rescope(copy, last);
+        }
         if let Some(origins) = &mut self.scratch.solver.origins {
             let origin = Origin { node: call, reason: Reason::Fragment(id) };
             origins.extend(self.scratch.forest[copy].slots().map(|slot| (slot as u32, origin)));
         }
         for (index, &child) in vocabulary.forest.children(template).iter().enumerate() {
-            let is_marked =
-                || vocabulary.forest.marks(child).iter().any(|it| !matches!(it, Mark::Argument(..)));
+            let is_marked = || !vocabulary.forest.marks(child).is_empty();
             let child = match self.parameter(vocabulary.fragment(id), child) {
-                Some(position) if is_marked() => self.marked_argument(child, arguments[position]),
+                Some(position) if is_marked() => self.marked_argument(child, arguments[position], last),
                 Some(position) => arguments[position],
-                None => self.instantiate(id, child, arguments, call),
+                None => self.instantiate(id, child, arguments, call, last),
             };
             self.scratch.forest.set_child(copy, index, child);
         }

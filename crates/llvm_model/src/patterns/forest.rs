@@ -73,11 +73,27 @@ pub(super) enum Mark {
     Rescued(Rescued),
 }
 
+impl Mark {
+    /// The mark of a fragment's tree, for a use whose scopes come after `last`.
+    pub fn after(self, last: Scope) -> Mark {
+        let fresh = |scope: Scope| Scope { owner: last.owner, number: last.number + scope.number };
+        match self {
+            Mark::Predicate(id, scope) => Mark::Predicate(id, scope.map(fresh)),
+            Mark::Argument(scope, name) => Mark::Argument(fresh(scope), name),
+            _ => self,
+        }
+    }
+}
+
 /// What a node has that llvm-tblgen loses on the way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Rescued {
     Transform,
     Operand,
+    /// A [`Mark::Argument`] that has passed through a fragment.
+    Argument,
+    /// Scopes of its own for one use of this fragment.
+    Scopes(FragmentId),
 }
 
 /// Children, result types and marks are runs in the forest's other arrays. A run of marks never changes, so
@@ -227,6 +243,12 @@ impl Forest {
         from.types_of(id).iter().for_each(|&ty| self.types.push(ty));
         from.marks(id).iter().for_each(|&mark| self.marks.push(mark));
         copy
+    }
+
+    /// Gives a node that was just adopted the scopes after `last`.
+    pub fn rescope(&mut self, id: NodeId, last: Scope) {
+        let own = run(self[id].first_mark, self[id].mark_count);
+        self.marks[own].iter_mut().for_each(|mark| *mark = mark.after(last));
     }
 
     /// A copy of a tree of another forest, with no node shared. Its types stand together, the root's first.

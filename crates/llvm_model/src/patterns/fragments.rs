@@ -96,6 +96,8 @@ pub struct Fragment<'r> {
     pub(super) is_faulty: bool,
     pub(super) transform: Option<Record<'r>>,
     pub(super) result_count: usize,
+    /// How many scopes its trees have.
+    pub(super) scope_count: u32,
     /// Its alternatives, in the vocabulary's forest.
     pub(super) roots: Vec<NodeId>,
 }
@@ -131,6 +133,7 @@ impl<'r> Fragment<'r> {
             transform: (!transform.string("XFormFunction")?.is_empty()).then_some(transform),
             is_faulty: false,
             result_count: 0,
+            scope_count: 0,
             roots: Vec::new(),
         };
         if !fragment.gisel_code.is_empty() && fragment.gisel_leaf_code.is_some() {
@@ -157,6 +160,13 @@ impl<'r> Fragment<'r> {
         !self.immediate_code.is_empty()
     }
 
+    /// Whether it lists address spaces without naming a kind of access, which that test does not need.
+    #[inline]
+    pub fn has_only_address_spaces(&self) -> bool {
+        self.address_spaces.as_ref().is_some_and(|spaces| !spaces.is_empty())
+            && !self.tests_any(&Test::ACCESSES)
+    }
+
     /// Refuses a test that no selector would make.
     pub(super) fn check_tests(&self) -> Result<()> {
         let def = self.def;
@@ -166,7 +176,12 @@ impl<'r> Fragment<'r> {
         } else if self.tests_any(&Test::ACCESSES) {
             return Ok(());
         }
-        let values = [("ScalarMemoryVT", self.scalar_memory_type.is_some())];
+        // WebAssembly and ARM set the last two on fragments that test nothing else; legalization makes up for it.
+        let values = [
+            ("ScalarMemoryVT", self.scalar_memory_type.is_some()),
+            ("MemoryVT", self.has_predicate() && self.memory_type.is_some()),
+            ("MinAlignment", self.has_predicate() && self.min_alignment > 0),
+        ];
         let tests = TESTS.iter().filter(|(test, ..)| !Test::USES.contains(test));
         match tests.map(|&(test, field, _)| (field, self.tests(test))).chain(values).find(|it| it.1) {
             Some((field, _)) => {
@@ -184,6 +199,7 @@ impl<'r> Fragment<'r> {
     pub(super) fn has_predicate(&self) -> bool {
         self.is_immediate()
             || !self.code.is_empty()
+            || self.has_only_address_spaces()
             || self.tests_any(&[Test::Load, Test::Store, Test::Atomic, Test::NoUse, Test::OneUse])
     }
 }

@@ -11,6 +11,7 @@ use super::session::{Outcome, Session};
 use super::solver::{CONSTANT, Narrowing, Origin, Reason};
 use super::types::{Rule, TypeSet};
 use super::vocabulary::Special;
+use crate::NodeProperties;
 
 /// The alternatives of a source that can match, and the result that they share.
 pub(super) struct Paired {
@@ -121,17 +122,39 @@ impl Session<'_, '_> {
     fn check_marks(&mut self, root: NodeId) -> Outcome {
         let forest = &self.scratch.forest;
         let (mut on_cast, mut has_rescued_operand) = (None, false);
+        let (mut has_rescued_argument, mut scoped, mut spaces) = (false, Vec::new(), Vec::new());
         forest.walk(root, &mut |id| {
             let mut is_cast = false;
             for &mark in forest.marks(id) {
                 match mark {
                     Mark::Cast => is_cast = true,
                     Mark::Predicate(fragment, _) if is_cast => _ = on_cast.get_or_insert(fragment),
+                    Mark::Predicate(fragment, _)
+                        if self.vocabulary.fragment(fragment).has_only_address_spaces() =>
+                    {
+                        let has_memory = self.view(id).properties().has(NodeProperties::MEMORY_OPERAND);
+                        spaces.push((self.vocabulary.fragment(fragment).def, has_memory));
+                    }
                     Mark::Rescued(Rescued::Operand) => has_rescued_operand = true,
+                    Mark::Rescued(Rescued::Argument) => has_rescued_argument = true,
+                    Mark::Rescued(Rescued::Scopes(fragment)) => {
+                        has_rescued_argument |= scoped.contains(&fragment);
+                        scoped.push(fragment);
+                    }
                     _ => {}
                 }
             }
         });
+        for (def, has_memory) in spaces {
+            if !has_memory {
+                let message = format!("`{def}` sets `AddressSpaces`, but its root has no `SDNPMemOperand`");
+                return Err(def.field_error("AddressSpaces", message).into());
+            }
+            self.corrections.push(Diagnostic::correction("address-spaces-alone", def.span()));
+        }
+        if has_rescued_argument {
+            self.corrections.push(Diagnostic::correction("operand-through-fragment", self.record.span()));
+        }
         if has_rescued_operand {
             self.corrections.push(Diagnostic::correction("bare-fragment-operand", self.record.span()));
         }

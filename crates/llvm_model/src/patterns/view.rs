@@ -190,6 +190,17 @@ impl<'a, 'r> NodeRef<'a, 'r> {
         if let Op::Int(value) = self.op() { Some(value) } else { None }
     }
 
+    /// A literal as a selector reads the constant that it stands for: sign-extended from its type.
+    /// Those of `i1` and `i8` stay as written: LLVM's targets have such patterns, tested only as dead ones.
+    #[inline]
+    pub fn signed_int(self) -> Option<i64> {
+        let value = self.int()?;
+        let ty = self.vocabulary.value_type(self.ty());
+        let spare =
+            if ty.is_integer && !ty.is_vector && (9..64).contains(&ty.size) { 64 - ty.size } else { 0 };
+        Some(value << spare >> spare)
+    }
+
     #[inline]
     pub fn leaf(self) -> Option<&'a Leaf<'r>> {
         if let Op::Leaf(id) = self.op() { Some(self.vocabulary.leaf(id)) } else { None }

@@ -309,3 +309,60 @@ fn stack_slots_of_a_calling_convention() {
     );
     refused("-gen-callingconv", "def CC : CallingConv<[CCAssignToStack<4, 6>]>;", "cannot be 6");
 }
+
+#[test]
+fn a_literal_with_its_highest_bit_set_matches() {
+    let with_literal = |literal: &str| format!("def : Pat<(op GPR:$a, (i32 {literal})), (ONE $a)>;");
+    for (unsigned, signed) in [("0xffffffff", "-1"), ("0x80000000", "-2147483648")] {
+        let output = corrected(DAG, &with_literal(unsigned), "unsigned-literal", "Wren::ONE");
+        let table = |text: &str| text[text.find("MatcherTable").unwrap()..].to_owned();
+        assert_eq!(table(&output), table(&generated(DAG, &with_literal(signed))));
+        uncorrected(DAG, &with_literal(signed));
+    }
+    uncorrected(DAG, &with_literal("0x7fffffff"));
+}
+
+#[test]
+fn address_spaces_need_no_kind_of_access() {
+    let near = |fields: &str, tree: &str| {
+        format!(
+            "let {fields} in def near : PatFrag<(ops node:$p), {tree}>; let mayLoad = 1 in \
+             def GET : Inst<(outs GPR:$d), (ins GPR:$a)>; def : Pat<(i32 (near GPR:$a)), (GET $a)>;"
+        )
+    };
+    let (spaces, load) = ("AddressSpaces = [3]", "(load node:$p)");
+    corrected(DAG, &near(spaces, load), "address-spaces-alone", "if(AddrSpace!=3)returnfalse;");
+    refused(DAG, &near(spaces, "(op node:$p, 1)"), "its root has no `SDNPMemOperand`");
+    refused(DAG, &near("HasOneUse = 1, MinAlignment = 2", load), "means nothing without `IsLoad`");
+}
+
+#[test]
+fn a_predicate_gets_its_operands_through_other_fragments() {
+    let fragments = "let PredicateCodeUsesOperands = 1 in \
+        def checked : PatFrag<(ops node:$x, node:$y), (op node:$x, node:$y), \"return fits(Operands);\">; \
+        def next : PatFrag<(ops node:$x), (op node:$x, 1)>; \
+        def swapped : PatFrag<(ops node:$x, node:$y), (checked node:$y, node:$x)>; \
+        def third : PatFrag<(ops node:$x), (checked (op node:$x, 2), 3)>; ";
+    let check = |source: &str, operands: &str| {
+        let pattern = format!("{fragments}def : Pat<{source}, (NEW $a, $b)>;");
+        let wanted = format!("CheckPredicateWithOperands,2,{operands},");
+        assert!(!corrected(DAG, &pattern, "operand-through-fragment", &wanted).contains("Same"));
+    };
+    check("(checked (next GPR:$a), GPR:$b)", "0,2");
+    check("(swapped GPR:$a, GPR:$b)", "0,1");
+    check("(op (swapped GPR:$a, 5), (swapped GPR:$b, 6))", "2,3");
+    check("(op (third GPR:$a), (third GPR:$b))", "3,5");
+    uncorrected(DAG, &format!("{fragments}def : Pat<(third GPR:$a), (ONE $a)>;"));
+}
+
+#[test]
+fn a_load_is_folded_into_a_node_with_any_number_of_operands_only_if_that_is_safe() {
+    let gather = |operands: &str| {
+        format!(
+            "def gather : Op<\"G\", [], SDTypeProfile<1, -1>>; let mayLoad = 1 in \
+             def GET : Inst<(outs GPR:$d), (ins GPR:$a)>; def : Pat<(i32 (gather {operands})), (GET $a)>;"
+        )
+    };
+    corrected(DAG, &gather("(i32 (load GPR:$a)), GPR:$a"), "fold-under-variable-operands", "CheckFoldable");
+    uncorrected(DAG, &gather("(i32 (load GPR:$a)), (i32 0)"));
+}

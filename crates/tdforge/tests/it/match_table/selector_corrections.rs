@@ -261,3 +261,24 @@ fn a_damaged_coverage_file_is_an_error() {
         assert!(run(Some(damaged)).errors().contains("error: the coverage file `used` is cut short"));
     }
 }
+
+#[test]
+fn address_spaces_are_tested_without_a_kind_of_access() {
+    let (paths, names) =
+        rules("GET", &load("AddressSpaces = [3]", "load", "i32").replace("IsLoad = 1, ", ""));
+    assert_eq!(checks(&paths[0], "AddressSpace").len(), 1);
+    assert_eq!(names, ["address-spaces-alone"]);
+}
+
+#[test]
+fn a_fragment_can_be_the_operand_of_a_predicate() {
+    let (paths, names) = rules(
+        "NEW",
+        "let PredicateCodeUsesOperands = 1, GISelPredicateCode = \"return fits(Operands);\" in
+         def checked : Frag<(ops node:$x, node:$y), (shl node:$x, node:$y), \"return true;\">;
+         def previous : Frag<(ops node:$x), (sub node:$x, 1)>;
+         def : Pat<(checked (previous GPR:$a), GPR:$b), (NEW $a, $b)>;",
+    );
+    assert_eq!(checks(&paths[0], "Cxx"), ["CxxInsnPredicate GICXXPred_MI_Predicate_checked /1 /2"]);
+    assert_eq!(names, ["operand-through-fragment"]);
+}

@@ -98,6 +98,10 @@ impl<'a, 'r> Meaning<'a, 'r> {
                 self.read(child, &format!("{place}.{at}"));
             }
         } else if let Some(value) = node.int() {
+            // The selector compares with the constant's signed value. Narrow literals are a stated limit.
+            let width = self.patterns.vocabulary().value_type(node.ty()).size;
+            let is_high = (9..64).contains(&width) && value >> (width - 1) == 1;
+            let value = i128::from(value) - if is_high { 1 << width } else { 0 };
             self.note(place, format!("equals {value}"));
         } else if let Some(leaf) = node.leaf() {
             let builds = self.patterns.result(self.pattern).instruction().is_some();
