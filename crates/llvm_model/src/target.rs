@@ -13,13 +13,14 @@ pub struct Target<'r> {
 }
 
 /// The classes whose defs' names become C++ identifiers, and so are written without escapes.
-const IDENTIFIERS: [&str; 11] = [
+const IDENTIFIERS: [&str; 12] = [
     "HwMode",
     "Instruction",
     "RegAltNameIndex",
     "RegClassByHwMode",
     "Register",
     "RegisterBank",
+    "RegisterByHwMode",
     "RegisterClass",
     "RegisterTuples",
     "SchedMachineModel",

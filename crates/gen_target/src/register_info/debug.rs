@@ -49,7 +49,9 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         let index = subs.index(id);
         let range = |mode| {
             let range = plan.lanes.compositions.range(id, mode);
-            format!("{} bits from bit {}", range.size as i16, range.offset as i16)
+            let signed =
+                |bits: u32| if bits == plan.lanes.compositions.unknown { -1 } else { i64::from(bits) };
+            format!("{} bits from bit {}", signed(range.size), signed(range.offset))
         };
         wln!(out, "index {}{}", index.name, if index.def.is_none() { " (inferred)" } else { "" });
         wln!(out, "  range: {}\n  lanes: {:#x}", by_mode(&range), plan.lanes.masks[id.index()]);

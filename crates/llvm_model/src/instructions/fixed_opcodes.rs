@@ -1,5 +1,6 @@
 //! The opcodes that precede a target's own. Forks of LLVM add to them, so the list is an input.
 
+use llvm_release::Release;
 use td_source::{Diagnostic, Result};
 
 use crate::Models;
@@ -14,13 +15,20 @@ pub fn load(models: &Models) -> Result<Vec<String>> {
             parse(&td_source::text::of_listing(file.bytes).map_err(|why| unreadable(why.to_string()))?)
         }
         None => {
-            let lines = include_str!("fixed_opcodes.txt").lines().filter(|line| !line.starts_with('#'));
+            let lines = built_in(models.release()).lines().filter(|line| !line.starts_with('#'));
             lines.flat_map(str::split_whitespace).map(str::to_owned).collect()
         }
     };
     let mut seen = rustc_hash::FxHashSet::default();
     names.retain(|name| seen.insert(name.clone()));
     Ok(names)
+}
+
+fn built_in(release: Release) -> &'static str {
+    match release {
+        Release::Llvm22 => include_str!("fixed_opcodes/22.txt"),
+        Release::Llvm23 => include_str!("fixed_opcodes/23.txt"),
+    }
 }
 
 pub fn missing(models: &Models, name: &str) -> Diagnostic {

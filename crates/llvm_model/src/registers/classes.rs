@@ -30,7 +30,7 @@ impl<'r> RegisterClasses<'r> {
         let registers = models.registers()?;
         let (subs, declared) = (models.sub_registers()?, models.declared_classes()?);
         let Some(Inferred { drafts, families, projections, falsely_overlapping }) =
-            infer(registers, subs, declared)
+            infer(registers, subs, declared, models.release())
         else {
             bail!(
                 models.records(),

@@ -6,12 +6,8 @@ use crate::hw_modes::HwModeId;
 /// The bits of a register that a sub-register index selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SubRegRange {
-    pub offset: u16,
-    pub size: u16,
-}
-
-impl SubRegRange {
-    pub const UNKNOWN: u16 = u16::MAX;
+    pub offset: u32,
+    pub size: u32,
 }
 
 #[derive(Clone)]
@@ -19,6 +15,8 @@ pub struct Compositions {
     /// `rows[outer][inner]`, each only as long as it needs to be.
     rows: Vec<Vec<Option<SubRegIndexId>>>,
     modes: usize,
+    /// The highest offset or size that the tables hold. It stands for one that is not known.
+    pub unknown: u32,
     /// One for each index and mode.
     ranges: Vec<SubRegRange>,
     /// Counts the changes to `ranges`.
@@ -26,8 +24,8 @@ pub struct Compositions {
 }
 
 impl Compositions {
-    pub(super) fn new(modes: usize) -> Self {
-        Compositions { rows: Vec::new(), modes, ranges: Vec::new(), revision: 0 }
+    pub(super) fn new(modes: usize, unknown: u32) -> Self {
+        Compositions { rows: Vec::new(), modes, unknown, ranges: Vec::new(), revision: 0 }
     }
 
     /// Makes room for one more index, given its range in each mode.
@@ -72,9 +70,9 @@ impl Compositions {
     ) -> Option<SubRegIndexId> {
         for mode in 0..self.modes {
             let [a, b, c] = [outer, inner, composed].map(|index| index.index() * self.modes + mode);
-            let known = |at: usize| self.ranges[at].offset != SubRegRange::UNKNOWN;
+            let known = |at: usize| self.ranges[at].offset != self.unknown;
             if !known(c) && known(a) && known(b) {
-                let offset = self.ranges[a].offset.wrapping_add(self.ranges[b].offset);
+                let offset = self.ranges[a].offset.wrapping_add(self.ranges[b].offset) & self.unknown;
                 self.ranges[c] = SubRegRange { offset, size: self.ranges[b].size };
                 self.revision += 1;
             }
@@ -88,20 +86,19 @@ impl Compositions {
 
     /// The range, in each mode, of `parts` side by side.
     pub(super) fn joined_ranges(&self, parts: &[SubRegIndexId]) -> Vec<SubRegRange> {
-        const UNKNOWN: u16 = SubRegRange::UNKNOWN;
+        let unknown = self.unknown;
         let joined = |mode: usize| {
             let ranges: Vec<_> = parts.iter().map(|&part| self.ranges_of(part)[mode]).collect();
             let abuts = |pair: &[SubRegRange]| {
-                pair[0].size != UNKNOWN
-                    && u32::from(pair[0].offset) + u32::from(pair[0].size) == u32::from(pair[1].offset)
+                pair[0].size != unknown && pair[0].offset.wrapping_add(pair[0].size) == pair[1].offset
             };
-            let sized = ranges.iter().all(|range| range.size != UNKNOWN);
+            let sized = ranges.iter().all(|range| range.size != unknown);
             SubRegRange {
-                offset: if ranges.windows(2).all(abuts) { ranges[0].offset } else { UNKNOWN },
+                offset: if ranges.windows(2).all(abuts) { ranges[0].offset } else { unknown },
                 size: if sized {
-                    ranges.iter().fold(0, |sum, range| range.size.wrapping_add(sum))
+                    ranges.iter().fold(0, |sum, range| range.size.wrapping_add(sum)) & unknown
                 } else {
-                    UNKNOWN
+                    unknown
                 },
             }
         };

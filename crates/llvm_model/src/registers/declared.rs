@@ -45,6 +45,7 @@ pub struct ClassTraits<'r> {
     pub allocation_priority: u8,
     pub global_priority: bool,
     pub target_flags: u8,
+    pub spill_stack: u8,
     pub generates_pressure_set: bool,
     /// C++ that picks one of the class's orders.
     pub order_selector: &'r str,
@@ -223,6 +224,10 @@ fn read_traits<'r>(def: Record<'r>, models: &Models<'r>) -> Result<ClassTraits<'
     if copy_cost < -1 {
         models.warn(Diagnostic::correction("negative-copy-cost", def.span()));
     }
+    let spill_stack = match models.release().has_spill_stack_ids() && def.get("SpillStackID").is_some() {
+        true => int_within(def, "SpillStackID", 0..=255)? as u8,
+        false => 0,
+    };
     Ok(ClassTraits {
         namespace: def.string("Namespace")?,
         types,
@@ -232,6 +237,7 @@ fn read_traits<'r>(def: Record<'r>, models: &Models<'r>) -> Result<ClassTraits<'
         allocation_priority: int_within(def, "AllocationPriority", 0..=31)? as u8,
         global_priority: def.bit("GlobalPriority")?,
         target_flags: def.int("TSFlags")? as u8,
+        spill_stack,
         generates_pressure_set: def.bit("GeneratePressureSet")?,
         order_selector: def.string("AltOrderSelect")?,
     })

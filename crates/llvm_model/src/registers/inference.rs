@@ -4,9 +4,12 @@
 //! Classes that overlap, directly or through others, form a family. Every inferred class lies inside one family, so
 //! member sets are short bit sets over the family's registers, and classes of different families are never compared.
 
+use std::borrow::Cow;
+
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use llvm_release::Release;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::partition::Partition;
@@ -49,11 +52,21 @@ pub(super) struct Family {
     by_members: FxHashMap<FixedBitSet, SmallVec<[usize; 2]>>,
     /// For each index in use, the real registers that have it.
     holders: Vec<(SubRegIndexId, FixedBitSet)>,
-    /// The registers that [`placeholders`] finds.
+    /// The artificial registers that need not have the parts of a class's other members.
     placeholders: FixedBitSet,
+    /// The registers that do not tell one class from another.
+    ignored: FixedBitSet,
 }
 
 impl Family {
+    fn key<'a>(&self, members: &'a FixedBitSet) -> Cow<'a, FixedBitSet> {
+        let mut key = Cow::Borrowed(members);
+        if !members.is_disjoint(&self.ignored) {
+            key.to_mut().difference_with(&self.ignored);
+        }
+        key
+    }
+
     /// Whether `set` has all the `members` that count.
     fn covers(&self, set: &FixedBitSet, members: &FixedBitSet) -> bool {
         members.is_subset(set)
@@ -105,6 +118,9 @@ struct Inference<'a, 'r> {
     registers: &'a Registers<'r>,
     subs: &'a SubRegisters<'r>,
     declared: &'a DeclaredClasses<'r>,
+    release: Release,
+    /// Only where a taken name is avoided.
+    names: FxHashSet<String>,
     /// Each register's family and its position there.
     places: Vec<(usize, u16)>,
     preimages: FxHashMap<(usize, SubRegIndexId), Preimages>,
@@ -116,8 +132,9 @@ pub(super) fn infer<'r>(
     registers: &Registers<'r>,
     subs: &SubRegisters<'r>,
     declared: &DeclaredClasses<'r>,
+    release: Release,
 ) -> Option<Inferred> {
-    let mut inference = Inference::new(registers, subs, declared);
+    let mut inference = Inference::new(registers, subs, declared, release);
     // Classes arrive in waves. Once a wave is done, all earlier classes are matched against what it made.
     let mut wave_end = inference.found.drafts.len();
     let mut class = 0;
@@ -147,6 +164,7 @@ impl<'a, 'r> Inference<'a, 'r> {
         registers: &'a Registers<'r>,
         subs: &'a SubRegisters<'r>,
         declared: &'a DeclaredClasses<'r>,
+        release: Release,
     ) -> Self {
         let mut overlap = Partition::new(registers.len());
         let mut used = FixedBitSet::with_capacity(registers.len());
@@ -168,9 +186,16 @@ impl<'a, 'r> Inference<'a, 'r> {
             places[register] = (*family, list.len() as u16);
             list.push(RegisterId::new(register));
         }
-        for register in placeholders(registers, declared) {
+        let placeholders = match release.ignores_artificial_members() {
+            true => used.ones().filter(|&at| registers[RegisterId::new(at)].artificial).collect(),
+            false => placeholders(registers, declared),
+        };
+        for register in placeholders {
             let (family, at) = places[register];
             families[family].placeholders.grow_and_insert(at.into());
+            if release.ignores_artificial_members() {
+                families[family].ignored.grow_and_insert(at.into());
+            }
         }
         for family in &mut families {
             family.holders = index_holders(&family.registers, registers, subs);
@@ -182,8 +207,8 @@ impl<'a, 'r> Inference<'a, 'r> {
             projections: Vec::new(),
             falsely_overlapping: Vec::new(),
         };
-        let mut inference =
-            Inference { registers, subs, declared, places, preimages: FxHashMap::default(), found };
+        let (names, preimages) = Default::default();
+        let mut inference = Inference { registers, subs, declared, release, names, places, preimages, found };
         for (origin, class) in declared.all().iter().enumerate() {
             let family = class.members.first().map_or(0, |first| inference.places[first.index()].0);
             let mut members = FixedBitSet::with_capacity(inference.found.families[family].registers.len());
@@ -208,7 +233,10 @@ impl<'a, 'r> Inference<'a, 'r> {
         let home = &mut self.found.families[family];
         home.classes.push(id);
         if findable {
-            home.by_members.entry(members.clone()).or_default().push(id);
+            home.by_members.entry(home.key(&members).into_owned()).or_default().push(id);
+        }
+        if self.release.lengthens_taken_class_names() {
+            self.names.insert(name.clone());
         }
         self.found.drafts.push(Draft {
             name,
@@ -229,14 +257,15 @@ impl<'a, 'r> Inference<'a, 'r> {
         &mut self,
         model: usize,
         members: &FixedBitSet,
-        name: impl FnOnce(&[Draft]) -> String,
+        name: impl FnOnce(&[Draft], &FxHashSet<String>) -> String,
     ) -> (usize, bool) {
         let drafts = &self.found.drafts;
         let Draft { origin, family, size, .. } = drafts[model];
-        let same_members = self.found.families[family].by_members.get(members).into_iter().flatten();
+        let home = &self.found.families[family];
+        let same_members = home.by_members.get(&*home.key(members)).into_iter().flatten();
         match same_members.copied().find(|&class| drafts[class].size == size) {
             Some(class) => (class, false),
-            None => (self.add(name(drafts), origin, size, family, members.clone(), true), true),
+            None => (self.add(name(drafts, &self.names), origin, size, family, members.clone(), true), true),
         }
     }
 
@@ -254,7 +283,7 @@ impl<'a, 'r> Inference<'a, 'r> {
             } else {
                 subset.clone_from(members);
                 subset.intersect_with(holders);
-                self.class_like(class, &subset, |all| {
+                self.class_like(class, &subset, |all, _| {
                     format!("{}_with_{}", all[class].name, description.name)
                 })
                 .0
@@ -278,13 +307,18 @@ impl<'a, 'r> Inference<'a, 'r> {
                 |at: usize| self.registers[self.found.families[family].registers[at]].artificial;
             let allocates =
                 |draft: &Draft| !draft.artificial && self.declared.all()[draft.origin].traits.allocatable;
-            if common.ones().all(is_artificial) && (allocates(ours) || allocates(theirs)) {
-                self.found.falsely_overlapping.push(ours.origin);
-                continue;
+            if common.ones().all(is_artificial) {
+                if self.release.ignores_artificial_members() {
+                    continue;
+                }
+                if allocates(ours) || allocates(theirs) {
+                    self.found.falsely_overlapping.push(ours.origin);
+                    continue;
+                }
             }
             let (strict, lax) =
                 if theirs.size.spill() > ours.size.spill() { (other, class) } else { (class, other) };
-            self.class_like(strict, &common, |all| format!("{}_and_{}", all[strict].name, all[lax].name));
+            self.class_like(strict, &common, |all, _| format!("{}_and_{}", all[strict].name, all[lax].name));
         }
     }
 
@@ -330,24 +364,27 @@ impl<'a, 'r> Inference<'a, 'r> {
 
     fn add_constrained(&mut self, class: usize, members: &FixedBitSet, index: SubRegIndexId, part: usize) {
         let subs = self.subs;
-        let (index, part) = self.found.drafts[part]
+        let short = self.found.drafts[part]
             .constraint
             .and_then(|(inner, inner_part)| Some((subs.compositions().get(index, inner)?, inner_part)))
             .unwrap_or((index, part));
-        let name = |all: &[Draft]| {
-            format!("{}_with_{}_in_{}", all[class].name, subs.index(index).name, all[part].name)
+        let name = |all: &[Draft], taken: &FxHashSet<String>| {
+            let spell = |(index, part): (SubRegIndexId, usize)| {
+                format!("{}_with_{}_in_{}", all[class].name, subs.index(index).name, all[part].name)
+            };
+            Some(spell(short)).filter(|name| !taken.contains(name)).unwrap_or_else(|| spell((index, part)))
         };
         if let (made, true) = self.class_like(class, members, name) {
-            self.found.drafts[made].constraint = Some((index, part));
+            self.found.drafts[made].constraint = Some(short);
         }
     }
 
     /// Removes the preimages from the cache, brought up to date with the classes that exist now.
     fn take_preimages(&mut self, family: usize, index: SubRegIndexId) -> Preimages {
-        let registers = &self.found.families[family].registers;
+        let Family { registers, ignored, .. } = &self.found.families[family];
         let mut preimages = self.preimages.remove(&(family, index)).unwrap_or_else(|| {
             let mut links: FxHashMap<usize, Vec<Run>> = FxHashMap::default();
-            for (here, &register) in registers.iter().enumerate() {
+            for (here, &register) in registers.iter().enumerate().filter(|entry| !ignored.contains(entry.0)) {
                 if let Some(sub) = self.subs.sub_reg(register, index) {
                     let (target, there) = self.places[sub.index()];
                     let (runs, there) = (links.entry(target).or_default(), usize::from(there));

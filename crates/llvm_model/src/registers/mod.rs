@@ -11,10 +11,12 @@
 //! | [`Lanes`] | lane masks, all compositions of indices | units |
 //! | [`Pressure`] | weights and pressure sets | units, classes |
 
+mod by_mode;
 mod classes;
 mod compositions;
 mod declared;
 mod inference;
+mod intervals;
 mod lanes;
 mod list;
 mod naming;
@@ -26,6 +28,7 @@ mod tuples;
 mod units;
 mod weights;
 
+pub use by_mode::{RegisterByHwMode, class_contains};
 pub use classes::RegisterClasses;
 pub use compositions::{Compositions, SubRegRange};
 pub use declared::{ClassTraits, DeclaredClasses, RegSize, RegisterClass};

@@ -11,7 +11,7 @@ use super::list::MAX_INDICES;
 use super::sub_registers::PartList;
 use super::{Compositions, RegisterId, Registers, SubRegIndex, SubRegIndexId, SubRegRange, SubRegisters};
 use crate::Models;
-use crate::bounded::{ANY_16_BITS, int_within};
+use crate::bounded::{ANY_16_BITS, ANY_32_BITS, int_within};
 use crate::hw_modes::{ByHwMode, HwModes};
 
 const MAX_NESTING: usize = 256;
@@ -63,9 +63,19 @@ struct Namer<'a, 'r> {
     scratch: Scratch,
 }
 
-fn name_all_parts<'r>(registers: &Registers<'r>, modes: &HwModes<'r>) -> Result<SubRegisters<'r>> {
-    let mut namer = Namer::new(registers, modes.count());
-    namer.read_indices(modes)?;
+fn name_all_parts<'r>(
+    registers: &Registers<'r>,
+    modes: &HwModes<'r>,
+    wide_ranges: bool,
+) -> Result<SubRegisters<'r>> {
+    let (allowed, unknown) =
+        if wide_ranges { (ANY_32_BITS, u32::MAX) } else { (ANY_16_BITS, u16::MAX.into()) };
+    let read_range = |def: Record| {
+        let field = |name: &str| int_within(def, name, allowed.clone()).map(|value| value as u32 & unknown);
+        Ok(SubRegRange { offset: field("Offset")?, size: field("Size")? })
+    };
+    let mut namer = Namer::new(registers, modes.count(), unknown);
+    namer.read_indices(modes, &read_range)?;
     for register in registers.ids() {
         namer.name_written_parts(register, 0)?;
     }
@@ -94,22 +104,15 @@ fn name_all_parts<'r>(registers: &Registers<'r>, modes: &HwModes<'r>) -> Result<
     Ok(model)
 }
 
-fn read_range(def: Record) -> Result<SubRegRange> {
-    Ok(SubRegRange {
-        offset: int_within(def, "Offset", ANY_16_BITS)? as u16,
-        size: int_within(def, "Size", ANY_16_BITS)? as u16,
-    })
-}
-
 impl<'a, 'r> Namer<'a, 'r> {
-    fn new(registers: &'a Registers<'r>, modes: usize) -> Self {
+    fn new(registers: &'a Registers<'r>, modes: usize, unknown: u32) -> Self {
         let count = registers.len();
         Namer {
             registers,
             modes,
             model: SubRegisters {
                 indices: Vec::new(),
-                compositions: Compositions::new(modes),
+                compositions: Compositions::new(modes, unknown),
                 shapes: vec![Box::default()],
                 parts: vec![PartList::default(); count],
                 branching: vec![false; count],
@@ -162,7 +165,11 @@ impl<'a, 'r> Namer<'a, 'r> {
         ))
     }
 
-    fn read_indices(&mut self, modes: &HwModes<'r>) -> Result<()> {
+    fn read_indices(
+        &mut self,
+        modes: &HwModes<'r>,
+        read_range: &impl Fn(Record) -> Result<SubRegRange>,
+    ) -> Result<()> {
         let registers = self.registers;
         for &def in &registers.index_defs {
             let by_mode = match def.optional_def("SubRegRanges")? {
@@ -309,7 +316,8 @@ impl<'a, 'r> Namer<'a, 'r> {
         if let Some(known) = self.model.compositions.get(outer, inner) {
             return Ok(known);
         }
-        let unknown = SubRegRange { offset: SubRegRange::UNKNOWN, size: SubRegRange::UNKNOWN };
+        let unknown = self.model.compositions.unknown;
+        let unknown = SubRegRange { offset: unknown, size: unknown };
         let composed = self.invent_index(&[outer, inner], "_then_", vec![unknown; self.modes], user)?;
         self.model.compositions.add(outer, inner, composed);
         Ok(composed)
@@ -487,6 +495,10 @@ impl<'a, 'r> Namer<'a, 'r> {
 
 impl<'r> SubRegisters<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
-        name_all_parts(models.registers()?, models.hw_modes()?)
+        name_all_parts(
+            models.registers()?,
+            models.hw_modes()?,
+            models.release().has_wide_sub_register_ranges(),
+        )
     }
 }

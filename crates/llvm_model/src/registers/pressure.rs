@@ -82,11 +82,15 @@ impl Pressure {
         for (class, units) in classes.all().iter().zip(&class_units) {
             let declared = class.def.map(|def| def.optional_int("Weight")).transpose()?.flatten();
             // An artificial register is never allocated, so it does not stand for those that are.
-            let weighs = |member: &&RegisterId| !(class.traits.allocatable && registers[**member].artificial);
+            let always = models.release().ignores_artificial_members();
+            let weighs = |member: &&RegisterId| {
+                !((always || class.traits.allocatable) && registers[**member].artificial)
+            };
             let first = class.members.iter().find(weighs).filter(|_| !class.artificial);
             let (one, all) = first.map_or((0, 0), |first| (weights.of_register[first.index()], total(units)));
-            if let Some(def) =
-                class.def.filter(|_| first.is_some() && !class.members.iter().all(|its| weighs(&its)))
+            if let Some(def) = class
+                .def
+                .filter(|_| !always && first.is_some() && !class.members.iter().all(|its| weighs(&its)))
             {
                 models.warn(Diagnostic::correction("artificial-weight", def.span()));
             }

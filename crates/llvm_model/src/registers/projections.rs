@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use fixedbitset::FixedBitSet;
 use td_source::Result;
 
-use super::{RegClassId, RegisterClasses, SubRegIndexId, SubRegisters};
+use super::{RegClassId, RegisterClass, RegisterClasses, SubRegIndexId, SubRegisters};
 use crate::Models;
 
 /// A set of classes. Only `words[span]` can be non-zero: wide registers' classes are numbered together.
@@ -64,6 +64,8 @@ pub struct ClassProjections {
     parts: Vec<Vec<(RegClassId, usize)>>,
     /// For each index, the classes that are in some row.
     wholes: Vec<FixedBitSet>,
+    /// By class. Of two classes of one size, the one with the higher number is preferred.
+    preferences: Vec<Option<i64>>,
 }
 
 impl ClassProjections {
@@ -82,7 +84,12 @@ impl ClassProjections {
             list.sort_by_key(|entry| Reverse(classes[entry.0].members.len()));
         }
         let wholes = any.iter().map(|row| row.classes().map(RegClassId::index).collect()).collect();
-        Ok(ClassProjections { rows, parts, wholes })
+        let ranked = models.release().ranks_classes_by_base_order();
+        let preference = |class: &RegisterClass| {
+            class.def.filter(|_| ranked).map_or(Ok(None), |def| def.optional_int("BaseClassOrder"))
+        };
+        let preferences = classes.all().iter().map(preference).collect::<Result<_>>()?;
+        Ok(ClassProjections { rows, parts, wholes, preferences })
     }
 
     /// By ascending index, the classes whose sub-registers there all lie in `part`, as the words of a bit set.
@@ -108,7 +115,7 @@ impl ClassProjections {
         index: SubRegIndexId,
     ) -> Option<(RegClassId, RegClassId)> {
         let size = |id: RegClassId| classes[id].members.len();
-        let rank = |&id: &RegClassId| (Reverse(size(id)), id != class, id);
+        let rank = |&id: &RegClassId| (Reverse((size(id), self.preferences[id.index()])), id != class, id);
         let holders = classes.sub_class_with_sub_reg(class, index)?;
         let candidates = classes.sub_classes(holders).intersection(&self.wholes[index.index()]);
         let whole = candidates.map(RegClassId::new).min_by_key(rank)?;

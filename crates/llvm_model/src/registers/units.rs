@@ -1,8 +1,8 @@
 //! Register units: two registers overlap exactly if they share one.
 
-use td_source::Result;
+use td_source::{Diagnostic, Result};
 
-use super::{RegisterId, Registers, SubRegisters};
+use super::{RegisterId, Registers, SubRegisters, intervals};
 use crate::Models;
 
 pub type UnitId = u32;
@@ -17,6 +17,8 @@ pub struct RegisterUnit {
 /// How registers overlap.
 pub struct RegisterUnits {
     pub units: Vec<RegisterUnit>,
+    /// Whether the target asks that each register's units be consecutive.
+    pub are_intervals: bool,
     of_register: Vec<Vec<UnitId>>,
     supers: Vec<Vec<RegisterId>>,
     /// Every register, after its parts.
@@ -26,7 +28,10 @@ pub struct RegisterUnits {
 impl RegisterUnits {
     pub(crate) fn build(models: &Models) -> Result<Self> {
         let (registers, subs) = (models.registers()?, models.sub_registers()?);
+        let are_intervals = models.release().has_unit_intervals()
+            && models.target()?.def.optional_int("RegistersAreIntervals")?.is_some_and(|flag| flag != 0);
         let mut built = RegisterUnits {
+            are_intervals,
             units: Vec::new(),
             of_register: vec![Vec::new(); registers.len()],
             supers: vec![Vec::new(); registers.len()],
@@ -35,6 +40,9 @@ impl RegisterUnits {
         let mut started = vec![false; registers.len()];
         for register in registers.ids() {
             built.assign_units(register, registers, &mut started);
+        }
+        if are_intervals && intervals::renumber(&mut built.units, &mut built.of_register, registers)? {
+            models.warn(Diagnostic::correction("interval-units", models.target()?.def.span()));
         }
         started.fill(false);
         for register in registers.ids() {
