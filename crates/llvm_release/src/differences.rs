@@ -87,7 +87,32 @@ differences! {
 }
 
 // Machine code.
-differences! {}
+differences! {
+    /// The mask of omitted operands has a bit for each parsed operand, the mnemonic too.
+    counts_mnemonic_in_operand_mask since Llvm23;
+    /// A `MatchEntry` has a 32-bit opcode.
+    widens_matcher_opcodes since Llvm23;
+    /// A row of the conversion table has at least three cells.
+    pads_conversion_rows since Llvm23;
+    /// With no near miss, the matcher reports the forms that miss in several operands.
+    keeps_distant_near_misses since Llvm23;
+    /// `MCContext::getAsmInfo` returns a reference.
+    has_asm_info_by_reference since Llvm23;
+    /// A string literal ends between an octal escape and a digit.
+    splits_literals_after_octal since Llvm23;
+    /// The decoder's fixed fields end after 64 bits.
+    splits_wide_decoder_fields since Llvm23;
+    /// A function returns an `MCRegisterClass`, where there was an array.
+    has_register_class_getter since Llvm23;
+    /// The X86 decoder's rarer opcode maps share their rows.
+    shares_sparse_x86_maps since Llvm23;
+    /// The X86 fold tables list the instructions whose masked load may not be folded.
+    lists_unfoldable_masked_loads since Llvm23;
+    /// An X86 instruction with `EVEX_NF` is never compressed.
+    keeps_no_flags_uncompressed since Llvm23;
+    /// X86's mnemonic tables open their namespace inside each section.
+    nests_mnemonic_namespaces since Llvm23;
+}
 
 // Selection patterns and SelectionDAG.
 differences! {}
@@ -96,7 +121,51 @@ differences! {}
 differences! {}
 
 // Intrinsics and the rest of IR.
-differences! {}
+differences! {
+    /// `TypeInfo` has `AllTypes`, where a dependent type stands for one of its `OverloadTypes`.
+    resolves_dependent_intrinsic_types since Llvm23;
+    /// An `ImmArg` may have a default value, and a table lists those.
+    has_intrinsic_defaults since Llvm23;
+    /// An intrinsic names the target features that it needs, and a table lists those.
+    has_intrinsic_features since Llvm23;
+    /// `IntrTriviallyScalarizable` exists, and has a table.
+    has_scalarizable_intrinsics since Llvm23;
+    /// `ArgMem` is a location for `IntrRead` and `IntrWrite`.
+    names_argument_memory since Llvm23;
+    /// Each section of the intrinsics' files undefines its macro.
+    undefines_intrinsic_guards since Llvm23;
+    /// Two enums of constraints on overloaded types replace `ArgKind`.
+    has_any_kind_enums since Llvm23;
+    /// The type table has the alias `FixedEncodingTy`, whose nibbles bound a packed signature.
+    names_fixed_encoding_type since Llvm23;
+    /// `printImmArg` prints no `=` for an argument without a name.
+    skips_empty_argument_names since Llvm23;
+    /// Attribute entries of more than 16 bits get no warning.
+    accepts_wide_attribute_ids since Llvm23;
+    /// llvm-tblgen leaves the function of an empty builtin map unclosed.
+    omits_empty_builtin_brace since Llvm23;
+    /// AArch64's target parser has a string table, and numbers its architectures.
+    pools_arm_strings since Llvm23;
+    /// RISC-V's target parser has tables of tuning directives, and undefines its last guard.
+    has_riscv_tune_features since Llvm23;
+    /// A table of strings that is written as characters has no last zero.
+    omits_padding_of_characters since Llvm23;
+}
 
 // Searchable tables, options and directives.
-differences! {}
+differences! {
+    /// A searchable table holds offsets into a string table, and text is taken without C++ escapes.
+    pools_table_strings since Llvm23;
+    /// A table may be indexed directly by a narrow primary key.
+    has_sparse_tables since Llvm23;
+    /// A `GenericEnum` may have an `UnderlyingType`.
+    has_enum_underlying_types since Llvm23;
+    /// A lookup's test of its bounds names the type once, as `std::clamp<T>`.
+    names_clamp_type since Llvm23;
+    /// A marshalled option has no `ValueMerger` and no `ValueExtractor`.
+    drops_option_mergers since Llvm23;
+    /// A directive language has loop modifiers.
+    has_loop_modifiers since Llvm23;
+    /// A directive's association, category and languages are `constexpr` in the header.
+    inlines_directive_properties since Llvm23;
+}

@@ -1,6 +1,7 @@
 //! The attributes of intrinsics. Equal sets are stored once, and numbered in the order of first use.
 
 use cpp_writer::{Comment, CppWriter, SequenceTable, put, w, wln};
+use gen_api::Job;
 use indexmap::{IndexMap, IndexSet};
 use llvm_model::intrinsics::{ArgumentAttribute, FunctionAttribute, IntrinsicDetails, MemoryEffects};
 use rustc_hash::FxBuildHasher;
@@ -72,7 +73,7 @@ fn bits_to_number(count: usize) -> u32 {
 }
 
 impl<'a> Tables<'a> {
-    pub fn plan(records: &Records, all: &'a [Described], warnings: &mut Vec<Diagnostic>) -> Result<Self> {
+    pub fn plan(job: &Job, all: &'a [Described], warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let mut tables = Tables::default();
         for (intrinsic, details) in all {
             let function = FunctionSet::of(details).map(|set| {
@@ -92,11 +93,12 @@ impl<'a> Tables<'a> {
         }
         match tables.entry_bits() {
             ..=16 => {}
+            17..=32 if job.release.accepts_wide_attribute_ids() => {}
             17..=32 => warnings.push(Diagnostic::warning(
                 Span::default(),
                 "the intrinsics have so many different attributes that their table needs 32 bits an entry, not 16",
             )),
-            _ => bail!(records, "the intrinsics have too many different attributes to number in 32 bits"),
+            _ => bail!(job.records, "the intrinsics have too many different attributes to number in 32 bits"),
         }
         Ok(tables)
     }

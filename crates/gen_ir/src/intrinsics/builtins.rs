@@ -1,11 +1,12 @@
 //! The function that finds an intrinsic by the name of a compiler's builtin.
 
-use cpp_writer::{Comment, CppWriter, LiteralBody, StringPool, ifdef, put, wln};
+use cpp_writer::{Comment, CppWriter, LiteralBody, StringPool, put, wln};
+use gen_api::Job;
 use gen_api::defs::clash;
 use llvm_model::intrinsics::{Intrinsic, IntrinsicDetails};
-use td_source::{Error, Result};
+use td_source::{Diagnostic, Error, Result, Span};
 
-use super::Described;
+use super::{Described, section};
 
 struct Builtin<'a, 'r> {
     name: &'r str,
@@ -21,11 +22,11 @@ struct Group<'a, 'r> {
 }
 
 pub(super) fn write<'r>(
+    job: &Job,
     out: &mut CppWriter,
     all: &[Described<'_, 'r>],
     compiler: &str,
     name_of: fn(&IntrinsicDetails<'r>) -> &'r str,
-    long_literals: bool,
 ) -> Result<()> {
     let builtins = all.iter().map(|(intrinsic, details)| Builtin { name: name_of(details), intrinsic });
     let mut builtins: Vec<Builtin> = builtins.filter(|builtin| !builtin.name.is_empty()).collect();
@@ -52,7 +53,10 @@ pub(super) fn write<'r>(
     }
     Error::if_any(errors)?;
 
-    ifdef(out, &format!("GET_LLVM_INTRINSIC_FOR_{}_BUILTIN", compiler.to_ascii_uppercase()), |out| {
+    if groups.is_empty() && job.release.omits_empty_builtin_brace() {
+        job.models.warn(Diagnostic::correction("empty-builtin-map", Span::default()));
+    }
+    section(job, out, &format!("GET_LLVM_INTRINSIC_FOR_{}_BUILTIN", compiler.to_ascii_uppercase()), |out| {
         wln!(
             out,
             "Intrinsic::ID\nIntrinsic::getIntrinsicFor{compiler}Builtin(StringRef TargetPrefix, \
@@ -62,7 +66,7 @@ pub(super) fn write<'r>(
         if groups.is_empty() {
             wln!(out, "  return not_intrinsic;");
         } else {
-            write_tables(out, &groups, long_literals);
+            write_tables(out, &groups, job.options.long_string_literals);
             write_search(out, &groups);
         }
         wln!(out, "}}");

@@ -2,17 +2,22 @@
 
 mod attributes;
 mod builtins;
+mod defaults;
 mod signatures;
 
 use cpp_writer::{Comment, CppWriter, LiteralBody, StringPool, ifdef, put, w, wln};
 use gen_api::defs::clash;
 use gen_api::{Job, Output};
 use itertools::Itertools;
-use llvm_model::intrinsics::{Intrinsic, IntrinsicDetails, IntrinsicId};
+use llvm_model::intrinsics::{FunctionAttribute, Intrinsic, IntrinsicDetails, IntrinsicId};
 use td_records::Records;
 use td_source::{Diagnostic, Result, Severity, bail, collect_all};
 
 type Described<'a, 'r> = (&'a Intrinsic<'r>, IntrinsicDetails<'r>);
+
+fn section<T>(job: &Job, out: &mut CppWriter, name: &str, body: impl FnOnce(&mut CppWriter) -> T) -> T {
+    if job.release.undefines_intrinsic_guards() { out.section(name, body) } else { ifdef(out, name, body) }
+}
 
 fn note_needless_names(intrinsics: &[Intrinsic], notes: &mut Vec<Diagnostic>) {
     for Intrinsic { record, name, .. } in intrinsics.iter().filter(|it| it.repeats_default_name()) {
@@ -57,15 +62,31 @@ pub fn enums(job: &Job, output: &mut Output) -> Result<()> {
         });
         return Ok(());
     }
-    ifdef(out, "GET_INTRINSIC_ENUM_VALUES", |out| {
+    section(job, out, "GET_INTRINSIC_ENUM_VALUES", |out| {
         write_enumerators(out);
         wln!(out, "  num_intrinsics = {}", intrinsics.all().len() + 1);
     });
-    ifdef(out, "GET_INTRINSIC_ARGKIND", |out| match records.def("ArgKind") {
-        Some(kinds) => kinds.fields().for_each(|kind| wln!(out, "  AK_{} = {},", kind.name, kind.value)),
-        None => wln!(out, "#error \"the description has no def ArgKind\""),
+    if !job.release.has_any_kind_enums() {
+        section(job, out, "GET_INTRINSIC_ARGKIND", |out| write_kinds(out, records, "ArgKind", "AK_"));
+        return Ok(());
+    }
+    section(job, out, "GET_INTRINSIC_ANYKIND_ENUMS", |out| {
+        for (name, prefix) in [("AnyKindVectorConstraint", "VC_"), ("AnyKindElementConstraint", "EC_")] {
+            let is_defined = records.def(name).is_some();
+            out.extend(is_defined.then(|| format!("enum {name} {{\n")));
+            write_kinds(out, records, name, prefix);
+            out.extend(is_defined.then_some("};\n"));
+        }
     });
     Ok(())
+}
+
+/// An enumerator for each field of a def.
+fn write_kinds(out: &mut CppWriter, records: &Records, def: &str, prefix: &str) {
+    match records.def(def) {
+        Some(kinds) => kinds.fields().for_each(|kind| wln!(out, "  {prefix}{} = {},", kind.name, kind.value)),
+        None => wln!(out, "#error \"the description has no def {def}\""),
+    }
 }
 
 pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
@@ -75,8 +96,8 @@ pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
     let all: Vec<Described> = intrinsics.all().iter().zip(intrinsics.all_details()?).collect();
     let (records, long_literals, out) = (job.records, job.options.long_string_literals, &mut output.main);
     out.banner("Intrinsic names, types and attributes", records.input_path());
-    ifdef(out, "GET_INTRINSIC_IITINFO", |out| write_type_codes(out, records))?;
-    ifdef(out, "GET_INTRINSIC_TARGET_DATA", |out| {
+    section(job, out, "GET_INTRINSIC_IITINFO", |out| write_type_codes(job, out))?;
+    section(job, out, "GET_INTRINSIC_TARGET_DATA", |out| {
         wln!(
             out,
             "struct IntrinsicTargetInfo {{\n  StringLiteral Name;\n  size_t Offset;\n  size_t Count;\n}};"
@@ -93,24 +114,45 @@ pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
         }
         wln!(out, "}};");
     });
-    ifdef(out, "GET_INTRINSIC_NAME_TABLE", |out| write_names(out, intrinsics.all(), long_literals));
-    ifdef(out, "GET_INTRINSIC_OVERLOAD_TABLE", |out| {
+    section(job, out, "GET_INTRINSIC_NAME_TABLE", |out| {
+        write_strings(out, "Name", "not_intrinsic", &all, |(intrinsic, _)| &intrinsic.name, long_literals);
+    });
+    if job.release.has_intrinsic_features() {
+        section(job, out, "GET_INTRINSIC_TARGET_FEATURES_TABLE", |out| {
+            write_strings(
+                out,
+                "TargetFeatures",
+                "",
+                &all,
+                |(_, details)| details.target_features,
+                long_literals,
+            );
+        });
+    }
+    section(job, out, "GET_INTRINSIC_OVERLOAD_TABLE", |out| {
         write_bit_test(out, "OTable", all.iter().map(|(_, details)| details.is_overloaded));
     });
-    ifdef(out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| signatures::write(out, intrinsics.all()))?;
-    let attributes = attributes::Tables::plan(records, &all, &mut output.diagnostics)?;
-    ifdef(out, "GET_INTRINSIC_ATTRIBUTES", |out| attributes.write(out, records, &all))?;
-    ifdef(out, "GET_INTRINSIC_PRETTY_PRINT_TABLE", |out| {
+    if job.release.has_scalarizable_intrinsics() {
+        let bits = all.iter().map(|(_, details)| details.has(FunctionAttribute::TriviallyScalarizable));
+        section(job, out, "GET_INTRINSIC_SCALARIZABLE_TABLE", |out| write_bit_test(out, "STable", bits));
+    }
+    section(job, out, "GET_INTRINSIC_GENERATOR_GLOBAL", |out| signatures::write(job, out, intrinsics.all()))?;
+    let attributes = attributes::Tables::plan(job, &all, &mut output.diagnostics)?;
+    section(job, out, "GET_INTRINSIC_ATTRIBUTES", |out| attributes.write(out, records, &all))?;
+    section(job, out, "GET_INTRINSIC_PRETTY_PRINT_TABLE", |out| {
         write_bit_test(out, "PPTable", all.iter().map(|(_, details)| !details.argument_info.is_empty()));
     });
-    ifdef(out, "GET_INTRINSIC_PRETTY_PRINT_ARGUMENTS", |out| write_argument_printer(out, &all));
-    builtins::write(out, &all, "Clang", |details| details.clang_builtin, long_literals)?;
-    builtins::write(out, &all, "MS", |details| details.ms_builtin, long_literals)
+    section(job, out, "GET_INTRINSIC_PRETTY_PRINT_ARGUMENTS", |out| write_argument_printer(job, out, &all));
+    if job.release.has_intrinsic_defaults() {
+        section(job, out, "GET_INTRINSIC_DEFAULT_ARG_VALUES", |out| defaults::write(out, &all));
+    }
+    builtins::write(job, out, &all, "Clang", |details| details.clang_builtin)?;
+    builtins::write(job, out, &all, "MS", |details| details.ms_builtin)
 }
 
-fn write_type_codes(out: &mut CppWriter, records: &Records) -> Result<()> {
+fn write_type_codes(job: &Job, out: &mut CppWriter) -> Result<()> {
     let mut codes = [None; 256];
-    for code in records.defs_of_optional("IIT_Base") {
+    for code in job.records.defs_of_optional("IIT_Base") {
         let Ok(number) = u8::try_from(code.int("Number")?) else {
             bail!(code, "the `Number` of `{code}` must be from 0 to 255");
         };
@@ -122,6 +164,10 @@ fn write_type_codes(out: &mut CppWriter, records: &Records) -> Result<()> {
     }
     if codes.iter().all(Option::is_none) {
         wln!(out, "#error \"the description has no def of class IIT_Base\"");
+    } else if job.release.names_fixed_encoding_type() && codes[0].is_none_or(|code| code.name() != "IIT_Done")
+    {
+        let message = "the type code 0 must be `IIT_Done`, since it ends each signature";
+        return Err(codes[0].map_or_else(|| job.records.error(message), |code| code.error(message)).into());
     }
     for (number, code) in codes.iter().enumerate() {
         code.inspect(|code| wln!(out, "  {code} = {number},"));
@@ -129,13 +175,22 @@ fn write_type_codes(out: &mut CppWriter, records: &Records) -> Result<()> {
     Ok(())
 }
 
-fn write_names(out: &mut CppWriter, all: &[Intrinsic], long_literals: bool) {
-    let names = || ["not_intrinsic"].into_iter().chain(all.iter().map(|intrinsic| intrinsic.name.as_str()));
+/// A string for each intrinsic, after `first` for the number that names none.
+fn write_strings<'a, 'r>(
+    out: &mut CppWriter,
+    table: &str,
+    first: &'a str,
+    all: &'a [Described<'a, 'r>],
+    text_of: impl Fn(&'a Described<'a, 'r>) -> &'a str,
+    long_literals: bool,
+) {
     let mut pool = StringPool::new();
-    let offsets: Vec<usize> = names().map(|name| pool.add(name)).collect();
-    pool.write_table(out, "IntrinsicNameTable", long_literals);
-    wln!(out, "static constexpr unsigned IntrinsicNameOffsetTable[] = {{");
-    for (offset, name) in offsets.into_iter().zip(names()) {
+    let offsets: Vec<usize> =
+        [first].into_iter().chain(all.iter().map(text_of)).map(|it| pool.add(it)).collect();
+    pool.write_table(out, &format!("Intrinsic{table}Table"), long_literals);
+    wln!(out, "static constexpr unsigned Intrinsic{table}OffsetTable[] = {{");
+    let names = ["not_intrinsic"].into_iter().chain(all.iter().map(|(intrinsic, _)| intrinsic.name.as_str()));
+    for (offset, name) in offsets.into_iter().zip(names) {
         put!(out, "  ", offset, ", // ", Comment(name), '\n');
     }
     wln!(out, "}};");
@@ -155,7 +210,7 @@ fn write_bit_test(out: &mut CppWriter, table: &str, bits: impl Iterator<Item = b
     wln!(out, "\n}};\nreturn ({table}[id/8] & (1 << (id%8))) != 0;");
 }
 
-fn write_argument_printer(out: &mut CppWriter, all: &[Described]) {
+fn write_argument_printer(job: &Job, out: &mut CppWriter, all: &[Described]) {
     wln!(
         out,
         "void Intrinsic::printImmArg(ID IID, unsigned ArgIdx, raw_ostream &OS, const Constant *ImmArgVal) {{"
@@ -164,7 +219,10 @@ fn write_argument_printer(out: &mut CppWriter, all: &[Described]) {
     for (intrinsic, details) in all.iter().filter(|(_, details)| !details.argument_info.is_empty()) {
         wln!(out, "  case {}:\n    switch (ArgIdx) {{", intrinsic.enum_name);
         for info in &details.argument_info {
-            wln!(out, "    case {}:\n      OS << \"{}=\";", info.parameter, LiteralBody(info.name));
+            wln!(out, "    case {}:", info.parameter);
+            if !info.name.is_empty() || !job.release.skips_empty_argument_names() {
+                wln!(out, "      OS << \"{}=\";", LiteralBody(info.name));
+            }
             if !info.printer.is_empty() {
                 let scope = if intrinsic.target_prefix.is_empty() { "" } else { "::" };
                 wln!(out, "      {}{scope}{}(OS, ImmArgVal);", intrinsic.target_prefix, info.printer);

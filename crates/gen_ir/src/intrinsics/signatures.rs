@@ -1,6 +1,7 @@
 //! Each intrinsic's type, as a string of codes: packed into its table entry if short, else in a shared array.
 
 use cpp_writer::{CppWriter, SequenceTable, put, w, wln};
+use gen_api::Job;
 use indexmap::IndexSet;
 use llvm_model::intrinsics::Intrinsic;
 use rustc_hash::FxBuildHasher;
@@ -10,7 +11,9 @@ use td_source::{Result, bail};
 /// The top bit of an entry marks an offset.
 const LARGEST_ENTRY: usize = 0x7FFF;
 
-pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic]) -> Result<()> {
+pub(super) fn write(job: &Job, out: &mut CppWriter, all: &[Intrinsic]) -> Result<()> {
+    let has_alias = job.release.names_fixed_encoding_type();
+    let pack = |codes: &[u8]| pack(codes, if has_alias { 4 } else { 8 });
     // Intrinsics of one type share their `TypeInfo`.
     let mut infos: IndexSet<Record, FxBuildHasher> = IndexSet::default();
     let mut signatures = Vec::new();
@@ -36,7 +39,10 @@ pub(super) fn write(out: &mut CppWriter, all: &[Intrinsic]) -> Result<()> {
     };
     let entries: Vec<Result<usize, usize>> = signatures.iter().map(&mut entry).collect();
 
-    out.push_str("static constexpr uint16_t IIT_Table[] = {");
+    out.push_str(match has_alias {
+        true => "using FixedEncodingTy = uint16_t;\nstatic constexpr FixedEncodingTy IIT_Table[] = {",
+        false => "static constexpr uint16_t IIT_Table[] = {",
+    });
     for (index, (number, intrinsic)) in numbers.into_iter().zip(all).enumerate() {
         out.push_str(if index % 8 == 0 { "\n  " } else { " " });
         match entries[number] {
@@ -61,7 +67,7 @@ fn codes(intrinsic: Record, info: Record) -> Result<Vec<u8>> {
     let narrow = |code: i64| {
         u8::try_from(code).map_err(|_| {
             let message = format!("the type of `{intrinsic}` needs the code {code}, but a code is one byte");
-            let causes = "a byte can number 32 overloaded types, and address spaces up to 255";
+            let causes = "there may be too many overloaded types, or an address space above 255";
             intrinsic.error(message).note(None, causes).into()
         })
     };
@@ -69,8 +75,8 @@ fn codes(intrinsic: Record, info: Record) -> Result<Vec<u8>> {
 }
 
 /// Four bits a code, the first lowest.
-fn pack(codes: &[u8]) -> Option<usize> {
-    let fits = codes.len() <= 8 && codes.iter().all(|&code| code < 16);
+fn pack(codes: &[u8], most: usize) -> Option<usize> {
+    let fits = codes.len() <= most && codes.iter().all(|&code| code < 16);
     let packed = || codes.iter().rev().fold(0, |packed, &code| packed << 4 | usize::from(code));
     fits.then(packed).filter(|&packed| packed <= LARGEST_ENTRY)
 }

@@ -1,11 +1,23 @@
 //! `-gen-arm-target-def`: the architectures, processors and extensions of ARM and AArch64.
 
-use cpp_writer::{CppWriter, LiteralBody, default_macro, w, wln};
+use cpp_writer::{Comment, CppWriter, LiteralBody, StringPool, default_macro, w, wln};
 use gen_api::defs::{clash, sorted_by};
 use gen_api::{Job, Output};
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Record, RecordSet, Records};
 use td_source::{Error, Result, bail, collect_all};
+
+/// Writes strings as literals, or as offsets into a pool if there is one.
+struct Strings(Option<StringPool>);
+
+impl Strings {
+    fn cell(&mut self, text: &str) -> String {
+        match &mut self.0 {
+            Some(pool) => format!("{} /* \"{}\" */", pool.add(text), Comment(text)),
+            None => format!("\"{}\"", LiteralBody(text)),
+        }
+    }
+}
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
@@ -24,19 +36,26 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         wln!(out, "  AEK_NUM_EXTENSIONS\n}};");
         Ok(())
     })?;
-    out.section_late_undef("EMIT_EXTENSIONS", |out| write_extensions(out, &extensions))?;
+    let strings = &mut Strings(job.release.pools_arm_strings().then(StringPool::new));
+    out.section_late_undef("EMIT_EXTENSIONS", |out| write_extensions(out, strings, &extensions))?;
     out.section_late_undef("EMIT_FMV_INFO", |out| write_multiversioning(out, records, &extensions))?;
     out.section_late_undef("EMIT_EXTENSION_DEPENDENCIES", |out| write_dependencies(out, &extensions))?;
-    out.section_late_undef("EMIT_ARCHITECTURES", |out| write_architectures(out, records))?;
-    out.section_late_undef("EMIT_CPU_ALIAS", |out| write_aliases(out, records))?;
-    out.section_late_undef("EMIT_CPU_INFO", |out| {
+    out.section_late_undef("EMIT_ARCHITECTURES", |out| write_architectures(out, strings, records))?;
+    out.section_late_undef("EMIT_CPU_ALIAS", |out| write_aliases(out, strings, records))?;
+    out.section_late_undef("EMIT_CPU_INFO", |out| -> Result<()> {
         wln!(out, "inline constexpr CpuInfo CpuInfos[] = {{");
         let mut checked = FxHashSet::default();
         let processors = records.defs_of("ProcessorModel")?.into_iter();
-        collect_all(processors.map(|processor| write_processor(out, processor, &mut checked)))?;
+        collect_all(processors.map(|processor| write_processor(out, strings, processor, &mut checked)))?;
         wln!(out, "}};");
         Ok(())
-    })
+    })?;
+    if let Some(pool) = &strings.0 {
+        out.section_late_undef("EMIT_STRTAB", |out| {
+            pool.write_table(out, "StrTab", job.options.long_string_literals)
+        });
+    }
+    Ok(())
 }
 
 /// The values that features give to one member of the subtarget.
@@ -57,23 +76,20 @@ fn enumerator(extension: Record) -> Result<String> {
     Ok(extension.string("ArchExtKindSpelling")?.to_ascii_uppercase())
 }
 
-fn write_extensions(out: &mut CppWriter, extensions: &[(&str, Record)]) -> Result<()> {
+fn write_extensions(out: &mut CppWriter, strings: &mut Strings, extensions: &[(&str, Record)]) -> Result<()> {
     wln!(out, "inline constexpr ExtensionInfo Extensions[] = {{");
     for &(name, extension) in extensions {
-        let text = |field: &str| extension.string(field).map(LiteralBody);
-        w!(out, "  {{\"{}\", ", text("UserVisibleName")?);
-        match text("UserVisibleAlias")? {
-            LiteralBody("") => out.push_str("{}"),
-            alias => w!(out, "\"{alias}\""),
+        w!(out, "  {{{}, ", strings.cell(extension.string("UserVisibleName")?));
+        match extension.string("UserVisibleAlias")? {
+            "" if strings.0.is_none() => out.push_str("{}"),
+            alias => out.push_str(&strings.cell(alias)),
         }
-        w!(
-            out,
-            ", AArch64::{}, \"{}\", \"{}\"",
-            enumerator(extension)?,
-            text("ArchFeatureName")?,
-            text("Desc")?
-        );
-        wln!(out, ", \"+{0}\", \"-{0}\"}},", LiteralBody(name));
+        w!(out, ", AArch64::{}", enumerator(extension)?);
+        let (feature, summary) = (extension.string("ArchFeatureName")?, extension.string("Desc")?);
+        for text in [feature, summary, &format!("+{name}"), &format!("-{name}")] {
+            w!(out, ", {}", strings.cell(text));
+        }
+        wln!(out, "}},");
     }
     wln!(out, "}};");
     Ok(())
@@ -144,30 +160,41 @@ impl<'r> Version<'r> {
     }
 }
 
-fn write_architectures(out: &mut CppWriter, records: &Records) -> Result<()> {
+fn write_architectures(out: &mut CppWriter, strings: &mut Strings, records: &Records) -> Result<()> {
     let architectures = records.defs_of("Architecture64")?;
     let versions = collect_all(architectures.iter().copied().map(Version::of))?;
+    let (is_one_array, count) = (strings.0.is_some(), versions.len());
+    if is_one_array {
+        wln!(out, "inline constexpr std::array<ArchInfo, {count}> ArchInfos = {{{{");
+    }
     for (architecture, version) in architectures.iter().zip(&versions) {
         let Version { major, minor, profile } = version;
-        wln!(
-            out,
-            "inline constexpr ArchInfo {} = {{\n  VersionTuple{{{major}, {minor}}},",
-            version.variable()
-        );
-        wln!(out, "  {}Profile,\n  \"armv{}-{profile}\",", profile.to_ascii_uppercase(), version.number('.'));
-        w!(out, "  \"+{}\",\n  (AArch64::ExtensionBitset({{", LiteralBody(architecture.string("Name")?));
+        if !is_one_array {
+            w!(out, "inline constexpr ArchInfo {} = ", version.variable());
+        }
+        wln!(out, "{{\n  VersionTuple{{{major}, {minor}}},\n  {}Profile,", profile.to_ascii_uppercase());
+        wln!(out, "  {},", strings.cell(&format!("armv{}-{profile}", version.number('.'))));
+        wln!(out, "  {},", strings.cell(&format!("+{}", architecture.string("Name")?)));
+        w!(out, "  (AArch64::ExtensionBitset({{");
         for extension in architecture.defs("DefaultExts")? {
             w!(out, "AArch64::{}, ", enumerator(extension)?);
         }
-        wln!(out, "}}))\n}};");
+        wln!(out, "}}))\n}}{}", if is_one_array { ',' } else { ';' });
     }
-    wln!(out, "\nstatic constexpr std::array<const ArchInfo *, {}> ArchInfos = {{", versions.len());
-    versions.iter().for_each(|version| wln!(out, "  &{},", version.variable()));
-    wln!(out, "}};");
+    if is_one_array {
+        wln!(out, "}}}};");
+        for (number, version) in versions.iter().enumerate() {
+            wln!(out, "static constexpr const ArchInfo &{} = ArchInfos[{number}];", version.variable());
+        }
+    } else {
+        wln!(out, "\nstatic constexpr std::array<const ArchInfo *, {count}> ArchInfos = {{");
+        versions.iter().for_each(|version| wln!(out, "  &{},", version.variable()));
+        wln!(out, "}};");
+    }
     Ok(())
 }
 
-fn write_aliases(out: &mut CppWriter, records: &Records) -> Result<()> {
+fn write_aliases(out: &mut CppWriter, strings: &mut Strings, records: &Records) -> Result<()> {
     let named = |def| Ok((Record::string(def, "Name")?, def));
     let processors: FxHashMap<&str, Record> =
         records.defs_of("ProcessorModel")?.into_iter().map(named).collect::<Result<_>>()?;
@@ -186,7 +213,7 @@ fn write_aliases(out: &mut CppWriter, records: &Records) -> Result<()> {
                 alias.error(format!("the alias `{name}` has the name of a processor or of another alias"));
             errors.push(error.note(other.span(), "the name is also used here"));
         }
-        wln!(out, "  {{ \"{}\", \"{}\" }},", LiteralBody(name), LiteralBody(meaning));
+        wln!(out, "  {{ {}, {} }},", strings.cell(name), strings.cell(meaning));
     }
     wln!(out, "}};");
     Error::if_any(errors)
@@ -194,6 +221,7 @@ fn write_aliases(out: &mut CppWriter, records: &Records) -> Result<()> {
 
 fn write_processor<'r>(
     out: &mut CppWriter,
+    strings: &mut Strings,
     processor: Record<'r>,
     checked: &mut FxHashSet<Record<'r>>,
 ) -> Result<()> {
@@ -214,7 +242,15 @@ fn write_processor<'r>(
     if checked.insert(architecture) {
         check_defaults(architecture)?;
     }
-    wln!(out, "  {{\n    \"{}\",\n    {},", LiteralBody(name), Version::of(architecture)?.variable());
+    let mut reference = Version::of(architecture)?.variable();
+    if strings.0.is_some() {
+        let is_it = |def: &Record| Version::of(*def).is_ok_and(|version| version.variable() == reference);
+        let Some(number) = processor.records().defs_of("Architecture64")?.iter().position(is_it) else {
+            bail!(processor, "`{name}` needs `{architecture}` to be an `Architecture64`");
+        };
+        reference = format!("{number} /* {reference} */");
+    }
+    wln!(out, "  {{\n    {},\n    {reference},", strings.cell(name));
     wln!(out, "    AArch64::ExtensionBitset({{");
     let mut listed = FxHashMap::default();
     for extension in features.into_iter().filter(|feature| feature.is_a("Extension")) {

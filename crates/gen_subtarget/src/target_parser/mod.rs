@@ -3,3 +3,4 @@
 pub mod arm;
 pub mod features;
 pub mod riscv;
+mod riscv_tuning;

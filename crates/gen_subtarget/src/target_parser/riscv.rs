@@ -30,7 +30,12 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         wln!(out, "TUNE_PROC({processor}, \"{}\")", LiteralBody(processor.string("Name")?));
     }
     wln!(out, "#undef TUNE_PROC\n");
-    ifdef(out, "GET_RISCVExtensionBitmaskTable_IMPL", |out| write_bit_positions(out, records))
+    let guard = "GET_RISCVExtensionBitmaskTable_IMPL";
+    if !job.release.has_riscv_tune_features() {
+        return ifdef(out, guard, |out| write_bit_positions(out, records));
+    }
+    out.section_late_undef(guard, |out| write_bit_positions(out, records))?;
+    super::riscv_tuning::write(job, out)
 }
 
 fn public_name<'r>(feature: Record<'r>) -> Result<&'r str> {

@@ -11,7 +11,11 @@ pub(super) fn write(out: &mut CppWriter, language: &Language) -> Result<()> {
     if bitmasks {
         wln!(out, "#include \"llvm/ADT/BitmaskEnum.h\"");
     }
-    for header in ["ADT/Sequence", "ADT/StringRef", "Frontend/Directive/Spelling", "Support/Compiler"] {
+    wln!(out, "#include \"llvm/ADT/Sequence.h\"");
+    let extras = language.inlines_properties.then_some("ADT/STLExtras");
+    for header in
+        extras.into_iter().chain(["ADT/StringRef", "Frontend/Directive/Spelling", "Support/Compiler"])
+    {
         wln!(out, "#include \"llvm/{header}.h\"");
     }
     wln!(out, "#include <cstddef>\n#include <utility>\n");
@@ -22,10 +26,13 @@ pub(super) fn write(out: &mut CppWriter, language: &Language) -> Result<()> {
             }
             let exported = language.def.bit("makeEnumAvailableInNamespace")?;
             write_enums(out, language, exported)?;
+            if language.inlines_properties {
+                super::properties::write(out, language)?;
+            }
             write_prototypes(out, language, exported);
             Ok(())
         })?;
-        for name in ["Association", "Category", "Directive", "Clause"] {
+        for name in ["Association", "Category"].into_iter().chain(language.enums().map(|(name, _)| name)) {
             wln!(out, "template <> struct enum_iteration_traits<{}::{name}> {{", language.namespace);
             wln!(out, "  static constexpr bool is_iterable = true;\n}};");
         }
@@ -51,7 +58,7 @@ fn write_enums(out: &mut CppWriter, language: &Language, exported: bool) -> Resu
     wln!(out, "  LLVM_MARK_AS_BITMASK_ENUM({})\n}};", sources.last().map_or("", String::as_str));
     wln!(out, "static constexpr std::size_t SourceLanguage_enumSize = {};\n", sources.len());
 
-    for (name, items) in [("Directive", &language.directives), ("Clause", &language.clauses)] {
+    for (name, items) in language.enums() {
         let enumerators: Vec<String> = items.iter().map(|item| item.enumerator.clone()).collect();
         write_enum(out, name, &enumerators);
         if exported {
@@ -94,9 +101,15 @@ fn write_prototypes(out: &mut CppWriter, language: &Language, exported: bool) {
     }
     wln!(out, "\nLLVM_ABI bool isAllowedClauseForDirective(Directive D, Clause C, unsigned Version);");
     wln!(out, "constexpr std::size_t getMaxLeafCount() {{ return {}; }}", language.most_leaves());
-    wln!(out, "LLVM_ABI Association getDirectiveAssociation(Directive D);");
-    wln!(out, "LLVM_ABI Category getDirectiveCategory(Directive D);");
-    wln!(out, "LLVM_ABI SourceLanguage getDirectiveLanguages(Directive D);");
+    if !language.inlines_properties {
+        wln!(out, "LLVM_ABI Association getDirectiveAssociation(Directive D);");
+        wln!(out, "LLVM_ABI Category getDirectiveCategory(Directive D);");
+        wln!(out, "LLVM_ABI SourceLanguage getDirectiveLanguages(Directive D);");
+    }
+    if language.loop_modifiers.is_some() {
+        wln!(out, "LLVM_ABI bool isAllowedLoopModifier(Directive D, LoopModifier LM);");
+        wln!(out, "LLVM_ABI StringRef getLoopModifierName(LoopModifier LM, unsigned Ver = 0);");
+    }
     if exported {
         for Choice { enum_name, .. } in &language.choices {
             wln!(out, "LLVM_ABI {enum_name} get{enum_name}(StringRef Str);");

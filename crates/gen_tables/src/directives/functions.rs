@@ -5,32 +5,26 @@ use itertools::Itertools;
 use td_records::Record;
 use td_source::{Result, bail, collect_all};
 
-use super::compound;
 use super::model::{Choice, Item, Language, stem, versions};
+use super::{compound, properties};
 
 pub(super) fn write(out: &mut CppWriter, language: &Language) -> Result<()> {
     wln!(out, "#include \"llvm/Frontend/Directive/Spelling.h\"\n#include \"llvm/Support/ErrorHandling.h\"");
     wln!(out, "#include <utility>\n");
     for (kind, items) in [("Directive", &language.directives), ("Clause", &language.clauses)] {
         write_parser(out, language, kind, items)?;
-        write_namer(out, language, kind, items);
+        write_namer(out, &language.scope, language.name, kind, items);
     }
     collect_all(language.choices.iter().map(|choice| write_choice(out, language, choice)))?;
     write_allowed_clauses(out, language)?;
 
-    let named = |ty: &str, def: Record| Ok(format!("{ty}::{}", def.string("name")?.replace(' ', "_")));
-    let defs = || language.directives.iter().map(|directive| directive.def);
-    let associations = compound::associations(language)?.into_iter().map(|def| named("Association", def));
-    write_property(out, language, ["Association", "Association", "Dir"], collect_all(associations)?);
-    let categories = defs().map(|def| named("Category", def.def("category")?));
-    write_property(out, language, ["Category", "Category", "Dir"], collect_all(categories)?);
-    let sources = defs().map(|def| match &def.defs("languages")?[..] {
-        [] => bail!(def, "`{def}` must list at least one source language"),
-        sources => {
-            Ok(collect_all(sources.iter().map(|&source| named("SourceLanguage", source)))?.join(" | "))
-        }
-    });
-    write_property(out, language, ["SourceLanguage", "Languages", "D"], collect_all(sources)?);
+    if let Some(modifiers) = &language.loop_modifiers {
+        write_allowed_modifiers(out, language, modifiers)?;
+        write_namer(out, &language.scope, "", "LoopModifier", modifiers);
+    }
+    if !language.inlines_properties {
+        properties::write(out, language)?;
+    }
     compound::write_leaf_table(out, language);
     Ok(())
 }
@@ -72,7 +66,7 @@ fn write_parser(out: &mut CppWriter, language: &Language, kind: &str, items: &[I
     Ok(())
 }
 
-fn write_namer(out: &mut CppWriter, Language { name, scope, .. }: &Language, kind: &str, items: &[Item]) {
+fn write_namer(out: &mut CppWriter, scope: &str, name: &str, kind: &str, items: &[Item]) {
     wln!(
         out,
         "llvm::StringRef {scope}get{name}{kind}Name({scope}{kind} Kind, unsigned Version) {{\n  switch (Kind) {{"
@@ -146,20 +140,25 @@ fn write_allowed_clauses(out: &mut CppWriter, language: &Language) -> Result<()>
     Ok(())
 }
 
-/// A function that returns one of `values` for each directive.
-fn write_property(
-    out: &mut CppWriter,
-    language: &Language,
-    [ty, name, parameter]: [&str; 3],
-    values: Vec<String>,
-) {
+fn write_allowed_modifiers(out: &mut CppWriter, language: &Language, modifiers: &[Item]) -> Result<()> {
     let scope = &language.scope;
-    wln!(
-        out,
-        "{scope}{ty} {scope}getDirective{name}({scope}Directive {parameter}) {{\n  switch ({parameter}) {{"
-    );
-    for (directive, value) in language.directives.iter().zip(values) {
-        wln!(out, "  case {}:\n    return {value};", directive.enumerator);
+    wln!(out, "bool {scope}isAllowedLoopModifier({scope}Directive D, {scope}LoopModifier LM) {{");
+    wln!(out, "  assert(unsigned(D) < Directive_enumSize);\n  switch (D) {{");
+    for Item { def, enumerator, .. } in &language.directives {
+        wln!(out, "  case {enumerator}:");
+        let allowed = def.defs("allowedLoopModifiers")?;
+        if allowed.is_empty() {
+            wln!(out, "    return false;\n    break;");
+            continue;
+        }
+        wln!(out, "    switch (LM) {{");
+        for modifier in
+            allowed.iter().unique().filter_map(|def| modifiers.iter().find(|item| item.def == *def))
+        {
+            wln!(out, "    case LoopModifier::{}:\n      return true;", modifier.enumerator);
+        }
+        wln!(out, "    default:\n      return false;\n    }}\n    break;");
     }
     end_switch(out, "Directive");
+    Ok(())
 }

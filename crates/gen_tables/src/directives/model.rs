@@ -1,8 +1,9 @@
 //! The directives and clauses of a language, read and checked.
 
+use gen_api::Job;
 use gen_api::defs::only_def;
 use rustc_hash::FxHashMap;
-use td_records::{Record, Records};
+use td_records::Record;
 use td_source::{Error, Result, bail, collect_all};
 
 /// The first and the last version.
@@ -90,6 +91,10 @@ pub struct Language<'r> {
     pub scope: String,
     pub directives: Vec<Item<'r>>,
     pub clauses: Vec<Item<'r>>,
+    /// `None` in a release that has none.
+    pub loop_modifiers: Option<Vec<Item<'r>>>,
+    /// Whether the functions of [`super::properties`] go in the header.
+    pub inlines_properties: bool,
     pub choices: Vec<Choice<'r>>,
     /// For each directive, its [`CLAUSE_LISTS`].
     pub uses: Vec<Vec<Vec<Use<'r>>>>,
@@ -98,7 +103,8 @@ pub struct Language<'r> {
 }
 
 impl<'r> Language<'r> {
-    pub fn read(records: &'r Records) -> Result<Self> {
+    pub fn read(job: &Job<'_, 'r>) -> Result<Self> {
+        let records = job.records;
         let def = only_def(records, "DirectiveLanguage")?;
         let items = |class: &str, prefix: &str| {
             let prefix = def.string(prefix)?;
@@ -115,7 +121,31 @@ impl<'r> Language<'r> {
         let choices = collect_all(clauses.iter().filter_map(|clause| read_choice(clause.def).transpose()))?;
         let (name, namespace) = (def.string("name")?, def.string("cppNamespace")?);
         let scope = format!("llvm::{namespace}::");
-        Ok(Language { def, name, namespace, scope, directives, clauses, choices, uses, leaves })
+        let loop_modifiers = job
+            .release
+            .has_loop_modifiers()
+            .then(|| items("LoopModifier", "loopModifierPrefix"))
+            .transpose()?;
+        let inlines_properties = job.release.inlines_directive_properties();
+        Ok(Language {
+            def,
+            name,
+            namespace,
+            scope,
+            directives,
+            clauses,
+            loop_modifiers,
+            inlines_properties,
+            choices,
+            uses,
+            leaves,
+        })
+    }
+
+    /// The enums of its words.
+    pub fn enums(&self) -> impl Iterator<Item = (&'static str, &Vec<Item<'r>>)> {
+        let modifiers = self.loop_modifiers.as_ref().map(|items| ("LoopModifier", items));
+        [("Directive", &self.directives), ("Clause", &self.clauses)].into_iter().chain(modifiers)
     }
 
     pub fn most_leaves(&self) -> usize {

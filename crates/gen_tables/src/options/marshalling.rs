@@ -1,6 +1,7 @@
 //! Options that are copied to and from a member of a C++ structure.
 
 use cpp_writer::{CppWriter, Quoted, ifdef, put, wln};
+use gen_api::Job;
 use td_records::Record;
 use td_source::{Result, bail, collect_all};
 
@@ -8,6 +9,7 @@ use super::{identifier, split_values};
 
 /// Each option comes with the arguments of its `OPTION` call.
 pub(super) fn write<'r, 'a>(
+    job: &Job,
     out: &mut CppWriter,
     options: impl Iterator<Item = (Record<'r>, &'a CppWriter)>,
 ) -> Result<()> {
@@ -20,7 +22,9 @@ pub(super) fn write<'r, 'a>(
     // A default may depend on the options that are written before it.
     marshalled.sort_by_key(|(option, _)| option.serial());
     let mut tables = ValueTables::default();
-    collect_all(marshalled.into_iter().map(|(option, row)| write_option(out, option, row, &mut tables)))?;
+    collect_all(
+        marshalled.into_iter().map(|(option, row)| write_option(job, out, option, row, &mut tables)),
+    )?;
 
     ifdef(out, "SIMPLE_ENUM_VALUE_TABLE", |out| {
         wln!(out, "struct SimpleEnumValue {{\n  const char *Name;\n  unsigned Value;\n}};\n");
@@ -37,6 +41,7 @@ pub(super) fn write<'r, 'a>(
 }
 
 fn write_option<'r>(
+    job: &Job,
     out: &mut CppWriter,
     option: Record<'r>,
     row: &str,
@@ -62,7 +67,9 @@ fn write_option<'r>(
         );
         put!(out, ", ", option.string("KeyPath")?, ", ", scope, default, ", ");
         put!(out, option.string("ImpliedCheck")?, ", ", scope, implied);
-        for field in ["Normalizer", "Denormalizer", "ValueMerger", "ValueExtractor"] {
+        let mergers =
+            if job.release.drops_option_mergers() { &[][..] } else { &["ValueMerger", "ValueExtractor"] };
+        for &field in ["Normalizer", "Denormalizer"].iter().chain(mergers) {
             put!(out, ", ", option.string(field)?);
         }
         put!(out, ", ", tables.add(option, &scope)?.map_or(-1, |index| index as i64), ")\n");

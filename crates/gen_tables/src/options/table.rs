@@ -98,7 +98,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     ifdef(out, "OPTION", |out| {
         group_rows.iter().chain(&rows).for_each(|row| put!(out, "OPTION(", **row, ")\n"))
     });
-    marshalling::write(out, options.iter().map(|option| option.def).zip(&rows))?;
+    marshalling::write(job, out, options.iter().map(|option| option.def).zip(&rows))?;
     ifdef(out, "OPTTABLE_SUBCOMMANDS_CODE", |out| {
         wln!(out, "static constexpr llvm::opt::OptTable::SubCommand OptionSubCommands[] = {{");
         for subcommand in &subcommands {

@@ -11,6 +11,8 @@ use td_source::{Diagnostic, Error, Result};
 
 pub struct Enumeration<'r> {
     pub name: String,
+    /// Empty if the compiler chooses.
+    pub underlying_type: &'r str,
     pub guard: String,
     pub members: Vec<(&'r str, i64)>,
     pub positions: FxHashMap<RecordId, usize>,
@@ -44,6 +46,8 @@ pub struct Column<'r> {
     /// Numbers that give the order in which rows are listed; see [`super::order`].
     /// For bits and enumerators, their values.
     pub keys: Vec<i64>,
+    /// For a column of text: each value as it stands, and whether it is C++.
+    pub texts: Vec<(&'r str, bool)>,
 }
 
 impl<'r> Column<'r> {
@@ -83,7 +87,9 @@ impl<'r> Column<'r> {
             }
         };
         let is_enumeration = matches!(declared, Declared::Enumeration(_));
-        Ok(Column { name, kind, is_enumeration, cells, keys })
+        let is_code = |value: &Value| matches!(declared, Declared::Code) || value.is_code();
+        let texts = values.iter().filter_map(|value| Some((value.as_str()?, is_code(value)))).collect();
+        Ok(Column { name, kind, is_enumeration, cells, keys, texts })
     }
 
     /// What an index holds for a record, unless that is the cell itself, in upper case if it is text.

@@ -12,6 +12,6 @@ use td_source::Result;
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let plan = plan::Plan::build(job)?;
     out.main.banner("Searchable tables", job.records.input_path());
-    print::plan(&plan, &mut out.main);
+    print::plan(job, &plan, &mut out.main);
     Ok(())
 }

@@ -7,7 +7,7 @@ use gen_api::ranks;
 use llvm_model::Models;
 use llvm_model::instructions::SHARED_NAMESPACE;
 use td_records::Record;
-use td_source::{Diagnostic, Result, collect_all};
+use td_source::{Diagnostic, Result, collect_all, text};
 
 use super::column::{Column, ColumnKind};
 use super::literals::folded_text;
@@ -31,6 +31,11 @@ pub fn compared_keys<'r>(
             Some(collect_all(column.keys.iter().zip(rows).map(unsigned))?).filter(|_| is_signed())
         }
         ColumnKind::Instruction => opcodes(models, column, rows)?,
+        ColumnKind::Text if models.release().pools_table_strings() => {
+            let folded =
+                || ranks(column.texts.iter().map(|(value, _)| text::to_bytes(value).to_ascii_uppercase()));
+            (!column.cells.iter().all(|cell| is_plain(cell))).then(folded)
+        }
         ColumnKind::Text if !column.cells.iter().all(|cell| is_plain(cell)) => {
             let folded = |(cell, row): (&str, &Record)| {
                 let problem = "it is C++ other than a string literal, so its order is unknown";

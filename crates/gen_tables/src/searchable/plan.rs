@@ -24,6 +24,8 @@ pub struct Table<'r> {
     /// Positions in `records`, in the order of the output.
     pub rows: Vec<usize>,
     pub lookups: Vec<Lookup>,
+    /// If the primary key is the position: the record at each, as in `rows`.
+    pub slots: Option<Vec<Option<usize>>>,
 }
 
 pub struct Lookup {
@@ -76,7 +78,7 @@ impl<'r> Plan<'r> {
     pub fn build(job: &Job<'_, 'r>) -> Result<Self> {
         let records = job.records;
         let enum_defs = records.defs_of("GenericEnum")?;
-        let mut enumerations = collect_all(enum_defs.iter().map(|&def| generic_enum(def)))?;
+        let mut enumerations = collect_all(enum_defs.iter().map(|&def| generic_enum(job, def)))?;
         let by_def = enum_defs.iter().map(|def| def.id()).zip(&enumerations).collect();
 
         let table_defs = records.defs_of("GenericTable")?;
@@ -100,6 +102,10 @@ impl<'r> Plan<'r> {
             tables[position].add_lookup(job, request)
         }))?;
 
+        if job.release.has_sparse_tables() {
+            collect_all(tables.iter_mut().zip(&table_defs).map(|(table, &def)| table.spread_out(def)))?;
+        }
+
         if let Some(base) = records.class("SearchableTable") {
             for class in records.classes().into_iter().filter(|&class| class != base) {
                 if class.is_a(base) && class.parents().count() == 1 {
@@ -121,9 +127,13 @@ fn filter_class<'r>(def: Record<'r>) -> Result<Class<'r>> {
     })
 }
 
-fn generic_enum(def: Record) -> Result<Enumeration> {
+fn generic_enum<'r>(job: &Job, def: Record<'r>) -> Result<Enumeration<'r>> {
     let fields = (def.optional_string("NameField")?, def.optional_string("ValueField")?);
-    enumeration(def.name().into(), def.name().into(), filter_class(def)?, fields)
+    let mut enumeration = enumeration(def.name().into(), def.name().into(), filter_class(def)?, fields)?;
+    if job.release.has_enum_underlying_types() {
+        enumeration.underlying_type = def.optional_string("UnderlyingType")?.unwrap_or_default();
+    }
+    Ok(enumeration)
 }
 
 fn class_enum(class: Class) -> Result<Option<Enumeration>> {
@@ -151,6 +161,7 @@ fn enumeration<'r>(
     Ok(Enumeration {
         name,
         guard,
+        underlying_type: "",
         positions: members.iter().map(|member| member.0).zip(0..).collect(),
         members: members.into_iter().map(|(_, name, value)| (name, value)).collect(),
     })
@@ -260,7 +271,7 @@ impl<'r> Table<'r> {
         cpp_writer::std_sort(&mut rows, |&a, &b| {
             compare(columns.iter().map(|column| &column.keys), a, b).is_lt()
         });
-        Table { name, guard, row_type, records, columns, rows, lookups: Vec::new() }
+        Table { name, guard, row_type, records, columns, rows, lookups: Vec::new(), slots: None }
     }
 
     fn add_lookup(&mut self, job: &Job<'_, 'r>, request: Request) -> Result<()> {
@@ -276,7 +287,10 @@ impl<'r> Table<'r> {
                 job.models.warn(Diagnostic::correction("key-order", request.place));
             }
         }
-        if !request.is_primary && columns().any(Column::needs_own_index_cells) {
+        let is_pooled =
+            |column: &Column| column.kind == ColumnKind::Text && job.release.pools_table_strings();
+        let needs_own_cells = |column: &Column| !is_pooled(column) && column.needs_own_index_cells();
+        if !request.is_primary && columns().any(needs_own_cells) {
             job.models.warn(Diagnostic::correction("index-cell", request.place));
         }
         let sorted: Vec<usize> = index.iter().map(|&position| self.rows[position]).collect();
@@ -307,6 +321,37 @@ impl<'r> Table<'r> {
             self.rows = sorted;
         }
         self.lookups.push(lookup);
+        Ok(())
+    }
+
+    /// Gives the table a slot for each value of its key, if it allows that and has only one narrow key.
+    fn spread_out(&mut self, def: Record) -> Result<()> {
+        const MOST_BITS: usize = 12;
+        let [Lookup { key, index: None, returns_range: false, .. }] = &self.lookups[..] else {
+            return Ok(());
+        };
+        let column = &self.columns[key[0]];
+        let (ColumnKind::Bits(width @ ..=MOST_BITS), 1) = (column.kind, key.len()) else { return Ok(()) };
+        if def.bit("DisallowSparseTable")? {
+            return Ok(());
+        }
+        let mut slots = vec![None; 1 << width];
+        for &row in &self.rows {
+            let (key, name) = (column.keys[row], &self.name);
+            let Some(slot) = slots.get_mut(key as usize) else {
+                bail!(self.records[row], "the key {key} does not fit in the {width} bits of `{name}`");
+            };
+            if let Some(other) = slot.replace(row) {
+                let [first, second] = [other, row].map(|row| self.records[row]);
+                let message =
+                    format!("`{first}` and `{second}` both have the key {key} in the sparse table `{name}`");
+                return Err(second
+                    .error(message)
+                    .note(first.span(), format!("`{first}` is defined here"))
+                    .into());
+            }
+        }
+        self.slots = Some(slots);
         Ok(())
     }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use cpp_writer::{Comment, CppWriter, put, w, wln};
+use cpp_writer::{Comment, CppWriter, StringPool, put, w, wln};
+use gen_api::Job;
 
 use super::column::{Column, ColumnKind};
 use super::plan::{Lookup, Plan, Table};
 
-pub fn plan(plan: &Plan, out: &mut CppWriter) {
+pub fn plan(job: &Job, plan: &Plan, out: &mut CppWriter) {
     let mut guards = BTreeSet::new();
     let mut guarded = |out: &mut CppWriter, guard: String, body: &dyn Fn(&mut CppWriter)| {
         wln!(out, "#ifdef {guard}");
@@ -17,30 +18,63 @@ pub fn plan(plan: &Plan, out: &mut CppWriter) {
     };
     for enumeration in &plan.enumerations {
         guarded(out, format!("GET_{}_DECL", enumeration.guard), &|out| {
-            wln!(out, "enum {} {{", enumeration.name);
+            let base = if enumeration.underlying_type.is_empty() { "" } else { " : " };
+            wln!(out, "enum {}{base}{} {{", enumeration.name, enumeration.underlying_type);
             enumeration.members.iter().for_each(|(name, value)| put!(out, "  ", name, " = ", value, ",\n"));
             wln!(out, "}};");
         });
     }
     for table in &plan.tables {
-        let functions = || table.lookups.iter().map(|lookup| Function::new(table, lookup));
+        let functions = || table.lookups.iter().map(|lookup| Function::new(job, table, lookup));
+        let has_pool =
+            job.release.pools_table_strings() && table.columns.iter().any(|it| it.kind == ColumnKind::Text);
+        let getter = format!("StringRef get{}Str(StringTable::Offset", table.row_type);
         guarded(out, format!("GET_{}_DECL", table.guard), &|out| {
             functions().for_each(|function| function.declaration(out));
+            if has_pool {
+                wln!(out, "{getter});");
+            }
         });
         guarded(out, format!("GET_{}_IMPL", table.guard), &|out| {
-            rows(table, out);
-            functions().for_each(|function| function.definition(out));
+            let (mut pool, mut definitions) = (has_pool.then(StringPool::new), CppWriter::new());
+            rows(table, &mut pool, out);
+            functions().for_each(|function| function.definition(&mut pool, &mut definitions));
+            if let Some(pool) = pool {
+                pool.write_table(out, &format!("{}Strings", table.name), job.options.long_string_literals);
+                wln!(out, "\n{getter} Offset) {{\n  return {}Strings[Offset];\n}}", table.name);
+            }
+            out.push_str(&definitions);
         });
     }
     guards.iter().for_each(|guard| wln!(out, "#undef {guard}"));
 }
 
-fn rows(table: &Table, out: &mut CppWriter) {
+fn put_pooled(out: &mut CppWriter, pool: &mut StringPool, text: &str) {
+    put!(out, pool.add(text), " /* \"", Comment(text), "\" */");
+}
+
+fn rows(table: &Table, pool: &mut Option<StringPool>, out: &mut CppWriter) {
     wln!(out, "constexpr {} {}[] = {{", table.row_type, table.name);
-    for (position, &row) in table.rows.iter().enumerate() {
+    let slots = table.slots.clone().unwrap_or_else(|| table.rows.iter().copied().map(Some).collect());
+    for (position, slot) in slots.into_iter().enumerate() {
         put!(out, "  { ");
-        out.join(&table.columns, ", ", |out, column| put!(out, *column.cells[row]));
-        put!(out, " }, // ", position, ' ', Comment(table.records[row].name()), '\n');
+        out.join(table.columns.iter().enumerate(), ", ", |out, (number, column)| {
+            match (slot, pool.as_mut().zip(slot.and_then(|row| column.texts.get(row)))) {
+                (_, Some((pool, &(text, false)))) => put_pooled(out, pool, text),
+                (Some(row), _) => put!(out, *column.cells[row]),
+                // The key of an empty slot is not its position.
+                (None, _) if number == table.lookups[0].key[0] => put!(out, "0x", u8::from(position == 0)),
+                (None, _) => put!(out, "{}"),
+            }
+        });
+        put!(
+            out,
+            " }, // ",
+            position,
+            ' ',
+            Comment(slot.map_or("is empty", |row| table.records[row].name())),
+            '\n'
+        );
     }
     wln!(out, "}};");
 }
@@ -62,11 +96,24 @@ struct Function<'a, 'r> {
     table: &'a Table<'r>,
     lookup: &'a Lookup,
     key: Vec<&'a Column<'r>>,
+    is_pooled: bool,
+    names_clamp_type: bool,
 }
 
 impl<'a, 'r> Function<'a, 'r> {
-    fn new(table: &'a Table<'r>, lookup: &'a Lookup) -> Self {
-        Function { table, lookup, key: lookup.key.iter().map(|&column| &table.columns[column]).collect() }
+    fn new(job: &Job, table: &'a Table<'r>, lookup: &'a Lookup) -> Self {
+        let key = lookup.key.iter().map(|&column| &table.columns[column]).collect();
+        let (is_pooled, names_clamp_type) =
+            (job.release.pools_table_strings(), job.release.names_clamp_type());
+        Function { table, lookup, key, is_pooled, names_clamp_type }
+    }
+
+    /// A field of a row or of an index's entry, as a value to compare.
+    fn stored(&self, owner: &str, Column { name, kind, .. }: &Column) -> String {
+        match self.is_pooled && *kind == ColumnKind::Text {
+            true => format!("{}Strings[{owner}{name}]", self.table.name),
+            false => format!("{owner}{name}"),
+        }
     }
 
     fn parameters(&self) -> impl Iterator<Item = (&Column<'r>, &String)> {
@@ -90,14 +137,21 @@ impl<'a, 'r> Function<'a, 'r> {
         wln!(out, ";");
     }
 
-    fn definition(&self, out: &mut CppWriter) {
+    fn definition(&self, pool: &mut Option<StringPool>, out: &mut CppWriter) {
         let Function { table, lookup, .. } = self;
         wln!(out);
         self.signature(out);
         wln!(out, " {{");
+        if let Some(slots) = &table.slots {
+            let (name, field) = (&lookup.parameters[0], self.key[0].name);
+            wln!(out, "  if ({name} >= {})\n    return nullptr;", slots.len());
+            let entry = if name == "Entry" { "Row" } else { "Entry" };
+            wln!(out, "  const auto *{entry} = &{}[{name}];", table.name);
+            return wln!(out, "  return {entry}->{field} == {name} ? {entry} : nullptr;\n}}");
+        }
         let (array, element) = match &lookup.index {
             Some(index) => {
-                self.index(index, out);
+                self.index(index, pool, out);
                 ("Index", "IndexType")
             }
             None => (table.name.as_str(), table.row_type),
@@ -106,7 +160,14 @@ impl<'a, 'r> Function<'a, 'r> {
         let (least, greatest) = (&cells[lookup.bounds.0], &cells[lookup.bounds.1]);
         if lookup.early_out || lookup.is_dense {
             let ty = key_type(self.key[0], "const char *");
-            wln!(out, "  if (({ty}){name} != std::clamp(({ty}){name}, ({ty}){least}, ({ty}){greatest}))");
+            let (argument, cast) = match self.names_clamp_type {
+                true => (format!("<{ty}>"), String::new()),
+                false => (String::new(), format!("({ty})")),
+            };
+            wln!(
+                out,
+                "  if (({ty}){name} != std::clamp{argument}({cast}{name}, {cast}{least}, {cast}{greatest}))"
+            );
             match lookup.returns_range {
                 true => wln!(out, "    return llvm::make_range(std::end({array}), std::end({array}));\n"),
                 false => wln!(out, "    return nullptr;\n"),
@@ -127,16 +188,20 @@ impl<'a, 'r> Function<'a, 'r> {
         wln!(out, "}}");
     }
 
-    fn index(&self, index: &[usize], out: &mut CppWriter) {
+    fn index(&self, index: &[usize], pool: &mut Option<StringPool>, out: &mut CppWriter) {
         wln!(out, "  struct IndexType {{");
-        self.key
-            .iter()
-            .for_each(|column| wln!(out, "    {} {};", key_type(column, "const char *"), column.name));
+        let string = if self.is_pooled { "unsigned" } else { "const char *" };
+        self.key.iter().for_each(|column| wln!(out, "    {} {};", key_type(column, string), column.name));
         wln!(out, "    unsigned _index;\n  }};\n  static const struct IndexType Index[] = {{");
         for &position in index {
             put!(out, "    { ");
             for column in &self.key {
                 let (start, record) = (out.len(), self.table.rows[position]);
+                if let Some((pool, (text, _))) = pool.as_mut().zip(column.texts.get(record)) {
+                    put_pooled(out, pool, &text.to_ascii_uppercase());
+                    put!(out, ", ");
+                    continue;
+                }
                 if let Some(cell) = column.own_index_cell(record) {
                     put!(out, cell, ", ");
                     continue;
@@ -170,9 +235,18 @@ impl<'a, 'r> Function<'a, 'r> {
 
     fn less_than(&self, left: &str, right: &str, out: &mut CppWriter) {
         wln!(out, "    bool operator()(const {left} &LHS, const {right} &RHS) const {{");
-        for Column { name, kind, is_enumeration, .. } in &self.key {
+        for &column @ Column { name, kind, is_enumeration, .. } in &self.key {
             if *kind == ColumnKind::Text {
-                wln!(out, "      int Cmp{name} = StringRef(LHS.{name}).compare(RHS.{name});");
+                if self.is_pooled {
+                    for (side, ty) in [("LHS", left), ("RHS", right)] {
+                        let owner = format!("{side}.");
+                        let value = if ty == "KeyType" { owner + name } else { self.stored(&owner, column) };
+                        wln!(out, "      StringRef {side}{name}Str = {value};");
+                    }
+                    wln!(out, "      int Cmp{name} = LHS{name}Str.compare(RHS{name}Str);");
+                } else {
+                    wln!(out, "      int Cmp{name} = StringRef(LHS.{name}).compare(RHS.{name});");
+                }
                 wln!(out, "      if (Cmp{name} < 0) return true;\n      if (Cmp{name} > 0) return false;");
             } else {
                 let cast = if *is_enumeration { "(unsigned)" } else { "" };
@@ -191,7 +265,9 @@ impl<'a, 'r> Function<'a, 'r> {
         }
         wln!(out, "  auto Idx = std::lower_bound(Table.begin(), Table.end(), Key, Comp());");
         w!(out, "  if (Idx == Table.end()");
-        self.key.iter().for_each(|Column { name, .. }| w!(out, " ||\n      Key.{name} != Idx->{name}"));
+        self.key
+            .iter()
+            .for_each(|column| w!(out, " ||\n      Key.{} != {}", column.name, self.stored("Idx->", column)));
         wln!(out, ")\n    return nullptr;\n");
         match self.lookup.index {
             Some(_) => wln!(out, "  return &{}[Idx->_index];", self.table.name),

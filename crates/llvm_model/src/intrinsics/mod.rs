@@ -3,7 +3,9 @@
 mod checks;
 mod memory;
 mod properties;
+mod signature;
 
+use llvm_release::Release;
 use rustc_hash::FxHashMap;
 use td_records::{Record, RecordId};
 use td_source::{Result, bail, collect_all, id_type};
@@ -83,6 +85,7 @@ pub struct Intrinsics<'r> {
     groups: Vec<IntrinsicGroup<'r>>,
     ids: FxHashMap<RecordId, IntrinsicId>,
     default_properties: Vec<Record<'r>>,
+    release: Release,
 }
 
 impl<'r> Intrinsics<'r> {
@@ -115,7 +118,7 @@ impl<'r> Intrinsics<'r> {
         }
         let ids =
             all.iter().enumerate().map(|(index, it)| (it.record.id(), IntrinsicId::new(index))).collect();
-        let intrinsics = Intrinsics { all, groups, ids, default_properties };
+        let intrinsics = Intrinsics { all, groups, ids, default_properties, release: models.release() };
         checks::check_names(&intrinsics)?;
         Ok(intrinsics)
     }
@@ -136,7 +139,7 @@ impl<'r> Intrinsics<'r> {
 
     /// Reads an intrinsic's signature and properties. The result is not kept.
     pub fn details(&self, id: IntrinsicId) -> Result<IntrinsicDetails<'r>> {
-        IntrinsicDetails::read(self[id].record, &self.default_properties)
+        IntrinsicDetails::read(self[id].record, &self.default_properties, self.release)
     }
 
     /// The details of each of [`all`](Self::all), or every mistake in them.

@@ -1,9 +1,10 @@
 //! An intrinsic's signature and attributes.
 
+use llvm_release::Release;
 use td_records::{Record, Value};
 use td_source::{Result, bail};
 
-use super::{MemoryEffects, MemoryLocation};
+use super::{MemoryEffects, MemoryLocation, signature};
 use crate::NodeProperties;
 
 /// The type table stores the number of results, less two, in a byte.
@@ -26,10 +27,11 @@ pub enum FunctionAttribute {
     Speculatable,
     StrictFp,
     NoCreateUndefOrPoison,
+    TriviallyScalarizable,
 }
 
 impl FunctionAttribute {
-    fn from_def_name(name: &str) -> Option<Self> {
+    fn from_def_name(name: &str, release: Release) -> Option<Self> {
         Some(match name {
             "Commutative" => Self::Commutative,
             "Throws" => Self::Throws,
@@ -46,6 +48,9 @@ impl FunctionAttribute {
             "IntrSpeculatable" => Self::Speculatable,
             "IntrStrictFP" => Self::StrictFp,
             "IntrNoCreateUndefOrPoison" => Self::NoCreateUndefOrPoison,
+            "IntrTriviallyScalarizable" if release.has_scalarizable_intrinsics() => {
+                Self::TriviallyScalarizable
+            }
             _ => return None,
         })
     }
@@ -90,11 +95,20 @@ pub struct IntrinsicDetails<'r> {
     pub argument_info: Vec<ArgumentInfo<'r>>,
     pub clang_builtin: &'r str,
     pub ms_builtin: &'r str,
+    /// The target features that it needs, as an expression; empty for none.
+    pub target_features: &'r str,
+    /// The default values of its last parameters.
+    pub defaults: Vec<u64>,
     function_attributes: u16,
+    release: Release,
 }
 
 impl<'r> IntrinsicDetails<'r> {
-    pub(super) fn read(record: Record<'r>, default_properties: &[Record<'r>]) -> Result<Self> {
+    pub(super) fn read(
+        record: Record<'r>,
+        default_properties: &[Record<'r>],
+        release: Release,
+    ) -> Result<Self> {
         let result_count = record.list("RetTypes")?.len();
         if result_count > MAX_RESULTS {
             bail!(
@@ -103,7 +117,7 @@ impl<'r> IntrinsicDetails<'r> {
             );
         }
         let type_info = record.def("TypeInfo")?;
-        let mut results = type_info.defs("Types")?;
+        let mut results = signature::types(record, type_info, release)?;
         if results.len() < result_count {
             let message = format!("the `TypeInfo` of `{record}` lists fewer types than its `RetTypes`");
             return Err(record.field_error("TypeInfo", message).into());
@@ -124,11 +138,23 @@ impl<'r> IntrinsicDetails<'r> {
             argument_info: Vec::new(),
             clang_builtin: record.optional_string("ClangBuiltinName")?.unwrap_or_default(),
             ms_builtin: record.optional_string("MSBuiltinName")?.unwrap_or_default(),
+            target_features: if release.has_intrinsic_features() {
+                record.string("TargetFeatures")?
+            } else {
+                ""
+            },
+            defaults: Vec::new(),
             function_attributes: 0,
+            release,
         };
         let defaults = if record.bit("DisableDefaultAttributes")? { &[] } else { default_properties };
-        for &property in record.defs("IntrProperties")?.iter().chain(defaults) {
+        let properties = record.defs("IntrProperties")?;
+        for &property in properties.iter().chain(defaults) {
             details.apply(record, property)?;
+        }
+        if release.has_intrinsic_defaults() && !details.argument_attributes.is_empty() {
+            details.defaults =
+                signature::defaults(record, &properties, &details.parameters, details.is_overloaded)?;
         }
         details.argument_attributes.iter_mut().for_each(|attributes| attributes.sort_unstable());
         Ok(details)
@@ -149,7 +175,7 @@ impl<'r> IntrinsicDetails<'r> {
 
     fn apply(&mut self, record: Record<'r>, property: Record<'r>) -> Result<()> {
         use MemoryLocation::{Arguments, Inaccessible};
-        if let Some(attribute) = FunctionAttribute::from_def_name(property.name()) {
+        if let Some(attribute) = FunctionAttribute::from_def_name(property.name(), self.release) {
             let bit = 1 << attribute as u16;
             if attribute == FunctionAttribute::WillReturn && self.has(FunctionAttribute::NoReturn) {
                 self.function_attributes &= !bit;
@@ -211,7 +237,8 @@ impl<'r> IntrinsicDetails<'r> {
             self.argument_attributes[position].push(attribute);
             return Ok(());
         }
-        let message = format!("`{record}` has the property `{property}`, which LLVM 22 does not know");
+        let message =
+            format!("`{record}` has the property `{property}`, which this release of LLVM does not know");
         Err(record.error(message).note(property.span(), "it is defined here").into())
     }
 
@@ -221,10 +248,14 @@ impl<'r> IntrinsicDetails<'r> {
         for location in property.defs("MemLoc")? {
             allowed = allowed
                 | MemoryEffects::only(match location.name() {
+                    "ArgMem" if self.release.names_argument_memory() => MemoryLocation::Arguments,
                     "TargetMem0" => MemoryLocation::Target0,
                     "TargetMem1" => MemoryLocation::Target1,
                     "InaccessibleMem" => MemoryLocation::Inaccessible,
-                    _ => bail!(location, "`{location}` is not a memory location that LLVM 22 knows"),
+                    _ => bail!(
+                        location,
+                        "`{location}` is not a memory location that this release of LLVM knows"
+                    ),
                 });
         }
         self.memory = self.memory & allowed;
