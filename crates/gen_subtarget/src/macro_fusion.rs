@@ -109,7 +109,9 @@ impl Checks<'_, '_> {
                 true,
                 &mut fails,
             )?;
-            wln!(out, "  {{\n    const MachineInstr *MI = {};", side.pointer);
+            let unused =
+                if self.models.release().marks_fused_instruction_unused() { "[[maybe_unused]] " } else { "" };
+            wln!(out, "  {{\n    {unused}const MachineInstr *MI = {};", side.pointer);
             // Predicates expect a pointer to the target's own class, and the parameter is neither.
             if fails.split([' ', '(', '!']).any(|word| word.starts_with("TII->")) {
                 self.models.warn(Diagnostic::correction("fusion-instr-info", self.fusion.span()));

@@ -70,10 +70,20 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
 
     let out = &mut output.main;
     out.banner("Calling conventions", job.records.input_path());
-    out.conditional("!defined(GET_CC_REGISTER_LISTS)", |out| {
+    let functions = |out: &mut CppWriter| {
         wln!(out, "// Each function returns false once it has placed the value, and true if it cannot.");
         conventions.iter().for_each(|convention| wln!(out, "{};", signature(convention)));
         conventions.iter().for_each(|convention| define(convention, out));
+    };
+    if job.release.guards_calling_conventions() {
+        out.section("GET_CALLING_CONV_IMPL", functions);
+        if !conventions.is_empty() {
+            out.section("GET_CC_REGISTER_LISTS", |out| register_lists(&conventions, out));
+        }
+        return Ok(());
+    }
+    out.conditional("!defined(GET_CC_REGISTER_LISTS)", |out| {
+        functions(out);
         if !conventions.is_empty() {
             wln!(out, "\n#else\n");
             register_lists(&conventions, out);

@@ -8,7 +8,7 @@ use gen_api::{Job, Output};
 use indexmap::{IndexMap, IndexSet};
 use llvm_model::scheduling::{ModelId, SchedClasses};
 use rustc_hash::FxHashMap;
-use td_records::Record;
+use td_records::{Record, compare_numeric};
 use td_source::{Result, bail};
 
 use super::deterministic::Automaton;
@@ -29,9 +29,8 @@ impl<'r> Needs<'r> {
         units.iter().filter_map(|unit| self.unit_bits.get(unit)).fold(0, |all, bit| all | bit)
     }
 
-    fn number_units(&mut self, mut itineraries: Vec<Record<'r>>, combinations: &[Record<'r>]) -> Result<()> {
-        // A unit that is in several lists takes its place in the one defined last.
-        itineraries.sort_by_key(|def| def.serial());
+    /// A unit that is in several lists takes its place in the last.
+    fn number_units(&mut self, itineraries: Vec<Record<'r>>, combinations: &[Record<'r>]) -> Result<()> {
         for def in itineraries {
             let units = def.defs("FU")?;
             if units.len() > 64 {
@@ -100,11 +99,16 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     out.banner("VLIW packetizer", job.records.input_path());
     wln!(out, "#include \"llvm/CodeGen/DFAPacketizer.h\"\n\nnamespace llvm {{");
     let (mut needs, combinations) = (Needs::default(), job.records.defs_of_optional("ComboFuncUnits"));
-    for (name, models) in packetizers.iter().rev() {
-        needs.number_units(
-            models.iter().map(|&model| processors[model].itineraries).collect(),
-            &combinations,
-        )?;
+    let by_string_map = job.release.orders_packetizers_by_string_map();
+    let names = packetizers.keys().copied();
+    for name in if by_string_map { cpp_writer::string_map_order(names) } else { names.rev().collect() } {
+        let models = &packetizers[name];
+        let mut itineraries: Vec<_> = models.iter().map(|&model| processors[model].itineraries).collect();
+        match by_string_map {
+            true => itineraries.sort_by(|a, b| compare_numeric(a.name(), b.name())),
+            false => itineraries.sort_by_key(|def| def.serial()),
+        }
+        needs.number_units(itineraries, &combinations)?;
         let mut starts = Vec::new();
         for &model in models {
             starts.push((model, needs.numbers.len()));

@@ -3,19 +3,34 @@
 use cpp_writer::{CppWriter, wln};
 use td_source::Result;
 
-use super::{Plan, hw_modes, resolvers};
+use super::{Plan, features, hw_modes, resolvers};
 
-/// The constructor arguments that name the tables. `wrap` spells an array, given its name and length.
-fn table_arguments(plan: &Plan, wrap: fn(String, usize) -> String) -> String {
+/// The constructor arguments that name the tables. Outside the MC layer, each array is spelled as an `ArrayRef`.
+fn table_arguments(plan: &Plan, for_mc: bool) -> String {
     let t = plan.target;
-    let lists = [
-        ("Names", plan.features.cpu_names.len()),
-        ("FeatureKV", plan.features.named.len()),
-        ("SubTypeKV", plan.processors.all.len()),
-    ];
-    let lists = lists
-        .map(|(name, len)| if len == 0 { "{}".into() } else { wrap(format!("{t}{name}"), len) })
-        .join(", ");
+    let array = |name: &str, len: usize| match len {
+        0 => "{}".into(),
+        _ if for_mc => format!("{t}{name}"),
+        _ if plan.storage.is_some() => format!("ArrayRef({t}{name})"),
+        _ => format!("ArrayRef({t}{name}, {len})"),
+    };
+    let (features, processors) = (plan.features.named.len(), plan.processors.all.len());
+    let mut lists = match plan.storage {
+        Some(_) => vec![
+            format!("StringTable({t}SubTypeKVStorage.Strings)"),
+            array("FeatureKVStorage.Features", features),
+            array("SubTypeKVStorage.SubTypes", processors),
+        ],
+        None => vec![
+            array("Names", plan.features.cpu_names.len()),
+            array("FeatureKV", features),
+            array("SubTypeKV", processors),
+        ],
+    };
+    if plan.release.has_machine_model_array() {
+        lists.push(if processors == 0 { "nullptr".into() } else { format!("{t}SchedModels") });
+    }
+    let lists = lists.join(", ");
     let itineraries = match plan.has_itineraries {
         true => format!("{t}Stages, {t}OperandCycles, {t}ForwardingPaths"),
         false => "nullptr, nullptr, nullptr".into(),
@@ -37,27 +52,34 @@ pub fn mc_subtarget(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         wln!(out, "{MC_RESOLVER} {{");
         resolvers::variant_switch(plan, true, out).map(|()| wln!(out, "  return 0; // Unresolved.\n}}"))
     })?;
+    let overrides = plan.overrides;
+    let names = if plan.storage.is_some() { "StringTable" } else { "ArrayRef<StringRef>" };
+    let (models_parameter, models) = if plan.release.has_machine_model_array() {
+        (" const MCSchedModel *PSM,", " PSM,")
+    } else {
+        ("", "")
+    };
     wln!(
         out,
         "struct {t}GenMCSubtargetInfo : public MCSubtargetInfo {{
   {t}GenMCSubtargetInfo(const Triple &TT, StringRef CPU, StringRef TuneCPU, StringRef FS,
-      ArrayRef<StringRef> PN, ArrayRef<SubtargetFeatureKV> PF, ArrayRef<SubtargetSubTypeKV> PD,
+      {names} PN, ArrayRef<SubtargetFeatureKV> PF, ArrayRef<SubtargetSubTypeKV> PD,{models_parameter}
       const MCWriteProcResEntry *WPR, const MCWriteLatencyEntry *WL, const MCReadAdvanceEntry *RA,
       const InstrStage *IS, const unsigned *OC, const unsigned *FP)
-      : MCSubtargetInfo(TT, CPU, TuneCPU, FS, PN, PF, PD, WPR, WL, RA, IS, OC, FP) {{}}
+      : MCSubtargetInfo(TT, CPU, TuneCPU, FS, PN, PF, PD,{models} WPR, WL, RA, IS, OC, FP) {{}}
 
-  unsigned {VARIANT_METHOD} override {{
+  unsigned {VARIANT_METHOD} {overrides} {{
     return {t}_MC::resolveVariantSchedClassImpl(SchedClass, MI, MCII, *this, CPUID);
   }}"
     );
     hw_modes::declare(plan, out);
     if plan.resolves_cpu_aliases {
-        out.push_str(
-            "  bool isCPUStringValid(StringRef CPU) const override {
+        wln!(
+            out,
+            "  bool isCPUStringValid(StringRef CPU) const {overrides} {{
     CPU = AArch64::resolveCPUAlias(CPU);
     return MCSubtargetInfo::isCPUStringValid(CPU);
-  }
-",
+  }}"
         );
     }
     wln!(out, "}};\n");
@@ -69,13 +91,13 @@ pub fn mc_subtarget(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     wln!(
         out,
         "  return new {t}GenMCSubtargetInfo(TT, CPU, TuneCPU, FS,{});\n}}",
-        table_arguments(plan, |name, _| name)
+        table_arguments(plan, true)
     );
     Ok(())
 }
 
 pub fn declaration(plan: &Plan, out: &mut CppWriter) -> Result<()> {
-    let t = plan.target;
+    let (t, overrides) = (plan.target, plan.overrides);
     wln!(
         out,
         "class DFAPacketizer;
@@ -89,24 +111,26 @@ struct {t}GenSubtargetInfo : public TargetSubtargetInfo {{
 
 public:
   unsigned resolveSchedClass(unsigned SchedClass, const MachineInstr *DefMI,
-                             const TargetSchedModel *SchedModel) const override;
-  unsigned {VARIANT_METHOD} override;
+                             const TargetSchedModel *SchedModel) const {overrides};
+  unsigned {VARIANT_METHOD} {overrides};
   DFAPacketizer *createDFAPacketizer(const InstrItineraryData *IID) const;"
     );
     hw_modes::enumeration(plan, out);
     hw_modes::declare(plan, out);
     if !plan.fusions.is_empty() {
-        wln!(out, "  std::vector<MacroFusionPredTy> getMacroFusions() const override;");
+        wln!(out, "  std::vector<MacroFusionPredTy> getMacroFusions() const {overrides};");
+    }
+    if plan.release.has_inline_behaviors() {
+        for behavior in features::INLINE_BEHAVIORS {
+            wln!(out, "  const FeatureBitset &get{behavior}Features() const override;");
+        }
     }
     resolvers::declare_opcode_functions(plan, false, out)?;
     wln!(out, "}};");
     Ok(())
 }
 
-const TABLES: [(&str, &str); 6] = [
-    ("llvm::StringRef", "Names"),
-    ("llvm::SubtargetFeatureKV", "FeatureKV"),
-    ("llvm::SubtargetSubTypeKV", "SubTypeKV"),
+const TABLES: [(&str, &str); 3] = [
     ("llvm::MCWriteProcResEntry", "WriteProcResTable"),
     ("llvm::MCWriteLatencyEntry", "WriteLatencyTable"),
     ("llvm::MCReadAdvanceEntry", "ReadAdvanceTable"),
@@ -118,6 +142,19 @@ const ITINERARY_TABLES: [(&str, &str); 3] =
 pub fn definition(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let t = plan.target;
     let class = format!("{t}GenSubtargetInfo");
+    wln!(out, "extern const llvm::StringRef {t}Names[];");
+    if let Some(storage) = &plan.storage {
+        if !plan.features.named.is_empty() {
+            wln!(out, "{};", storage.features.declaration(t));
+        }
+        wln!(out, "{};", storage.processors.declaration(t));
+    } else {
+        wln!(out, "extern const llvm::SubtargetFeatureKV {t}FeatureKV[];");
+        wln!(out, "extern const llvm::SubtargetSubTypeKV {t}SubTypeKV[];");
+    }
+    if plan.release.has_machine_model_array() {
+        wln!(out, "extern const llvm::MCSchedModel {t}SchedModels[];");
+    }
     for (element, name) in TABLES.iter().chain(ITINERARY_TABLES.iter().filter(|_| plan.has_itineraries)) {
         wln!(out, "extern const {element} {t}{name}[];");
     }
@@ -133,7 +170,7 @@ pub fn definition(plan: &Plan, out: &mut CppWriter) -> Result<()> {
 
 unsigned {class}::resolveSchedClass(unsigned SchedClass, const MachineInstr *MI,
     const TargetSchedModel *SchedModel) const {{",
-        table_arguments(plan, |name, len| format!("ArrayRef({name}, {len})"))
+        table_arguments(plan, false)
     );
     for prolog in plan.records.defs_of_optional("PredicateProlog") {
         wln!(out, "{}", prolog.string("Code")?);
@@ -158,6 +195,9 @@ unsigned {class}::{VARIANT_METHOD} {{
             wln!(out, "  if (hasFeature({t}::{fusion})) Fusions.push_back(llvm::is{fusion});");
         }
         wln!(out, "  return Fusions;\n}}");
+    }
+    if plan.release.has_inline_behaviors() {
+        features::inline_lists(plan, &class, out)?;
     }
     Ok(())
 }

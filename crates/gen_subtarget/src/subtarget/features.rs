@@ -1,15 +1,16 @@
 //! The features, the processors that have them, and the code that applies them.
 
-use cpp_writer::{CppWriter, Literal, std_sort, w, wln};
+use cpp_writer::{Comment, CppWriter, Literal, std_sort, w, wln};
 use llvm_model::scheduling::{Processors, sorted_by_unique_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Record, Records};
 use td_source::{Diagnostic, Result, bail};
 
 use super::Plan;
+use super::storage::Table;
 
 /// The words in LLVM's `FeatureBitset`.
-const WORDS: usize = 6;
+pub const WORDS: usize = 6;
 
 struct Feature<'r> {
     def: Record<'r>,
@@ -62,6 +63,12 @@ impl<'r> Features<'r> {
         Ok(Features { all, bits: defs.into_iter().zip(0..).collect(), named, cpu_names })
     }
 
+    fn by_member(&self) -> Vec<&Feature<'r>> {
+        let mut sorted: Vec<_> = self.all.iter().collect();
+        std_sort(&mut sorted, |a, b| a.member < b.member);
+        sorted
+    }
+
     fn write_mask(&self, owner: Record<'r>, field: &str, out: &mut CppWriter) -> Result<()> {
         let mut words = [0u64; WORDS];
         for bit in owner.defs(field)?.iter().filter_map(|feature| self.bits.get(feature)) {
@@ -104,9 +111,26 @@ pub fn enumeration(plan: &Plan, out: &mut CppWriter) {
     }
 }
 
+/// The `InlineBehavior`s whose features a subtarget lists.
+pub const INLINE_BEHAVIORS: [&str; 3] = ["InlineIgnore", "InlineInverse", "InlineMustMatch"];
+
+pub fn inline_lists(plan: &Plan, class: &str, out: &mut CppWriter) -> Result<()> {
+    let sorted = plan.features.by_member();
+    for behavior in INLINE_BEHAVIORS {
+        wln!(out, "\nconst FeatureBitset &{class}::get{behavior}Features() const {{");
+        wln!(out, "  static constexpr FeatureBitset Features = {{");
+        for Feature { def, .. } in &sorted {
+            if def.optional_def("InlineBehavior")?.is_some_and(|its| its.name() == behavior) {
+                wln!(out, "    {}::{def},", plan.target);
+            }
+        }
+        wln!(out, "  }};\n  return Features;\n}}");
+    }
+    Ok(())
+}
+
 pub fn macro_calls(plan: &Plan, out: &mut CppWriter) {
-    let mut sorted: Vec<_> = plan.features.all.iter().collect();
-    std_sort(&mut sorted, |a, b| a.member < b.member);
+    let sorted = plan.features.by_member();
     wln!(out, "// Member, initial value, getter.");
     for feature in sorted.into_iter().filter(|feature| feature.is_switch() && !feature.member.contains('[')) {
         let mut getter = feature.member.to_owned();
@@ -121,32 +145,51 @@ pub fn feature_table(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         return Ok(());
     }
     wln!(out, "// Name, description, bit, implied features. Sorted by name, for binary search.");
-    wln!(out, "extern const llvm::SubtargetFeatureKV {t}FeatureKV[] = {{");
-    for &feature in &features.named {
-        w!(
-            out,
-            "  {{ {}, {}, {t}::{feature}, ",
-            Literal(feature.string("Name")?),
-            Literal(feature.string("Desc")?)
-        );
+    let table = plan.storage.as_ref().map(|storage| &storage.features);
+    match table {
+        Some(table) => wln!(out, "{} = {{\n  {{", table.declaration(t)),
+        None => wln!(out, "extern const llvm::SubtargetFeatureKV {t}FeatureKV[] = {{"),
+    }
+    for (row, &feature) in features.named.iter().enumerate() {
+        let (name, description) = (feature.string("Name")?, feature.string("Desc")?);
+        w!(out, "  {{ {}, {}, {t}::{feature}, ", cell(table, row, name), cell(table, row, description));
         features.write_mask(feature, "Implies", out)?;
         wln!(out, " }},");
     }
-    wln!(out, "}};\n");
+    match table {
+        Some(table) => table.finish(out),
+        None => wln!(out, "}};\n"),
+    }
     Ok(())
+}
+
+fn cell(table: Option<&Table>, row: usize, text: &str) -> String {
+    table.map_or_else(|| Literal(text).to_string(), |table| table.distance(row, text))
 }
 
 pub fn processor_tables(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let (t, features) = (plan.target, &plan.features);
     wln!(out, "// Name, features, tuning features, machine model. Sorted by name, for binary search.");
-    wln!(out, "extern const llvm::SubtargetSubTypeKV {t}SubTypeKV[] = {{");
-    for &(processor, model) in &plan.processors.all {
-        w!(out, "  {{ {}, ", Literal(processor.string("Name")?));
+    let table = plan.storage.as_ref().map(|storage| &storage.processors);
+    match table {
+        Some(table) => wln!(out, "{} = {{\n  {{", table.declaration(t)),
+        None => wln!(out, "extern const llvm::SubtargetSubTypeKV {t}SubTypeKV[] = {{"),
+    }
+    for (row, &(processor, model)) in plan.processors.all.iter().enumerate() {
+        let (name, model_name) = (processor.string("Name")?, &plan.processors[model].name);
+        w!(out, "  {{ {}, ", cell(table, row, name));
         for field in ["Features", "TuneFeatures"] {
             features.write_mask(processor, field, out)?;
             out.push_str(", ");
         }
-        wln!(out, "&{} }},", plan.processors[model].name);
+        match plan.release.has_machine_model_array() {
+            true => wln!(out, "{} }}, // {}, {model_name}", model.index(), Comment(name)),
+            false => wln!(out, "&{model_name} }},"),
+        }
+    }
+    if let Some(table) = table {
+        table.finish(out);
+        return Ok(());
     }
     wln!(out, "}};\n\n// What -mcpu accepts.\nextern const llvm::StringRef {t}Names[] = {{");
     features.cpu_names.iter().for_each(|name| wln!(out, "  {},", Literal(name)));

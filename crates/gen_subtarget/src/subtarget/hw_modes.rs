@@ -10,14 +10,14 @@ use super::Plan;
 /// Each `HwModeType`, with the classes of the values that it chooses between.
 const PURPOSES: [(&str, &[&str]); 3] = [
     ("ValueType", &["ValueType"]),
-    ("RegInfo", &["RegInfo", "SubRegRange", "RegisterClassLike"]),
+    ("RegInfo", &["RegInfo", "Register", "SubRegRange", "RegisterClassLike"]),
     ("EncodingInfo", &["InstructionEncoding"]),
 ];
 
 pub fn declare(plan: &Plan, out: &mut CppWriter) {
     if plan.modes.count() > 1 {
-        wln!(out, "  unsigned getHwModeSet() const override;");
-        wln!(out, "  unsigned getHwMode(enum HwModeType type = HwMode_Default) const override;");
+        wln!(out, "  unsigned getHwModeSet() const {};", plan.overrides);
+        wln!(out, "  unsigned getHwMode(enum HwModeType type = HwMode_Default) const {};", plan.overrides);
     }
 }
 
@@ -78,8 +78,10 @@ fn mode_set(plan: &Plan, class: &str, for_mc: bool, out: &mut CppWriter) -> Resu
 fn mode_for_purpose(plan: &Plan, class: &str, out: &mut CppWriter) {
     let mut masks = [0u32; PURPOSES.len()];
     for (mode, value) in plan.modes.all_choices().filter(|choice| choice.0 != HwModeId::DEFAULT) {
-        if let Some(at) =
-            PURPOSES.iter().position(|(_, classes)| classes.iter().any(|class| value.is_a(class)))
+        let counts = |class: &str| class != "Register" || plan.release.has_registers_by_hw_mode();
+        if let Some(at) = PURPOSES
+            .iter()
+            .position(|(_, classes)| classes.iter().any(|class| value.is_a(class) && counts(class)))
         {
             masks[at] |= 1 << (mode.index() - 1);
         }
@@ -95,6 +97,10 @@ fn mode_for_purpose(plan: &Plan, class: &str, out: &mut CppWriter) {
     return llvm::countr_zero(Modes) + 1;"
     );
     for ((purpose, _), mask) in PURPOSES.into_iter().zip(masks) {
+        if mask == 0 && plan.release.skips_unused_mode_kinds() {
+            wln!(out, "  case HwMode_{purpose}:\n    return 0;");
+            continue;
+        }
         wln!(
             out,
             r#"  case HwMode_{purpose}:

@@ -32,8 +32,22 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let tables = CostTables::new(plan)?;
     shared_tables(plan.target, &tables, out);
     class_tables(plan, &tables, out);
-    for model in plan.processors.model_ids() {
-        machine_model(plan, model, out)?;
+    if plan.release.has_machine_model_array() {
+        plan.processors.model_ids().try_for_each(|model| own_tables(plan, model, out))?;
+        wln!(out, "\nextern const llvm::MCSchedModel {}SchedModels[] = {{", plan.target);
+        for model in plan.processors.model_ids() {
+            wln!(out, "{{ // {}", plan.processors[model].name);
+            members(plan, model, out)?;
+            wln!(out, "}},");
+        }
+        wln!(out, "}};\n");
+    } else {
+        for model in plan.processors.model_ids() {
+            own_tables(plan, model, out)?;
+            wln!(out, "\nstatic const llvm::MCSchedModel {} = {{", plan.processors[model].name);
+            members(plan, model, out)?;
+            wln!(out, "}};\n");
+        }
     }
     wln!(out, "#undef DBGFIELD\n#undef DBGVAL_OR_NULLPTR\n");
     Ok(())
@@ -92,13 +106,15 @@ fn class_tables(plan: &Plan, tables: &CostTables, out: &mut CppWriter) {
     names.write_table(out, &format!("{}SchedClassNames", plan.target), plan.long_literals);
 }
 
-fn machine_model(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
+fn has_extras(resources: &Resources) -> bool {
+    let Resources { retire_unit, load_queue, store_queue, register_files, .. } = resources;
+    retire_unit.or(*load_queue).or(*store_queue).is_some() || !register_files.is_empty()
+}
+
+fn own_tables(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
     let (model, resources) = (&plan.processors[id], &plan.schedule.resources[id.index()]);
     let (name, def) = (&model.name, model.def);
-    let Resources { retire_unit, load_queue, store_queue, .. } = resources;
-    let has_extras =
-        retire_unit.or(*load_queue).or(*store_queue).is_some() || !resources.register_files.is_empty();
-    if has_extras {
+    if has_extras(resources) {
         extras(plan, name, resources, out)?;
     }
     if resources.has_costs {
@@ -106,8 +122,12 @@ fn machine_model(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
     } else if let Some(first) = resources.all.first() {
         bail!(def, "`{def}` has resources, such as `{first}`, but no `WriteRes` or `SchedWriteRes`");
     }
+    Ok(())
+}
 
-    wln!(out, "\nstatic const llvm::MCSchedModel {name} = {{");
+fn members(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
+    let (model, resources) = (&plan.processors[id], &plan.schedule.resources[id.index()]);
+    let (name, def) = (&model.name, model.def);
     for field in [
         "IssueWidth",
         "MicroOpBufferSize",
@@ -140,7 +160,7 @@ fn machine_model(plan: &Plan, id: ModelId, out: &mut CppWriter) -> Result<()> {
         "  {}, // Itineraries",
         if model.has_itineraries { model.itineraries.name() } else { "nullptr" }
     );
-    wln!(out, "  {}\n}};\n", if has_extras { format!("&{name}ExtraInfo") } else { "nullptr".into() });
+    wln!(out, "  {}", if has_extras(resources) { format!("&{name}ExtraInfo") } else { "nullptr".into() });
     Ok(())
 }
 

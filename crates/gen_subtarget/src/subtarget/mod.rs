@@ -7,25 +7,32 @@ mod hw_modes;
 mod itineraries;
 mod machine_models;
 mod resolvers;
+mod storage;
 
 use cpp_writer::{CppWriter, wln};
 use gen_api::{Job, Output};
 use llvm_model::Models;
 use llvm_model::hw_modes::HwModes;
 use llvm_model::scheduling::{Processors, SchedClassId, SchedClasses, Schedule};
+use llvm_release::Release;
 use td_records::{Record, Records};
 use td_source::Result;
 
 struct Plan<'a, 'r> {
     records: &'r Records,
     models: &'a Models<'r>,
+    release: Release,
     target: &'r str,
+    /// The word after a virtual method's declaration.
+    overrides: &'static str,
     long_literals: bool,
     modes: &'a HwModes<'r>,
     processors: &'a Processors<'r>,
     classes: &'a SchedClasses<'r>,
     schedule: &'a Schedule<'r>,
     features: features::Features<'r>,
+    /// Where the release keeps the tables' strings with them.
+    storage: Option<storage::Storage>,
     fusions: Vec<Record<'r>>,
     has_itineraries: bool,
     /// AArch64's C++ has other names for some processors, and the generated code must translate them.
@@ -36,16 +43,23 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (records, models) = (job.records, job.models);
     let target = models.target()?.name;
     let classes = models.sched_classes()?;
+    let (release, modes, schedule) = (job.release, models.hw_modes()?, models.schedule()?);
+    let features = features::Features::read(records, &classes.processors, &mut output.diagnostics)?;
+    let storage =
+        release.has_subtarget_storage().then(|| storage::Storage::new(&features, &classes.processors));
     let plan = Plan {
         records,
         models,
+        release,
+        overrides: if release.has_final_subtarget_methods() { "final" } else { "override" },
         target,
         long_literals: job.options.long_string_literals,
-        modes: models.hw_modes()?,
+        modes,
         processors: &classes.processors,
         classes,
-        schedule: models.schedule()?,
-        features: features::Features::read(records, &classes.processors, &mut output.diagnostics)?,
+        schedule,
+        features,
+        storage: storage.transpose()?,
         fusions: records.defs_of_optional("Fusion"),
         has_itineraries: classes.processors.models.iter().any(|model| model.has_itineraries),
         resolves_cpu_aliases: target == "AArch64",

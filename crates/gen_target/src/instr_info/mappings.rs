@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 use td_records::{FieldKey, Record, Records, Value};
 use td_source::{Result, Symbol, bail, collect_all};
 
+use super::Plan;
+
 pub struct Mapping<'r> {
     name: &'r str,
     column_fields: Vec<&'r str>,
@@ -155,7 +157,7 @@ impl<'r> Mapping<'r> {
     }
 }
 
-pub fn print(namespace: &str, mappings: &[Mapping], out: &mut CppWriter) {
+pub fn print(plan: &Plan, mappings: &[Mapping], out: &mut CppWriter) {
     if mappings.is_empty() {
         return;
     }
@@ -166,19 +168,29 @@ pub fn print(namespace: &str, mappings: &[Mapping], out: &mut CppWriter) {
         }
     }
     out.section("GET_INSTRMAP_INFO", |out| {
-        out.namespace(&format!("llvm::{namespace}"), |out| {
+        out.namespace(&format!("llvm::{}", plan.namespace), |out| {
             for (field, values) in enums {
                 wln!(out, "enum {field} {{");
                 values.iter().for_each(|value| wln!(out, "  {field}_{value},"));
                 wln!(out, "}};\n");
             }
-            mappings.iter().for_each(|mapping| function(namespace, mapping, out));
+            mappings.iter().for_each(|mapping| function(plan, mapping, out));
         });
     });
 }
 
-fn function(namespace: &str, Mapping { name, column_fields, columns, rows }: &Mapping, out: &mut CppWriter) {
-    w!(out, "// -1 if the opcode has no such relative.\nLLVM_READONLY int {name}(uint16_t Opcode");
+fn function(plan: &Plan, Mapping { name, column_fields, columns, rows }: &Mapping, out: &mut CppWriter) {
+    let Plan { namespace, opcode_type, release, .. } = plan;
+    let (comment, unmapped, other_column) = match release.marks_unmapped_with_list_end() {
+        true => (
+            "-1 if the opcode has no relatives, INSTRUCTION_LIST_END if it has only others.",
+            "INSTRUCTION_LIST_END",
+            "llvm_unreachable(\"the mapping has no such column\")",
+        ),
+        false => ("-1 if the opcode has no such relative.", "(uint16_t)-1U", "return -1"),
+    };
+    let result = if release.has_wide_opcode_parameters() { "int32_t" } else { "int" };
+    w!(out, "// {comment}\nLLVM_READONLY {result} {name}({opcode_type} Opcode");
     if columns.len() > 1 {
         column_fields.iter().for_each(|field| w!(out, ", enum {field} in{field}"));
     }
@@ -186,10 +198,10 @@ fn function(namespace: &str, Mapping { name, column_fields, columns, rows }: &Ma
     if rows.is_empty() {
         return wln!(out, "  return -1;\n}}\n");
     }
-    wln!(out, "  static constexpr uint16_t Table[][{}] = {{", columns.len() + 1);
+    wln!(out, "  static constexpr {opcode_type} Table[][{}] = {{", columns.len() + 1);
     for (key, relatives) in rows {
         put!(out, "    { ", key.name());
-        relatives.iter().for_each(|relative| put!(out, ", ", relative.map_or("(uint16_t)-1U", Record::name)));
+        relatives.iter().for_each(|relative| put!(out, ", ", relative.map_or(unmapped, Record::name)));
         out.push_str(" },\n");
     }
     wln!(
@@ -220,5 +232,5 @@ fn function(namespace: &str, Mapping { name, column_fields, columns, rows }: &Ma
             column_fields.iter().zip(column).map(|(field, value)| format!("in{field} == {field}_{value}"));
         wln!(out, "  if ({})\n    return Table[mid][{}];", tests.format(" && "), at + 1);
     }
-    wln!(out, "  return -1;\n}}\n");
+    wln!(out, "  {other_column};\n}}\n");
 }

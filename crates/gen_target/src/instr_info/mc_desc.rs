@@ -148,7 +148,16 @@ fn deprecations(plan: &Plan, out: &mut CppWriter) {
             }
         });
     }
-    if plan.has_deprecation_functions() {
+    if plan.has_deprecation_functions() && plan.release.has_deprecation_switch() {
+        wln!(out, "{} {{\n  switch (Inst.getOpcode()) {{", plan.deprecation_signature());
+        for (instruction, deprecation) in plan.instructions.all().iter().zip(&plan.deprecations) {
+            if let Some(Deprecation::Predicate(name)) = deprecation {
+                let opcode = Qualified(instruction.namespace, instruction.name);
+                wln!(out, "  case {opcode}: return get{name}DeprecationInfo(Inst, STI, Info);");
+            }
+        }
+        wln!(out, "  }}\n  return false;\n}}\n");
+    } else if plan.has_deprecation_functions() {
         let declaration = format!("MCInstrInfo::ComplexDeprecationPredicate {t}InstrComplexDeprecationInfos");
         by_opcode(plan, &declaration, out, |out, opcode| match &plan.deprecations[opcode] {
             Some(Deprecation::Predicate(name)) => w!(out, "&get{name}DeprecationInfo"),

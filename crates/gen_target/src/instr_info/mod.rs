@@ -12,12 +12,16 @@ use gen_api::{Job, Output};
 use llvm_model::Models;
 use llvm_model::instructions::{Deprecation, Instructions};
 use llvm_model::scheduling::{PredicateWriter, SchedClasses, helper_functions};
+use llvm_release::Release;
 use td_records::{Record, Records};
 use td_source::{Result, bail, collect_all};
 
 struct Plan<'a, 'r> {
     records: &'r Records,
+    release: Release,
     target: &'r str,
+    /// The C++ type in which functions take an opcode.
+    opcode_type: &'static str,
     namespace: &'r str,
     instructions: &'a Instructions<'r>,
     /// By opcode.
@@ -35,7 +39,9 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     }
     let plan = Plan {
         records,
+        release: job.release,
         target: t,
+        opcode_type: if job.release.has_wide_opcode_parameters() { "uint32_t" } else { "uint16_t" },
         namespace: instructions.namespace,
         instructions,
         deprecations: collect_all(instructions.all().iter().map(|instruction| instruction.deprecation()))?,
@@ -72,7 +78,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         out.namespace(&format!("llvm::{t}_MC"), |out| define_helpers(models, &helpers, true, out))
     })?;
     features::print(&plan, models.assembler_features()?, out)?;
-    mappings::print(plan.namespace, &mappings, out);
+    mappings::print(&plan, &mappings, out);
     Ok(())
 }
 
@@ -102,13 +108,22 @@ impl Plan<'_, '_> {
         let optional =
             |present: bool, name: &str| if present { format!("{t}{name}") } else { "nullptr".into() };
         let features = optional(self.has_deprecated_features(), "InstrDeprecationFeatures");
-        let functions = optional(self.has_deprecation_functions(), "InstrComplexDeprecationInfos");
+        let plural = if self.release.has_deprecation_switch() { "" } else { "s" };
+        let functions =
+            optional(self.has_deprecation_functions(), &format!("InstrComplexDeprecationInfo{plural}"));
         let (count, by_mode) = (self.instructions.all().len(), self.classes_by_mode.len());
         (
             format!(
                 "{t}Descs.Insts, {t}InstrNameIndices, {t}InstrNameData,\n      {features}, {functions}, {count}"
             ),
             (by_mode > 0).then(|| format!("&{t}RegClassByHwModeTables[0][0], {by_mode}")),
+        )
+    }
+
+    fn deprecation_signature(&self) -> String {
+        let t = self.target;
+        format!(
+            "bool {t}InstrComplexDeprecationInfo(MCInst &Inst, const MCSubtargetInfo &STI, std::string &Info)"
         )
     }
 
@@ -204,7 +219,9 @@ fn constructor(plan: &Plan, out: &mut CppWriter) {
     if plan.has_deprecated_features() {
         wln!(out, "extern const uint8_t {t}InstrDeprecationFeatures[];");
     }
-    if plan.has_deprecation_functions() {
+    if plan.has_deprecation_functions() && plan.release.has_deprecation_switch() {
+        wln!(out, "{};", plan.deprecation_signature());
+    } else if plan.has_deprecation_functions() {
         wln!(out, "extern const MCInstrInfo::ComplexDeprecationPredicate {t}InstrComplexDeprecationInfos[];");
     }
     w!(

@@ -44,34 +44,33 @@ impl<'r> Layouts<'r> {
     }
 }
 
-const BY_NAME: &str = "LLVM_READONLY int16_t getNamedOperandIdx(uint16_t Opcode, OpName Name)";
-const BY_NUMBER: &str = "LLVM_READONLY OpName getOperandIdxName(uint16_t Opcode, int16_t Idx)";
-
 pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let Some(layouts) = Layouts::new(plan)? else { return Ok(()) };
-    let names = &layouts.names;
+    let (names, opcode) = (&layouts.names, plan.opcode_type);
+    let by_name = format!("LLVM_READONLY int16_t getNamedOperandIdx({opcode} Opcode, OpName Name)");
+    let by_number = format!("LLVM_READONLY OpName getOperandIdxName({opcode} Opcode, int16_t Idx)");
     plan.section("GET_INSTRINFO_OPERAND_ENUM", "", out, |out| {
         wln!(out, "enum class OpName : {} {{", unsigned_type_for(names.len()));
         names.iter().enumerate().for_each(|(number, name)| wln!(out, "  {name} = {number},"));
         wln!(out, "  NUM_OPERAND_NAMES = {},\n}};\n", names.len());
-        wln!(out, "// -1 if the instruction has no such operand.\n{BY_NAME};");
-        wln!(out, "// NUM_OPERAND_NAMES if the operand has no name.\n{BY_NUMBER};");
+        wln!(out, "// -1 if the instruction has no such operand.\n{by_name};");
+        wln!(out, "// NUM_OPERAND_NAMES if the operand has no name.\n{by_number};");
     });
     let highest = layouts.distinct.iter().flatten().map(|entry| entry.1).max().unwrap_or(0);
     plan.section("GET_INSTRINFO_NAMED_OPS", "", out, |out| {
-        layout_of_opcode(&layouts, out);
-        number_of_name(&layouts, highest, out);
-        name_of_number(&layouts, highest + 1, out);
+        layout_of_opcode(opcode, &layouts, out);
+        number_of_name(&by_name, &layouts, highest, out);
+        name_of_number(&by_number, &layouts, highest + 1, out);
     });
     Ok(())
 }
 
-fn layout_of_opcode(layouts: &Layouts, out: &mut CppWriter) {
+fn layout_of_opcode(opcode_type: &str, layouts: &Layouts, out: &mut CppWriter) {
     let entry = unsigned_type_for(layouts.distinct.len() - 1);
     wln!(
         out,
         "// An opcode's row in the tables below.\nLLVM_READONLY static {entry} \
-         getInstructionIndexForOpLookup(uint16_t Opcode) {{"
+         getInstructionIndexForOpLookup({opcode_type} Opcode) {{"
     );
     wln!(out, "  static constexpr {entry} InstructionIndex[] = {{");
     for line in layouts.by_opcode.chunks(16) {
@@ -87,8 +86,8 @@ fn finish_lookup(column: &str, out: &mut CppWriter) {
     wln!(out, "  return OperandMap[InstrIdx][(unsigned){column}];\n}}\n");
 }
 
-fn number_of_name(layouts: &Layouts, highest: usize, out: &mut CppWriter) {
-    wln!(out, "{BY_NAME} {{\n  assert(Name != OpName::NUM_OPERAND_NAMES && \"not an operand's name\");");
+fn number_of_name(signature: &str, layouts: &Layouts, highest: usize, out: &mut CppWriter) {
+    wln!(out, "{signature} {{\n  assert(Name != OpName::NUM_OPERAND_NAMES && \"not an operand's name\");");
     if layouts.names.is_empty() {
         return wln!(out, "  return -1;\n}}\n");
     }
@@ -108,10 +107,10 @@ fn number_of_name(layouts: &Layouts, highest: usize, out: &mut CppWriter) {
     finish_lookup("Name", out);
 }
 
-fn name_of_number(layouts: &Layouts, count: usize, out: &mut CppWriter) {
+fn name_of_number(signature: &str, layouts: &Layouts, count: usize, out: &mut CppWriter) {
     wln!(
         out,
-        "{BY_NUMBER} {{\n  assert(Idx >= 0 && Idx < {count} && \"no instruction has that many operands\");"
+        "{signature} {{\n  assert(Idx >= 0 && Idx < {count} && \"no instruction has that many operands\");"
     );
     wln!(out, "  static constexpr OpName OperandMap[][{count}] = {{");
     for layout in &layouts.distinct {

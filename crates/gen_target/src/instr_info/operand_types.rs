@@ -62,7 +62,7 @@ fn type_lookup<'r>(
     let count = |instruction: &Instruction| {
         if expand { instruction.operands.slot_count() } else { instruction.operands.len() }
     };
-    wln!(out, "LLVM_READONLY static int getOperandType(uint16_t Opcode, uint16_t OpIdx) {{");
+    wln!(out, "LLVM_READONLY static int getOperandType({} Opcode, uint16_t OpIdx) {{", plan.opcode_type);
     wln!(out, "  static constexpr {} Offsets[] = {{", unsigned_type_for(all.iter().map(count).sum()));
     let mut offset = 0;
     for instruction in all {
@@ -84,15 +84,19 @@ fn type_lookup<'r>(
     wln!(out, "  }};\n  return OpcodeOperandTypes[Offsets[Opcode] + OpIdx];\n}}");
 }
 
-const LOGICAL_INDEX: &str = "
+fn logical_index(opcode_type: &str, out: &mut CppWriter) {
+    wln!(
+        out,
+        "
 // The number of an operand's first machine operand.
-LLVM_READONLY static inline unsigned getLogicalOperandIdx(uint16_t Opcode, uint16_t LogicalOpIdx) {
+LLVM_READONLY static inline unsigned getLogicalOperandIdx({opcode_type} Opcode, uint16_t LogicalOpIdx) {{
   auto S = 0U;
   for (auto i = 0U; i < LogicalOpIdx; ++i)
     S += getLogicalOperandSize(Opcode, i);
   return S;
+}}"
+    );
 }
-";
 
 pub fn print_logical_sizes(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let (t, wanted) = (plan.target, plan.records.field("UseLogicalOperandMappings"));
@@ -107,7 +111,11 @@ pub fn print_logical_sizes(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     out.section("GET_INSTRINFO_LOGICAL_OPERAND_SIZE_MAP", |out| {
         out.namespace(&format!("llvm::{t}"), |out| {
             wln!(out, "// How many machine operands an operand takes.");
-            wln!(out, "LLVM_READONLY static unsigned getLogicalOperandSize(uint16_t Opcode, uint16_t LogicalOpIdx) {{");
+            wln!(
+                out,
+                "LLVM_READONLY static unsigned getLogicalOperandSize({} Opcode, uint16_t LogicalOpIdx) {{",
+                plan.opcode_type
+            );
             wln!(out, "  static const unsigned SizeMap[][{width}] = {{");
             for sizes in by_sizes.keys() {
                 wln!(out, "    {{{}}},", sizes.iter().copied().pad_using(width, |_| 0).format(", "));
@@ -118,7 +126,7 @@ pub fn print_logical_sizes(plan: &Plan, out: &mut CppWriter) -> Result<()> {
                 wln!(out, "    return SizeMap[{row}][LogicalOpIdx];");
             }
             wln!(out, "  }}\n}}");
-            out.push_str(LOGICAL_INDEX);
+            logical_index(plan.opcode_type, out);
         });
     });
     Ok(())

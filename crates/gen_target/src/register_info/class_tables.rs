@@ -4,6 +4,7 @@ use cpp_writer::{CppWriter, SequenceTable, put, unsigned_type_for, w, wln};
 use llvm_model::registers::{RegClassId, RegisterClass, SubRegIndexId};
 use llvm_model::value_types::ValueTypeId;
 
+use super::class_storage::ORDER_PARAMETERS;
 use super::{BitWords, Mask, Plan};
 
 /// Each class's types in each mode, mode by mode.
@@ -19,7 +20,7 @@ pub fn type_lists(plan: &Plan) -> Vec<Vec<ValueTypeId>> {
 
 pub fn sizes(plan: &Plan, type_lists: &SequenceTable<ValueTypeId>, out: &mut CppWriter) {
     wln!(out, "// Width, spill size, spill alignment, offset in VTLists.");
-    wln!(out, "static const TargetRegisterInfo::RegClassInfo RegClassInfos[] = {{");
+    wln!(out, "static const TargetRegisterInfo::RegClassInfo {}RegClassInfos[] = {{", plan.prefix);
     for mode in plan.modes.ids() {
         wln!(out, "  // {}", plan.modes.name(mode));
         for (at, class) in plan.classes.all().iter().enumerate() {
@@ -33,9 +34,7 @@ pub fn sizes(plan: &Plan, type_lists: &SequenceTable<ValueTypeId>, out: &mut Cpp
 
 pub fn objects(plan: &Plan, out: &mut CppWriter) {
     let classes = plan.classes;
-    let indices_of = |id| plan.projections.wholes_of(id).map(|(index, _)| index.number()).collect();
-    let index_lists: Vec<Vec<usize>> = classes.ids().map(indices_of).collect();
-    let index_lists = SequenceTable::new(index_lists.iter().map(Vec::as_slice), Some(0));
+    let index_lists = plan.part_index_table();
 
     masks(plan, out);
     wln!(out, "static const uint16_t SuperRegIdxSeqs[] = {{");
@@ -49,9 +48,7 @@ pub fn objects(plan: &Plan, out: &mut CppWriter) {
             .for_each(|&each| put!(out, "  ", classes[each].qualified(), "RegClassID,\n"));
         wln!(out, "}};\n");
     }
-    for class in classes.all().iter().filter(|class| !class.traits.order_selector.is_empty()) {
-        allocation_orders(plan, class, out);
-    }
+    plan.chosen_orders().for_each(|class| allocation_orders(plan, class, out));
 
     wln!(out, "namespace {} {{", classes.namespace());
     for id in classes.ids() {
@@ -62,47 +59,51 @@ pub fn objects(plan: &Plan, out: &mut CppWriter) {
     wln!(out, "  }};\n}} // namespace\n");
 }
 
+pub const MASKS_COMMENT: &str =
+    "// Sets of classes: a class's subclasses, then for each index those whose parts there lie in the class.";
+
 fn masks(plan: &Plan, out: &mut CppWriter) {
-    let classes = plan.classes;
-    wln!(
-        out,
-        "// Sets of classes: a class's subclasses, then for each index those whose parts there lie in the class."
-    );
-    for id in classes.ids() {
-        w!(out, "static const uint32_t {}SubClassMask[] = {{\n  ", classes[id].name);
-        BitWords::<4>::new(classes.len(), classes.sub_classes(id).ones()).write(out);
-        for (index, wholes) in plan.projections.wholes_of(id) {
-            out.push_str("\n  ");
-            BitWords::<4>::from_words(classes.len(), wholes).write(out);
-            put!(out, "// ", *plan.subs.index(index).name);
-        }
+    wln!(out, "{MASKS_COMMENT}");
+    for id in plan.classes.ids() {
+        w!(out, "static const uint32_t {}SubClassMask[] = {{\n  ", plan.classes[id].name);
+        masks_of(plan, id, "\n  ", out);
         wln!(out, "\n}};\n");
     }
 }
 
-fn allocation_orders(plan: &Plan, class: &RegisterClass, out: &mut CppWriter) {
+pub fn masks_of(plan: &Plan, id: RegClassId, new_line: &str, out: &mut CppWriter) {
+    let classes = plan.classes;
+    BitWords::<4>::new(classes.len(), classes.sub_classes(id).ones()).write(out);
+    for (index, wholes) in plan.projections.wholes_of(id) {
+        out.push_str(new_line);
+        BitWords::<4>::from_words(classes.len(), wholes).write(out);
+        put!(out, "// ", *plan.subs.index(index).name);
+    }
+}
+
+pub fn allocation_orders(plan: &Plan, class: &RegisterClass, out: &mut CppWriter) {
     let (name, selector) = (&class.name, class.traits.order_selector);
     wln!(
         out,
         "static inline unsigned {name}AltOrderSelect(const MachineFunction &MF, bool Rev) {{{selector}\n}}\n"
     );
-    wln!(
-        out,
-        "static ArrayRef<MCPhysReg> {name}GetRawAllocationOrder(const MachineFunction &MF, bool Rev) {{"
-    );
+    let is_given_class = plan.release.has_class_storage();
+    let parameters = if is_given_class { ORDER_PARAMETERS } else { "const MachineFunction &MF, bool Rev" };
+    wln!(out, "static ArrayRef<MCPhysReg> {name}GetRawAllocationOrder({parameters}) {{");
     let alternatives = || class.orders.iter().enumerate().skip(1);
     for (number, order) in alternatives().filter(|entry| !entry.1.is_empty()) {
         w!(out, "  static const MCPhysReg AltOrder{number}[] = {{ ");
         out.join(order, ", ", |out, &member| put!(out, plan.registers[member].qualified()));
         wln!(out, " }};");
     }
-    wln!(
-        out,
-        "  const MCRegisterClass &MCR = {}MCRegisterClasses[{}RegClassID];",
-        plan.target,
-        class.qualified()
-    );
-    wln!(out, "  const ArrayRef<MCPhysReg> Order[] = {{\n    ArrayRef(MCR.begin(), MCR.getNumRegs()),");
+    let members = if is_given_class {
+        "RC.getRegisters()"
+    } else {
+        let (t, class) = (plan.target, class.qualified());
+        wln!(out, "  const MCRegisterClass &MCR = {t}MCRegisterClasses[{class}RegClassID];");
+        "ArrayRef(MCR.begin(), MCR.getNumRegs())"
+    };
+    wln!(out, "  const ArrayRef<MCPhysReg> Order[] = {{\n    {members},");
     for (number, order) in alternatives() {
         match order.len() {
             0 => wln!(out, "    ArrayRef<MCPhysReg>(),"),
@@ -176,7 +177,10 @@ fn lookup(
         out,
         "  // A row for each class, a column for each index. An entry is a class's id plus one, or 0 for none."
     );
-    wln!(out, "  static const {} Table[{}][{indices}] = {{", unsigned_type_for(classes.len()), classes.len());
+    let (constant, spare) =
+        if plan.release.has_constexpr_class_lookups() { ("constexpr", 1) } else { ("const", 0) };
+    let entry = unsigned_type_for(classes.len() + spare);
+    wln!(out, "  static {constant} {entry} Table[{}][{indices}] = {{", classes.len());
     let zeros = "0, ".repeat(indices);
     for class in classes.ids() {
         out.push_str("    { ");
@@ -204,21 +208,38 @@ fn lookup(
 }
 
 pub fn base_class_lookup(plan: &Plan, out: &mut CppWriter) {
-    let (t, registers) = (plan.target, plan.registers);
-    let mut bases = vec![None; registers.len()];
+    let mut bases = vec![None; plan.registers.len()];
     for &class in plan.base_classes.iter().rev() {
         plan.classes[class].members.iter().for_each(|member| bases[member.index()] = Some(class));
     }
+    class_of_register(plan, "getPhysRegBaseClass", bases, out);
+}
+
+pub fn minimal_class_lookup(plan: &Plan, out: &mut CppWriter) {
+    let mut narrowest = vec![None; plan.registers.len()];
+    for class in plan.classes.ids() {
+        for member in &plan.classes[class].members {
+            let best = &mut narrowest[member.index()];
+            if best.is_none_or(|best| plan.classes.has_sub_class(best, class)) {
+                *best = Some(class);
+            }
+        }
+    }
+    class_of_register(plan, "getMinimalPhysRegClass", narrowest, out);
+}
+
+fn class_of_register(plan: &Plan, function: &str, answers: Vec<Option<RegClassId>>, out: &mut CppWriter) {
+    let (t, registers) = (plan.target, plan.registers);
     wln!(
         out,
-        "const TargetRegisterClass *{t}GenRegisterInfo::getPhysRegBaseClass(MCRegister Reg) const {{
+        "const TargetRegisterClass *{t}GenRegisterInfo::{function}(MCRegister Reg) const {{
   static const uint16_t InvalidRegClassID = UINT16_MAX;
   static const uint16_t Mapping[{}] = {{
     InvalidRegClassID, // NoRegister",
         registers.len() + 1
     );
-    for (register, base) in registers.all().iter().zip(bases) {
-        match base {
+    for (register, answer) in registers.all().iter().zip(answers) {
+        match answer {
             Some(class) => put!(out, "    ", plan.classes[class].qualified(), "RegClassID"),
             None => out.push_str("    InvalidRegClassID"),
         }
@@ -230,9 +251,10 @@ pub fn base_class_lookup(plan: &Plan, out: &mut CppWriter) {
   unsigned RCID = Mapping[Reg.id()];
   if (RCID == InvalidRegClassID)
     return nullptr;
-  return RegisterClasses[RCID];
-}
-
 ",
     );
+    match plan.release.has_class_storage() {
+        true => wln!(out, "  return &{t}MCRegisterClassStorage.Classes[RCID];\n}}\n"),
+        false => wln!(out, "  return RegisterClasses[RCID];\n}}\n"),
+    }
 }

@@ -13,6 +13,11 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let by_mode = |describe: &dyn Fn(HwModeId) -> String| {
         plan.modes.ids().map(|mode| format!("{} in {}", describe(mode), plan.modes.name(mode))).join("; ")
     };
+    let mark_artificial = |artificial: bool, out: &mut CppWriter| {
+        if artificial && plan.release.ignores_artificial_members() {
+            wln!(out, "  artificial");
+        }
+    };
     for id in classes.ids() {
         let class = &classes[id];
         let (disjoint, covered) = plan.class_structure(id);
@@ -34,6 +39,10 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
             class.traits.allocatable,
             class.traits.allocation_priority
         );
+        if plan.release.ignores_artificial_members() {
+            wln!(out, "  weight: {}", plan.pressure.class_weights[id.index()].0);
+        }
+        mark_artificial(class.artificial, out);
         if let Some(order) = class.def.and_then(|def| def.get_set("BaseClassOrder")) {
             wln!(out, "  base class order: {order}");
         }
@@ -56,6 +65,7 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         wln!(out, "index {}{}", index.name, if index.def.is_none() { " (inferred)" } else { "" });
         wln!(out, "  range: {}\n  lanes: {:#x}", by_mode(&range), plan.lanes.masks[id.index()]);
         wln!(out, "  only in registers made up of parts: {}", index.wholes_are_covered);
+        mark_artificial(index.artificial, out);
     }
     for id in registers.ids() {
         let register = &registers[id];
@@ -71,6 +81,7 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
             subs.has_disjoint_parts(id),
             register.covered_by_parts
         );
+        mark_artificial(register.artificial, out);
         wln!(out, "  units: {}", plan.units.of(id).iter().format(" "));
         subs.sub_regs(id).for_each(|(index, part)| {
             wln!(out, "  part {}: {}", subs.index(index).name, registers[part].name)

@@ -4,12 +4,16 @@ use cpp_writer::{CppWriter, put, w, wln};
 use td_source::Result;
 
 use super::Plan;
+use super::class_storage::{self, ORDER_PARAMETERS};
 
 pub fn enums(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let Plan { registers, classes, subs, .. } = plan;
     let namespace = registers.all()[0].namespace;
     wln!(out, "namespace llvm {{\n\nclass MCRegisterClass;");
-    wln!(out, "extern const MCRegisterClass {}MCRegisterClasses[];\n", plan.target);
+    match plan.release.has_class_storage() {
+        true => wln!(out, "const MCRegisterClass &get{}MCRegisterClass(unsigned RC);\n", plan.target),
+        false => wln!(out, "extern const MCRegisterClass {}MCRegisterClasses[];\n", plan.target),
+    }
     out.namespace(namespace, |out| {
         wln!(out, "enum : unsigned {{\n  NoRegister,");
         registers.ids().for_each(|id| put!(out, "  ", *registers[id].name, " = ", id.number(), ",\n"));
@@ -47,6 +51,14 @@ pub fn enums(plan: &Plan, out: &mut CppWriter) -> Result<()> {
             .for_each(|(number, set)| wln!(out, "  {} = {number},", set.name));
         wln!(out, "}};");
     });
+    if !plan.by_mode.is_empty() {
+        wln!(out, "class MCRegister;\n");
+        out.namespace(&format!("{namespace}::RegisterByHwMode"), |out| {
+            for register in &plan.by_mode {
+                wln!(out, "LLVM_READONLY MCRegister get{}(unsigned HwMode);", register.def);
+            }
+        });
+    }
     wln!(out, "}} // namespace llvm");
     Ok(())
 }
@@ -78,6 +90,9 @@ const COMMON_METHODS: &str =
 
 pub fn header(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     let t = plan.target;
+    let has_storage = plan.release.has_class_storage();
+    let storage =
+        if has_storage { format!("{};\n\n", class_storage::declaration(plan)) } else { String::new() };
     w!(
         out,
         r#"#include "llvm/CodeGen/TargetRegisterInfo.h"
@@ -86,7 +101,7 @@ namespace llvm {{
 
 class {t}FrameLowering;
 
-struct {t}GenRegisterInfo : public TargetRegisterInfo {{
+{storage}struct {t}GenRegisterInfo : public TargetRegisterInfo {{
   explicit {t}GenRegisterInfo(unsigned RA, unsigned D = 0, unsigned E = 0, unsigned PC = 0, unsigned HwMode = 0);
 "#
     );
@@ -95,13 +110,25 @@ struct {t}GenRegisterInfo : public TargetRegisterInfo {{
     }
     out.push_str(COMMON_METHODS);
     wln!(out, "  static const {t}FrameLowering *getFrameLowering(const MachineFunction &MF);");
+    if has_storage && plan.chosen_orders().next().is_some() {
+        wln!(out, "  ArrayRef<MCPhysReg> getRawAllocationOrder({ORDER_PARAMETERS}) const override;");
+    }
     if !plan.base_classes.is_empty() {
         wln!(out, "  const TargetRegisterClass *getPhysRegBaseClass(MCRegister Reg) const override;");
     }
-    wln!(out, "}};\n\nnamespace {} {{", plan.classes.namespace());
-    for class in plan.classes.all() {
-        wln!(out, "  extern const TargetRegisterClass {}RegClass;", class.name);
+    if plan.release.has_minimal_class_table() {
+        wln!(out, "  const TargetRegisterClass *getMinimalPhysRegClass(MCRegister Reg) const override;");
     }
-    wln!(out, "}}\n\n}} // namespace llvm");
+    wln!(out, "}};\n");
+    if has_storage {
+        class_storage::references(plan, out);
+    } else {
+        wln!(out, "namespace {} {{", plan.classes.namespace());
+        for class in plan.classes.all() {
+            wln!(out, "  extern const TargetRegisterClass {}RegClass;", class.name);
+        }
+        wln!(out, "}}\n");
+    }
+    wln!(out, "}} // namespace llvm");
     Ok(())
 }

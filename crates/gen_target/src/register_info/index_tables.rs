@@ -1,25 +1,52 @@
 //! Tables and functions about sub-register indices.
 
-use cpp_writer::{CppWriter, Escaped, put, unsigned_type_for, w, wln};
+use cpp_writer::{CppWriter, Escaped, SequenceTable, put, unsigned_type_for, w, wln};
 use indexmap::IndexMap;
 use llvm_model::registers::{LaneStep, SubRegIndexId};
+use td_source::text::to_bytes;
 
 use super::{Mask, Plan};
 
+fn pooled_names(plan: &Plan, out: &mut CppWriter) {
+    let (t, indices) = (plan.prefix, plan.subs.indices());
+    let names: Vec<_> = indices.iter().map(|index| to_bytes(&index.name)).collect();
+    let names = SequenceTable::of_strings(names.iter().map(|name| &**name));
+    let declaration = format!("static constexpr char {t}SubRegIndexStrings[]");
+    // C++ has no empty arrays.
+    if indices.is_empty() {
+        return wln!(
+            out,
+            "{declaration} = {{ 0 }};\nstatic constexpr uint32_t {t}SubRegIndexNameOffsets[] = {{ 0 }};"
+        );
+    }
+    plan.write_strings(&names, &declaration, out);
+    wln!(out, "static constexpr uint32_t {t}SubRegIndexNameOffsets[] = {{");
+    (0..indices.len()).for_each(|at| put!(out, "  ", names.offset(at), ", // ", *indices[at].name, '\n'));
+    wln!(out, "}};");
+}
+
 pub fn descriptions(plan: &Plan, out: &mut CppWriter) {
-    let subs = plan.subs;
-    wln!(out, "static const char *SubRegIndexNameTable[] = {{");
-    subs.indices().iter().for_each(|index| put!(out, "  \"", Escaped(&index.name), "\",\n"));
-    wln!(out, "  \"\"\n}};\n\n// Offset and size in bits; 65535 is unknown.");
-    wln!(out, "static const TargetRegisterInfo::SubRegCoveredBits SubRegIdxRangeTable[] = {{");
+    let (prefix, subs, unknown) = (plan.prefix, plan.subs, plan.lanes.compositions.unknown);
+    if plan.release.pools_index_names() {
+        pooled_names(plan, out);
+    } else {
+        wln!(out, "static const char *SubRegIndexNameTable[] = {{");
+        subs.indices().iter().for_each(|index| put!(out, "  \"", Escaped(&index.name), "\",\n"));
+        wln!(out, "  \"\"\n}};");
+    }
+    wln!(out, "\n// Offset and size in bits; {unknown} is unknown.");
+    wln!(out, "static const TargetRegisterInfo::SubRegCoveredBits {prefix}SubRegIdxRangeTable[] = {{");
     for mode in plan.modes.ids() {
-        wln!(out, "  // {}\n  {{ 65535, 65535 }},", plan.modes.name(mode));
+        wln!(out, "  // {}\n  {{ {unknown}, {unknown} }},", plan.modes.name(mode));
         for index in subs.index_ids() {
             let range = plan.lanes.compositions.range(index, mode);
             wln!(out, "  {{ {}, {} }}, // {}", range.offset, range.size, subs.index(index).name);
         }
     }
-    wln!(out, "}};\n\nstatic const LaneBitmask SubRegIndexLaneMaskTable[] = {{\n  LaneBitmask::getAll(),");
+    wln!(
+        out,
+        "}};\n\nstatic const LaneBitmask {prefix}SubRegIndexLaneMaskTable[] = {{\n  LaneBitmask::getAll(),"
+    );
     for (index, &mask) in subs.indices().iter().zip(&plan.lanes.masks) {
         wln!(out, "  {}, // {}", Mask(mask), index.name);
     }

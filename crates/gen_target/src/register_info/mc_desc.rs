@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use cpp_writer::{CppWriter, SequenceTable, put, w, wln};
-use llvm_model::registers::{LaneMask, RegisterId};
+use llvm_model::registers::{LaneMask, RegisterByHwMode, RegisterId};
 use td_source::text::to_bytes;
 use td_source::{Result, bail};
 
-use super::{BitWords, Mask, Plan};
+use super::{BitWords, Mask, Plan, class_storage};
 
 /// A descriptor packs a register's first unit, and the offset of the others, into 32 bits.
 const UNIT_BITS: u32 = 12;
@@ -84,7 +84,19 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         out.push_str(" },\n");
     }
     wln!(out, "}};\n");
-    classes(plan, out);
+    if plan.units.are_intervals {
+        unit_intervals(plan, out);
+    }
+    let class_names: Vec<Cow<[u8]>> = plan.classes.all().iter().map(|class| to_bytes(&class.name)).collect();
+    let class_names = SequenceTable::of_strings(class_names.iter().map(|name| &**name));
+    let first_class = if plan.release.has_class_storage() {
+        plan.write_strings(&class_names, &format!("extern const char {t}RegClassStrings[]"), out);
+        class_storage::define(plan, &class_names, out);
+        format!("{t}MCRegisterClassStorage.Classes")
+    } else {
+        classes(plan, &class_names, out);
+        format!("{t}MCRegisterClasses")
+    };
     plan.dwarf.define(registers, out);
 
     wln!(out, "extern const uint16_t {t}RegEncodingTable[] = {{\n  0,");
@@ -100,11 +112,48 @@ static inline void Init{t}MCRegisterInfo(MCRegisterInfo *RI, unsigned RA,
     unsigned DwarfFlavour = 0, unsigned EHFlavour = 0, unsigned PC = 0) {{
   RI->InitMCRegisterInfo({});
 ",
-        plan.mc_arguments()
+        plan.mc_arguments(&first_class)
     );
     plan.dwarf.install("RI->", out);
-    wln!(out, "}}\n\n}} // namespace llvm");
+    wln!(out, "}}\n");
+    if !plan.by_mode.is_empty() {
+        out.namespace(&format!("{}::RegisterByHwMode", plan.classes.namespace()), |out| resolvers(plan, out));
+    }
+    wln!(out, "}} // namespace llvm");
     Ok(())
+}
+
+fn unit_intervals(plan: &Plan, out: &mut CppWriter) {
+    wln!(out, "// For each register, its first unit and the one after its last.");
+    wln!(out, "extern const unsigned {}RegUnitIntervals[][2] = {{\n  {{ 0, 0 }},", plan.target);
+    for id in plan.registers.ids() {
+        let units = plan.units.of(id);
+        put!(
+            out,
+            "  { ",
+            units[0],
+            ", ",
+            units[units.len() - 1] + 1,
+            " }, // ",
+            *plan.registers[id].name,
+            '\n'
+        );
+    }
+    wln!(out, "}};\n");
+}
+
+fn resolvers(plan: &Plan, out: &mut CppWriter) {
+    for RegisterByHwMode { def, registers } in &plan.by_mode {
+        wln!(out, "LLVM_READONLY MCRegister get{def}(unsigned HwMode) {{\n  switch (HwMode) {{");
+        for &(mode, register) in registers.entries() {
+            let register = plan.registers[register].qualified();
+            wln!(out, "  case {}: return {register}; // {}", mode.index(), plan.modes.name(mode));
+        }
+        wln!(
+            out,
+            "  default: llvm_unreachable(\"{def} names no register in this hardware mode\");\n  }}\n}}"
+        );
+    }
 }
 
 fn descriptors(plan: &Plan, out: &mut CppWriter) -> Result<()> {
@@ -124,7 +173,7 @@ fn descriptors(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     wln!(out, "}};\n\nextern const uint16_t {t}SubRegIdxLists[] = {{");
     indices.write(out, "0", |out, number| put!(out, number));
     wln!(out, "}};");
-    names.write_strings(out, &format!("extern const char {t}RegStrings[]"), plan.long_literals);
+    plan.write_strings(&names, &format!("extern const char {t}RegStrings[]"), out);
 
     wln!(
         out,
@@ -166,7 +215,7 @@ fn descriptors(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     Ok(())
 }
 
-fn classes(plan: &Plan, out: &mut CppWriter) {
+fn classes(plan: &Plan, names: &SequenceTable<u8>, out: &mut CppWriter) {
     let (t, classes) = (plan.target, plan.classes);
     wln!(out, "// Each class's members: in allocation order, then as a bit set.\nnamespace {{");
     for class in classes.all() {
@@ -179,9 +228,7 @@ fn classes(plan: &Plan, out: &mut CppWriter) {
     }
     wln!(out, "}} // namespace");
 
-    let names: Vec<Cow<[u8]>> = classes.all().iter().map(|class| to_bytes(&class.name)).collect();
-    let names = SequenceTable::of_strings(names.iter().map(|name| &**name));
-    names.write_strings(out, &format!("extern const char {t}RegClassStrings[]"), plan.long_literals);
+    plan.write_strings(names, &format!("extern const char {t}RegClassStrings[]"), out);
 
     wln!(out, "// Members, bit set, name, their sizes, id, width, copy cost, allocatable, base class.");
     wln!(out, "extern const MCRegisterClass {t}MCRegisterClasses[] = {{");

@@ -1,5 +1,6 @@
 //! `-gen-register-info`: four files of register tables, and a main file that includes the one asked for.
 
+mod class_storage;
 mod class_tables;
 mod debug;
 mod declarations;
@@ -9,14 +10,15 @@ mod mc_desc;
 mod pressure;
 mod target_desc;
 
-use cpp_writer::{CppWriter, wln};
+use cpp_writer::{CppWriter, SequenceTable, wln};
 use gen_api::{Job, Output};
 use llvm_model::hw_modes::HwModes;
 use llvm_model::registers::{
-    ClassProjections, LaneMask, Lanes, Pressure, RegClassId, RegisterClasses, RegisterUnits, Registers,
-    SubRegisters,
+    ClassProjections, LaneMask, Lanes, Pressure, RegClassId, RegisterByHwMode, RegisterClass,
+    RegisterClasses, RegisterUnits, Registers, SubRegisters,
 };
 use llvm_model::value_types::ValueTypes;
+use llvm_release::Release;
 use rustc_hash::FxHashMap;
 use td_records::{Record, Records};
 use td_source::{Result, bail};
@@ -24,7 +26,10 @@ use td_source::{Result, bail};
 /// Everything that the files are printed from.
 struct Plan<'a, 'r> {
     records: &'r Records,
+    release: Release,
     target: &'r str,
+    /// What starts the names of the tables for code generation.
+    prefix: &'r str,
     long_literals: bool,
     modes: &'a HwModes<'r>,
     value_types: &'a ValueTypes<'r>,
@@ -38,6 +43,9 @@ struct Plan<'a, 'r> {
     dwarf: dwarf::Dwarf<'r>,
     /// The classes with a `BaseClassOrder`, in that order.
     base_classes: Vec<RegClassId>,
+    by_mode: Vec<RegisterByHwMode<'r>>,
+    /// For each class, the indices at which it holds another class's parts.
+    part_indices: Vec<Vec<usize>>,
 }
 
 type Print = fn(&Plan, &mut CppWriter) -> Result<()>;
@@ -99,16 +107,22 @@ impl<'a, 'r> Plan<'a, 'r> {
             base_classes.extend(order.flatten().map(|order| (order, id)));
         }
         base_classes.sort_unstable();
+        let projections = models.class_projections()?;
+        let indices_of = |id| projections.wholes_of(id).map(|(index, _)| index.number()).collect();
         Ok(Plan {
             records: job.records,
+            release: job.release,
             target,
+            prefix: if job.release.prefixes_register_tables() { target } else { "" },
+            by_mode: RegisterByHwMode::read_all(models)?,
+            part_indices: classes.ids().map(indices_of).collect(),
             long_literals: job.options.long_string_literals,
             modes: models.hw_modes()?,
             value_types: models.value_types()?,
             registers,
             subs: models.sub_registers()?,
             classes,
-            projections: models.class_projections()?,
+            projections,
             units: models.register_units()?,
             lanes: models.lanes()?,
             pressure: models.pressure()?,
@@ -123,6 +137,10 @@ impl<'a, 'r> Plan<'a, 'r> {
         indices.fold(0, |lanes, (index, _)| lanes | self.lanes.masks[index.index()]).max(1)
     }
 
+    fn chosen_orders(&self) -> impl Iterator<Item = &RegisterClass<'r>> {
+        self.classes.all().iter().filter(|class| !class.traits.order_selector.is_empty())
+    }
+
     /// Whether some member has two parts that do not overlap, and whether all are wholly made up of their parts.
     fn class_structure(&self, class: RegClassId) -> (bool, bool) {
         let members = &self.classes[class].members;
@@ -130,14 +148,27 @@ impl<'a, 'r> Plan<'a, 'r> {
         (disjoint, members.iter().all(|&member| self.registers[member].covered_by_parts))
     }
 
-    /// The arguments of `InitMCRegisterInfo`.
-    fn mc_arguments(&self) -> String {
+    fn part_index_table(&self) -> SequenceTable<'_, usize> {
+        SequenceTable::new(self.part_indices.iter().map(Vec::as_slice), Some(0))
+    }
+
+    fn write_strings(&self, strings: &SequenceTable<u8>, declaration: &str, out: &mut CppWriter) {
+        strings.write_strings(out, declaration, self.long_literals);
+    }
+
+    /// The arguments of `InitMCRegisterInfo`, given where the classes start.
+    fn mc_arguments(&self, first_class: &str) -> String {
         let (t, registers, classes) = (self.target, self.registers.len() + 1, self.classes.len());
         let (units, indices) = (self.units.units.len(), self.subs.indices().len() + 1);
+        let intervals = match (self.release.has_unit_intervals(), self.units.are_intervals) {
+            (false, _) => String::new(),
+            (true, false) => ", nullptr".into(),
+            (true, true) => format!(", {t}RegUnitIntervals"),
+        };
         format!(
-            "{t}RegDesc, {registers}, RA, PC, {t}MCRegisterClasses, {classes},
+            "{t}RegDesc, {registers}, RA, PC, {first_class}, {classes},
       {t}RegUnitRoots, {units}, {t}RegDiffLists, {t}LaneMaskLists,
-      {t}RegStrings, {t}RegClassStrings, {t}SubRegIdxLists, {indices}, {t}RegEncodingTable"
+      {t}RegStrings, {t}RegClassStrings, {t}SubRegIdxLists, {indices}, {t}RegEncodingTable{intervals}"
         )
     }
 }

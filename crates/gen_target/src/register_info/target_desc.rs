@@ -8,23 +8,29 @@ use llvm_model::value_types::ValueTypeId;
 use td_records::Record;
 use td_source::Result;
 
-use super::{BitWords, Mask, Plan, class_tables, index_tables, pressure};
+use super::{BitWords, Mask, Plan, class_storage, class_tables, index_tables, pressure};
 
 pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
-    let t = plan.target;
-    wln!(out, "namespace llvm {{\n\nextern const MCRegisterClass {t}MCRegisterClasses[];\n");
+    let (t, has_storage) = (plan.target, plan.release.has_class_storage());
+    match has_storage {
+        true => wln!(out, "namespace llvm {{\n\n{};\n", class_storage::declaration(plan)),
+        false => wln!(out, "namespace llvm {{\n\nextern const MCRegisterClass {t}MCRegisterClasses[];\n"),
+    }
 
     let type_lists = class_tables::type_lists(plan);
     // The invalid type, which sorts nowhere, stands in for the `Other` that ends each list.
     let type_lists = SequenceTable::new(type_lists.iter().map(Vec::as_slice), Some(ValueTypeId::INVALID));
-    wln!(out, "static const MVT::SimpleValueType VTLists[] = {{");
+    wln!(out, "static const MVT::SimpleValueType {}VTLists[] = {{", plan.prefix);
     type_lists.write(out, "", |out, &id| {
         put!(out, "MVT::", if id == ValueTypeId::INVALID { "Other" } else { plan.value_types[id].name });
     });
     wln!(out, "}};\n");
     index_tables::descriptions(plan, out);
     class_tables::sizes(plan, &type_lists, out);
-    class_tables::objects(plan, out);
+    match has_storage {
+        true => plan.chosen_orders().for_each(|class| class_tables::allocation_orders(plan, class, out)),
+        false => class_tables::objects(plan, out),
+    }
     allocation_costs(plan, out)?;
     if !plan.subs.indices().is_empty() {
         index_tables::compositions(plan, out);
@@ -32,8 +38,14 @@ pub fn print(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         class_tables::sub_register_lookups(plan, out);
     }
     pressure::print(plan, out);
+    if has_storage {
+        class_storage::order_lookup(plan, out);
+    }
     if !plan.base_classes.is_empty() {
         class_tables::base_class_lookup(plan, out);
+    }
+    if plan.release.has_minimal_class_table() {
+        class_tables::minimal_class_lookup(plan, out);
     }
     constructor(plan, out);
 
@@ -87,10 +99,9 @@ fn allocation_costs(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         .map(|register| ints_within(register.def, "CostPerUse", 0..=255))
         .collect::<Result<Vec<_>>>()?;
     let tables = costs.iter().map(Vec::len).max().unwrap_or(0).max(1);
-    wln!(
-        out,
-        "// A row for each cost model, a column for each register.\nstatic const uint8_t CostPerUseTable[] = {{"
-    );
+    let prefix = plan.prefix;
+    wln!(out, "// A row for each cost model, a column for each register.");
+    wln!(out, "static const uint8_t {prefix}CostPerUseTable[] = {{");
     for table in 0..tables {
         out.push_str("  0, ");
         costs.iter().for_each(|costs| put!(out, costs.get(table).map_or(0, |&cost| cost as u32), ", "));
@@ -101,10 +112,10 @@ fn allocation_costs(plan: &Plan, out: &mut CppWriter) -> Result<()> {
     for class in plan.classes.all().iter().filter(|class| class.traits.allocatable) {
         allocatable.union_with(class.member_set());
     }
-    w!(out, "}};\n\nstatic const bool InAllocatableClassTable[] = {{\n  false, ");
+    w!(out, "}};\n\nstatic const bool {prefix}InAllocatableClassTable[] = {{\n  false, ");
     (0..costs.len()).for_each(|at| out.push_str(if allocatable[at] { "true, " } else { "false, " }));
     wln!(out, "\n}};\n\nstatic const TargetRegisterInfoDesc {}RegInfoDesc = {{", plan.target);
-    wln!(out, "  CostPerUseTable, {tables}, InAllocatableClassTable\n}};\n");
+    wln!(out, "  {prefix}CostPerUseTable, {tables}, {prefix}InAllocatableClassTable\n}};\n");
     Ok(())
 }
 
@@ -121,19 +132,33 @@ extern const MCPhysReg {t}RegUnitRoots[][2];
 extern const uint16_t {t}SubRegIdxLists[];
 extern const uint16_t {t}RegEncodingTable[];"
     );
+    if plan.units.are_intervals {
+        wln!(out, "extern const unsigned {t}RegUnitIntervals[][2];");
+    }
     plan.dwarf.declare(out);
+    let (classes, first_class) = match plan.release.has_class_storage() {
+        true => (String::new(), format!("&get{t}MCRegisterClass(0)")),
+        false => (
+            format!(" RegisterClasses, RegisterClasses + {},", plan.classes.len()),
+            format!("{t}MCRegisterClasses"),
+        ),
+    };
+    let prefix = plan.prefix;
+    let names = match plan.release.pools_index_names() {
+        true => format!("{prefix}SubRegIndexStrings, {prefix}SubRegIndexNameOffsets"),
+        false => "SubRegIndexNameTable".into(),
+    };
     wln!(
         out,
         "
 {t}GenRegisterInfo::{t}GenRegisterInfo(unsigned RA, unsigned DwarfFlavour, unsigned EHFlavour, \
 unsigned PC, unsigned HwMode)
-    : TargetRegisterInfo(&{t}RegInfoDesc, RegisterClasses, RegisterClasses + {classes},
-                         SubRegIndexNameTable, SubRegIdxRangeTable, SubRegIndexLaneMaskTable,
-                         /*CoveringLanes=*/{covering}, RegClassInfos, VTLists, HwMode) {{
+    : TargetRegisterInfo(&{t}RegInfoDesc,{classes}
+                         {names}, {prefix}SubRegIdxRangeTable, {prefix}SubRegIndexLaneMaskTable,
+                         /*CoveringLanes=*/{covering}, {prefix}RegClassInfos, {prefix}VTLists, HwMode) {{
   InitMCRegisterInfo({arguments});",
-        classes = plan.classes.len(),
         covering = Mask(plan.lanes.covering),
-        arguments = plan.mc_arguments(),
+        arguments = plan.mc_arguments(&first_class),
     );
     plan.dwarf.install("", out);
     wln!(out, "}}\n");
