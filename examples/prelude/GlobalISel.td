@@ -35,6 +35,8 @@ class GINodeEquiv<Instruction generic, SDNode original> {
   Instruction IfZeroExtend = ?;
   Instruction IfFloatingPoint = ?;
   Instruction IfConvergent = ?;
+  Instruction IfFPExtend = ?;
+  Instruction IfFPTrunc = ?;
 }
 
 foreach name = ["add", "sub", "mul", "and", "or", "xor", "shl"] in {

@@ -88,6 +88,8 @@ options! {
         "Say why each node is left out";
     gisel_coverage_file: String = "gisel-coverage-file", Text, "gen-global-isel",
         "Warn about rules that this coverage file does not list";
+    gisel_extended_llt: bool = "gisel-extended-llt", Switch(false), "gen-global-isel",
+        "Tell integers from floats in the match table's types, also in a combiner's (LLVM 23)";
     instrument_gisel_coverage: bool = "instrument-gisel-coverage", Switch(false), "gen-global-isel",
         "Make the selector record which rules it uses";
     optimize_match_table: bool = "optimize-match-table", Switch(true), "gen-global-isel",

@@ -72,6 +72,9 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         Ok(Bank { def, name: def.string("Name")?, classes: search.found })
     };
     let banks = collect_all(job.records.defs_of("RegisterBank")?.into_iter().map(read))?;
+    if banks.is_empty() && job.release.requires_register_bank() {
+        bail!(job.models.target()?.def, "`{t}` has no `RegisterBank`, so there is nothing to write");
+    }
     for (bank, class) in itertools::iproduct!(&banks, classes.all()) {
         if bank.name.eq_ignore_ascii_case(&class.name) {
             let message = format!(
@@ -87,9 +90,13 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (out, modes) = (&mut output.main, job.models.hw_modes()?);
     out.banner("Register banks", job.records.input_path());
     out.section("GET_REGBANK_DECLARATIONS", |out| {
-        wln!(out, "namespace llvm {{\nnamespace {t} {{\nenum : unsigned {{\n  InvalidRegBankID = ~0u,");
+        let joined = format!("llvm::{t}");
+        let namespaces: &[&str] = if job.release.joins_bank_namespaces() { &[&joined] } else { &["llvm", t] };
+        namespaces.iter().for_each(|name| wln!(out, "namespace {name} {{"));
+        wln!(out, "enum : unsigned {{\n  InvalidRegBankID = ~0u,");
         banks.iter().enumerate().for_each(|(id, bank)| wln!(out, "  {}ID = {id},", bank.def));
-        wln!(out, "  NumRegisterBanks,\n}};\n}} // namespace {t}\n}} // namespace llvm");
+        wln!(out, "  NumRegisterBanks,\n}};");
+        namespaces.iter().rev().for_each(|name| wln!(out, "}} // namespace {name}"));
     });
     out.section("GET_TARGET_REGBANK_CLASS", |out| {
         wln!(

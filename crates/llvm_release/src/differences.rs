@@ -118,7 +118,40 @@ differences! {
 differences! {}
 
 // GlobalISel.
-differences! {}
+differences! {
+    /// A low-level type can be an integer or a float. The list of types has a new order and spelling.
+    has_extended_llts since Llvm23;
+    /// A rule's features are tested by the opcode that starts it, `GIM_Try_CheckFeatures`.
+    tests_features_in_try since Llvm23;
+    /// Groups of rules nest to any depth, and a case of a switch takes every rule with its value.
+    nests_rule_groups since Llvm23;
+    /// Rules do not share a check that may read what they record, nor a combiner's C++.
+    keeps_dependent_checks_in_rules since Llvm23;
+    /// Rules share a comparison of two operands even if they name them differently.
+    compares_operands_by_position since Llvm23;
+    /// Of two matched instructions that are otherwise alike, the one with more tests comes first.
+    ranks_rules_by_test_count since Llvm23;
+    /// An operand with a leaf predicate ranks before an immediate one.
+    ranks_leaf_predicates_first since Llvm23;
+    /// `RegState` is a scoped enum, so a match table casts it.
+    casts_register_states since Llvm23;
+    /// A `GINodeEquiv` has `IfFPExtend` and `IfFPTrunc`, for accesses that convert a float.
+    has_converting_accesses since Llvm23;
+    /// The width operand of a saturating conversion is checked against the result's type, and then dropped.
+    drops_saturation_width since Llvm23;
+    /// A `G_BLOCK_ADDR` has an operand for its address, with the name of the node.
+    matches_block_addresses since Llvm23;
+    /// A metadata operand needs no test of its type.
+    matches_metadata_operands since Llvm23;
+    /// A `REG_SEQUENCE` with an index that its class lacks leaves the pattern out, and is no error.
+    skips_unfit_reg_sequences since Llvm23;
+    /// A combiner first tests whether any rule has the opcode, and takes its target's classes from `Helper`.
+    filters_combiner_opcodes since Llvm23;
+    /// The register banks are declared in `namespace llvm::Target`, not in two namespaces.
+    joins_bank_namespaces since Llvm23;
+    /// `-gen-register-bank` refuses a target without banks.
+    requires_register_bank since Llvm23;
+}
 
 // Intrinsics and the rest of IR.
 differences! {

@@ -67,7 +67,7 @@ impl<'l, 'a, 'r> Lowering<'l, 'a, 'r> {
                 header,
                 &description,
                 true,
-                Names { records: job.records, texts },
+                Names { records: job.records, release: job.release, texts },
                 &mut CppWriter::new(),
             ));
         }

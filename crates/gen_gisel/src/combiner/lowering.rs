@@ -60,7 +60,8 @@ impl<'r> Lowering<'_, '_, 'r> {
         let types = self.shared.job.models.value_types()?;
         let message =
             || format!("`{def}` is not an integer, float or vector type, so an operand cannot have it");
-        Llt::of(types, types.of(def)?).ok_or_else(|| self.rule.def.error(message()).into())
+        Llt::of(types, types.of(def)?, self.shared.job.options.gisel_extended_llt)
+            .ok_or_else(|| self.rule.def.error(message()).into())
     }
 }
 

@@ -22,12 +22,13 @@ use rustc_hash::FxHashSet;
 use td_records::Record;
 use td_source::{Diagnostic, Error, Result, bail};
 
-use crate::table::{Features, Table};
+use crate::table::{Features, Table, check_extended_option};
 use lowering::{Lowering, Shared};
 use parse::Parser;
 use rule::CombineRule;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    check_extended_option(job)?;
     let records = job.records;
     let known = || records.defs_of_optional("GICombiner").into_iter().map(Record::name);
     if job.options.combiners.is_empty() {
@@ -74,7 +75,8 @@ fn combiner<'a, 'r>(
         return Ok(());
     }
     let types = shared.draft.types.iter().copied().collect();
-    let table = Table::new(rules, types, job.models.instructions()?, true, &mut out.diagnostics)?;
+    let table =
+        Table::new(rules, types, job.models.instructions()?, job.release, true, &mut out.diagnostics)?;
     print::Combiner { def, rules: &listed, features: &features, shared }.write(job, table, &mut out.main)
 }
 

@@ -6,7 +6,7 @@ use td_records::Record;
 use td_source::Result;
 
 use super::lowering::Shared;
-use crate::table::{CodePredicate, Executor, Features, Llt, Names, PredicateKind, Table};
+use crate::table::{CodePredicate, Executor, Features, Llt, Names, Number, PredicateKind, Table};
 
 const DEPENDENCIES: &str = "#include \"llvm/ADT/SparseBitVector.h\"
 namespace llvm {
@@ -14,21 +14,18 @@ extern cl::OptionCategory GICombinerOptionCategory;
 } // namespace llvm
 ";
 
-const COMBINE_ALL: &str = "(MachineInstr &I) const {
-  const TargetSubtargetInfo &ST = MF.getSubtarget();
-  const PredicateBitset AvailableFeatures = getAvailableFeatures();
-  B.setInstrAndDebugLoc(I);
-  State.MIs.clear();
-  State.MIs.push_back(&I);
-  if (executeMatchTable(*this, State, ExecInfo, B, getMatchTable(), *ST.getInstrInfo(), MRI,
-                        *MRI.getTargetRegisterInfo(), *ST.getRegBankInfo(), AvailableFeatures,
-                        /*CoverageInfo=*/nullptr)) {
-    return true;
-  }
-
-  return false;
+fn opcode_filter(class: &str, table: &Table, out: &mut CppWriter) {
+    wln!(
+        out,
+        "// Whether any rule starts with the opcode.\nstatic bool {class}_canMatchOpcode(unsigned Opc) {{"
+    );
+    if table.root_opcodes().is_empty() {
+        return wln!(out, "  (void)Opc;\n  return false;\n}}\n");
+    }
+    wln!(out, "  switch (Opc) {{");
+    table.root_opcodes().iter().for_each(|it| wln!(out, "  case {}::{}:", it.namespace, it.name));
+    wln!(out, "    return true;\n  default:\n    return false;\n  }}\n}}\n");
 }
-";
 
 #[doc(alias = "GICombinerEmitter")]
 pub struct Combiner<'c, 'a, 'r> {
@@ -45,7 +42,7 @@ impl Combiner<'_, '_, '_> {
         let executor = Executor { class, target: job.models.target()?.name, features: self.features };
         if table.types.is_empty() {
             // C++ has no empty arrays.
-            table.types.push(Llt::Scalar(1));
+            table.types.push(Llt::Scalar(Number::Any, 1));
         }
         let mut state_initializers = CppWriter::new();
         executor.state_initializers(&table, &mut state_initializers);
@@ -81,12 +78,53 @@ impl Combiner<'_, '_, '_> {
         wln!(out, "bool {class}::testSimplePredicate(unsigned Predicate) const {{");
         wln!(out, "  return RuleConfig.isRuleEnabled(Predicate - GICXXPred_Invalid - 1);\n}}\n");
         executor.custom_renderers(&[], out);
-        wln!(out, "bool {class}::{}{COMBINE_ALL}", self.def.string("CombineAllMethodName")?);
+        self.entry_point(class, &table, out)?;
         self.actions(class, out);
         executor.match_table(
             table,
-            Names { records: self.shared.job.records, texts: &self.shared.texts },
+            Names {
+                records: self.shared.job.records,
+                release: self.shared.job.release,
+                texts: &self.shared.texts,
+            },
             out,
+        );
+        Ok(())
+    }
+
+    /// The method that tries every rule on an instruction.
+    fn entry_point(&self, class: &str, table: &Table, out: &mut CppWriter) -> Result<()> {
+        let (start, builder, target) = if self.shared.job.release.filters_combiner_opcodes() {
+            opcode_filter(class, table, out);
+            (
+                format!("if (!{class}_canMatchOpcode(I.getOpcode()))\n    return false;"),
+                "",
+                ["Helper.getTII()", "Helper.getTRI()", "Helper.getRBI()"],
+            )
+        } else {
+            (
+                "const TargetSubtargetInfo &ST = MF.getSubtarget();".into(),
+                "  B.setInstrAndDebugLoc(I);\n",
+                ["*ST.getInstrInfo()", "*MRI.getTargetRegisterInfo()", "*ST.getRegBankInfo()"],
+            )
+        };
+        let (method, [instructions, registers, banks]) = (self.def.string("CombineAllMethodName")?, target);
+        wln!(
+            out,
+            "bool {class}::{method}(MachineInstr &I) const {{
+  {start}
+  const PredicateBitset AvailableFeatures = getAvailableFeatures();
+{builder}  State.MIs.clear();
+  State.MIs.push_back(&I);
+  if (executeMatchTable(*this, State, ExecInfo, B, getMatchTable(), {instructions}, MRI,
+                        {registers}, {banks}, AvailableFeatures,
+                        /*CoverageInfo=*/nullptr)) {{
+    return true;
+  }}
+
+  return false;
+}}
+"
         );
         Ok(())
     }

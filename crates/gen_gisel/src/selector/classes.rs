@@ -114,7 +114,7 @@ impl<'a, 'r> Classes<'a, 'r> {
 
     /// The largest class for the type of an `INSERT_SUBREG` or `SUBREG_TO_REG` that has its index.
     fn whole(&self, node: NodeRef<'_, 'r>) -> Option<RegClassId> {
-        let (ty, index) = (node.ty(), self.index(node.child(2)?)?);
+        let (ty, index) = (node.ty(), self.index(node.children().next_back()?)?);
         self.wholes.get((ty, index), || self.all.largest_class_with_sub_reg(&ty.into(), index, true))
     }
 }

@@ -7,6 +7,7 @@ use llvm_model::instructions::{Instruction, Instructions};
 use llvm_model::patterns::{Fragment, InferredFlags, Patterns, Test};
 use llvm_model::registers::SubRegisters;
 use llvm_model::value_types::ValueTypes;
+use llvm_release::Release;
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Record, RecordId, Records};
 use td_source::Result;
@@ -17,6 +18,8 @@ use super::classes::Classes;
 #[derive(Clone, Copy)]
 pub struct Generic<'a, 'r> {
     pub instruction: &'a Instruction<'r>,
+    /// Whether a pattern's types give only the shapes of its operands.
+    pub ignores_number_kinds: bool,
     pointer_outputs: u64,
     pointer_inputs: u64,
     immediate_inputs: u64,
@@ -32,6 +35,8 @@ impl<'a, 'r> Generic<'a, 'r> {
         };
         Ok(Generic {
             instruction,
+            ignores_number_kinds: instruction.def.get("GISelMatchGenericTypes").and_then(|it| it.as_bit())
+                == Some(true),
             pointer_outputs: mask("OutOperandList", "IsPointer")?,
             pointer_inputs: mask("InOperandList", "IsPointer")?,
             immediate_inputs: mask("InOperandList", "IsImmediate")?,
@@ -58,23 +63,29 @@ pub struct Equivalent<'a, 'r> {
     pub if_convergent: Option<Generic<'a, 'r>>,
     pub if_sign_extending: Option<Generic<'a, 'r>>,
     pub if_zero_extending: Option<Generic<'a, 'r>>,
+    pub if_float_extending: Option<Generic<'a, 'r>>,
+    pub if_float_truncating: Option<Generic<'a, 'r>>,
     pub is_not_atomic: bool,
     pub is_atomic: bool,
 }
 
 impl<'a, 'r> Equivalent<'a, 'r> {
-    fn read(def: Record<'r>, instructions: &'a Instructions<'r>) -> Result<Self> {
+    fn read(def: Record<'r>, instructions: &'a Instructions<'r>, release: Release) -> Result<Self> {
         let generic = |field: &str, its: Record<'r>| match instructions.get(its) {
             Some(instruction) => Generic::new(instruction),
             None => Err(def.field_error(field, format!("`{its}` is not an instruction")).into()),
         };
         let optional = |field: &str| def.optional_def(field)?.map(|its| generic(field, its)).transpose();
+        let converting =
+            |field: &str| if release.has_converting_accesses() { optional(field) } else { Ok(None) };
         Ok(Equivalent {
             usual: generic("I", def.def("I")?)?,
             if_float: optional("IfFloatingPoint")?,
             if_convergent: optional("IfConvergent")?,
             if_sign_extending: optional("IfSignExtend")?,
             if_zero_extending: optional("IfZeroExtend")?,
+            if_float_extending: converting("IfFPExtend")?,
+            if_float_truncating: converting("IfFPTrunc")?,
             is_not_atomic: def.bit("CheckMMOIsNonAtomic")?,
             is_atomic: def.bit("CheckMMOIsAtomic")?,
         })
@@ -96,6 +107,7 @@ pub struct CustomRenderer<'r> {
 
 pub struct Context<'a, 'r> {
     pub records: &'r Records,
+    pub release: Release,
     pub options: &'a Options,
     pub patterns: &'a Patterns<'r>,
     pub instructions: &'a Instructions<'r>,
@@ -120,9 +132,10 @@ pub struct Context<'a, 'r> {
 }
 
 impl<'a, 'r> Context<'a, 'r> {
-    pub fn new(&Job { records, models, options, .. }: &Job<'a, 'r>) -> Result<Self> {
+    pub fn new(&Job { records, models, options, release, .. }: &Job<'a, 'r>) -> Result<Self> {
         let (patterns, instructions) = (models.patterns()?, models.instructions()?);
-        let equivalent = |def: Record<'r>| Ok((def.def("Node")?.id(), Equivalent::read(def, instructions)?));
+        let equivalent =
+            |def: Record<'r>| Ok((def.def("Node")?.id(), Equivalent::read(def, instructions, release)?));
         let matcher = |def: Record<'r>| Ok((def.def("SelDAGEquivalent")?.id(), def.id()));
         let renderer = |def: Record<'r>| {
             let transform = def.def("SelDAGEquivalent")?;
@@ -132,6 +145,7 @@ impl<'a, 'r> Context<'a, 'r> {
         let fragments = patterns.vocabulary().fragments().iter();
         Ok(Context {
             records,
+            release,
             options,
             patterns,
             instructions,

@@ -147,7 +147,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         let ending = Ending::EraseRoot(context.options.instrument_gisel_coverage.then_some(number));
         let span = pattern.record.span();
         let header = Header { span, number, score: pattern.complexity, features, is_optional: false, ending };
-        let names = Names { records: context.records, texts: &context.texts };
+        let names = Names { records: context.records, release: context.release, texts: &context.texts };
         Ok(self.draft.finish(
             header,
             &self.description,

@@ -18,15 +18,17 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use td_source::{Diagnostic, Error, Result};
 
-use crate::table::{Features, Llt, Rule, Table};
+use crate::table::{Features, Llt, Rule, Table, check_extended_option};
 use context::Context;
 use import::{Candidate, Importer};
 use rejection::{Imported, Rejection, Skip};
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
+    check_extended_option(job)?;
     let context = Context::new(job)?;
     let mut features = Features::default();
-    let (candidates, with_bfloat) = candidates(context.patterns, &mut features)?;
+    let (candidates, with_bfloat) =
+        candidates(context.patterns, job.options.gisel_extended_llt, &mut features)?;
     out.diagnostics.extend(candidates.iter().flat_map(|it| context.patterns.corrections(it.pattern)));
     let (imported, types) = import_all(&context, &candidates, &mut out.diagnostics);
 
@@ -53,22 +55,24 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     report.finish(candidates.len() + with_bfloat.len());
 
     let optimizes = job.options.optimize_match_table;
-    let table = Table::new(rules, types, context.instructions, optimizes, &mut out.diagnostics)?;
+    let table = Table::new(rules, types, context.instructions, job.release, optimizes, &mut out.diagnostics)?;
     print::file(job, &context, &features, table, &mut out.main)
 }
 
 /// The patterns to import, and those that are left out because they match `bf16`. These take no rule number.
 fn candidates<'a, 'r>(
     patterns: &'a Patterns<'r>,
+    tells_floats_apart: bool,
     features: &mut Features<'r>,
 ) -> Result<(Vec<Candidate<'a, 'r>>, Vec<&'a Pattern<'r>>)> {
     let vocabulary = patterns.vocabulary();
     let examine = |pattern: &'a Pattern<'r>| {
         let (mut has_bfloat, mut is_order_dependent) = (false, false);
         patterns.source(pattern).walk(|node| {
-            has_bfloat |= node.types().any(|ty| {
-                vocabulary.value_type(vocabulary.value_type(ty).element.unwrap_or(ty)).name == "bf16"
-            });
+            has_bfloat |= !tells_floats_apart
+                && node.types().any(|ty| {
+                    vocabulary.value_type(vocabulary.value_type(ty).element.unwrap_or(ty)).name == "bf16"
+                });
             is_order_dependent |= node.predicate_arguments().next().is_some()
                 || node.predicates().any(|call| call.scope.is_some());
         });

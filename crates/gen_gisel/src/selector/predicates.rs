@@ -166,7 +166,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         } else if has_own_opcode || fragment.tests(NonTruncating) {
             return Ok(Builtins::Implied);
         } else if let Some(def) = fragment.memory_type.filter(|_| is_access) {
-            let ty = Llt::of(self.context.types, self.context.types.of(def)?);
+            let ty = Llt::of(self.context.types, self.context.types.of(def)?, false);
             Test::MemorySize(
                 ty.ok_or(skip("a type in memory has no low-level type", def.id()))?.size().div_ceil(8),
             )

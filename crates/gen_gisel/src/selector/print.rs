@@ -103,6 +103,6 @@ fn implementation(context: &Context, executor: &Executor, table: Table, out: &mu
     wln!(out, "bool {class}::{SELECT}");
     wln!(out, "bool {class}::runCustomAction(unsigned, const MatcherState &, NewMIVector &) const {{");
     wln!(out, "  llvm_unreachable(\"a selector's rules have no actions in C++\");\n}}\n");
-    executor.match_table(table, Names { records, texts: &context.texts }, out);
+    executor.match_table(table, Names { records, release: context.release, texts: &context.texts }, out);
     Ok(())
 }

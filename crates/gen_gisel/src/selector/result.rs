@@ -81,7 +81,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         };
         let index = match node.instruction()?.def.name() {
             "EXTRACT_SUBREG" => node.child(1),
-            "INSERT_SUBREG" | "SUBREG_TO_REG" => node.child(2),
+            "INSERT_SUBREG" | "SUBREG_TO_REG" => node.children().next_back(),
             _ => None,
         };
         if let Some(index) = index {
@@ -175,7 +175,7 @@ impl<'a, 'r> Importer<'a, 'r> {
 
     fn temporary(&mut self, before: ActionId, ty: Option<ValueTypeId>) -> Imported<(ActionId, u16)> {
         let types = self.context.types;
-        let low_level = ty.and_then(|ty| Llt::of(types, ty));
+        let low_level = ty.and_then(|ty| Llt::of(types, ty, self.context.options.gisel_extended_llt));
         let low_level = low_level.ok_or(skip(
             "a value in its result has no low-level type",
             ty.and_then(|ty| types[ty].def).map(Record::id),
@@ -432,11 +432,11 @@ impl<'a, 'r> Importer<'a, 'r> {
                 [(0, part), (1, whole)][..].into()
             }
             name @ ("INSERT_SUBREG" | "SUBREG_TO_REG") => {
-                let (part, whole) = (of_child(1)?, known(classes.of_output(node, 0))?);
-                [(0, whole), (1, whole), (2, part)]
-                    .into_iter()
-                    .filter(|it| it.0 != 1 || name == "INSERT_SUBREG")
-                    .collect()
+                // The part comes just before the index, whatever precedes it.
+                let position = node.child_count().saturating_sub(2);
+                let (part, whole) = (of_child(position)?, known(classes.of_output(node, 0))?);
+                let input = (name == "INSERT_SUBREG").then_some((1, whole));
+                [(0, whole)].into_iter().chain(input).chain([(position + 1, part)]).collect()
             }
             "REG_SEQUENCE" => {
                 let whole = of_child(0)?;
@@ -467,6 +467,9 @@ impl<'a, 'r> Importer<'a, 'r> {
     ) -> Imported<RegClassId> {
         let (classes, index) = (&self.context.classes, self.index(sequence, position)?);
         classes.split(whole, index).map(|(_, part)| part).ok_or_else(|| {
+            if self.context.release.skips_unfit_reg_sequences() {
+                return skip("no register of a `REG_SEQUENCE`'s class has one of its indices", None);
+            }
             let (class, name) = (&classes.get(whole).name, &self.context.sub_registers.index(index).name);
             let message = format!(
                 "`REG_SEQUENCE` fills `{name}`, but no class holds that part of a register of `{class}`"

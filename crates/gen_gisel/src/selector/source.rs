@@ -3,6 +3,7 @@
 use gen_api::Same;
 use llvm_model::intrinsics::FunctionAttribute;
 use llvm_model::patterns::{self, ImmediateKind, Leaf, LeafKind, NodeRef, Op};
+use llvm_model::value_types::{ValueTypeId, ValueTypes};
 use td_records::Record;
 use td_source::{Diagnostic, Symbol};
 
@@ -12,35 +13,42 @@ use super::predicates::NO_GISEL_CODE;
 use super::rejection::{Imported, Rejection, skip};
 use crate::table::{Bound, InstructionId, Llt, OperandId, Test, name_key};
 
-/// What a generic instruction declares of an input.
-#[derive(Clone, Copy)]
+/// What a generic instruction declares of an operand.
+#[derive(Clone, Copy, Default)]
 struct Declared {
     is_pointer: bool,
     is_immediate: bool,
+    ignores_number_kind: bool,
 }
 
 fn choose_generic<'a, 'r>(
     equivalent: &Equivalent<'a, 'r>,
-    node: NodeRef,
-    has_float_input: bool,
+    node: NodeRef<'_, 'r>,
+    types: &ValueTypes<'r>,
 ) -> Generic<'a, 'r> {
-    use patterns::Test::{Atomic, Load, SignExtending, ZeroExtending};
+    use patterns::Test::{AnyExtending, Atomic, Load, SignExtending, Store, Truncating, ZeroExtending};
+    let has_float_input = node.child(0).is_some_and(|first| types[first.ty()].is_float);
     let is_convergent =
         node.intrinsic().is_some_and(|intrinsic| intrinsic.details.has(FunctionAttribute::Convergent));
-    let extending = || {
-        node.predicates()
-            .map(|call| call.fragment)
-            .filter(|fragment| fragment.tests_any(&[Load, Atomic]))
-            .find_map(|fragment| {
-                let signed = equivalent.if_sign_extending.filter(|_| fragment.tests(SignExtending));
-                signed.or(equivalent.if_zero_extending.filter(|_| fragment.tests(ZeroExtending)))
-            })
+    let of_access = || {
+        let (mut extends, mut truncates) = (false, false);
+        node.predicates().map(|call| call.fragment).find_map(|fragment| {
+            extends |= fragment.tests(AnyExtending);
+            truncates |= fragment.tests(Truncating);
+            let (reads, writes) = (fragment.tests_any(&[Load, Atomic]), fragment.tests_any(&[Store, Atomic]));
+            let holds_float =
+                || fragment.memory_type.is_some_and(|def| types.of(def).is_ok_and(|ty| types[ty].is_float));
+            (equivalent.if_sign_extending.filter(|_| reads && fragment.tests(SignExtending)))
+                .or(equivalent.if_zero_extending.filter(|_| reads && fragment.tests(ZeroExtending)))
+                .or(equivalent.if_float_extending.filter(|_| reads && extends && holds_float()))
+                .or(equivalent.if_float_truncating.filter(|_| writes && truncates && holds_float()))
+        })
     };
     let special = equivalent
         .if_float
         .filter(|_| has_float_input)
         .or(equivalent.if_convergent.filter(|_| is_convergent));
-    special.or_else(extending).unwrap_or(equivalent.usual)
+    special.or_else(of_access).unwrap_or(equivalent.usual)
 }
 
 /// Whether two trees ask the same of a value.
@@ -70,8 +78,7 @@ impl<'a, 'r> Importer<'a, 'r> {
             None if node.int().is_some() => None,
             None => return Err(skip("its root is a leaf that is not an integer", node.def_id())),
         };
-        let has_float_input = node.child(0).is_some_and(|first| context.types[first.ty()].is_float);
-        let generic = equivalent.map(|equivalent| choose_generic(equivalent, node, has_float_input));
+        let generic = equivalent.map(|equivalent| choose_generic(equivalent, node, context.types));
         let opcode =
             generic.map_or_else(|| context.shared("G_CONSTANT"), |generic| Ok(generic.instruction))?;
         self.draft.test_instruction(id, Test::Opcode(Same(opcode)));
@@ -83,12 +90,12 @@ impl<'a, 'r> Importer<'a, 'r> {
 
         for result in 0..node.type_count() {
             let operand = self.add_operand(id, None).0;
-            self.match_type(
-                operand,
-                node,
-                result,
-                generic.is_some_and(|generic| generic.gives_pointer(result)),
-            )?;
+            let declared = generic.map(|generic| Declared {
+                is_pointer: generic.gives_pointer(result),
+                is_immediate: false,
+                ignores_number_kind: generic.ignores_number_kinds,
+            });
+            self.match_type(operand, node, result, declared.unwrap_or_default())?;
         }
         node.predicates().try_for_each(|call| self.match_predicate(id, call, equivalent))?;
         if node.has_predicates() {
@@ -97,6 +104,9 @@ impl<'a, 'r> Importer<'a, 'r> {
         match generic {
             Some(_) if matches!(opcode.name, "G_CONSTANT" | "G_FCONSTANT" | "G_FRAME_INDEX") => {
                 _ = self.add_operand(id, None)
+            }
+            Some(_) if opcode.name == "G_BLOCK_ADDR" && context.release.matches_block_addresses() => {
+                _ = self.add_named_operand(id, node)
             }
             Some(generic) => self.match_inputs(id, node, generic)?,
             None => {
@@ -129,16 +139,30 @@ impl<'a, 'r> Importer<'a, 'r> {
         earlier.is_none()
     }
 
-    fn match_type(&mut self, operand: OperandId, node: NodeRef, result: usize, is_pointer: bool) -> Imported {
-        let types = self.context.types;
+    fn match_type(
+        &mut self,
+        operand: OperandId,
+        node: NodeRef,
+        result: usize,
+        declared: Declared,
+    ) -> Imported {
+        let (types, is_pointer) = (self.context.types, declared.is_pointer);
+        let is_extended = self.context.options.gisel_extended_llt;
         let id = node.types().nth(result).unwrap_or(node.ty());
-        let test = match (Llt::of(types, id), node.address_space(result)) {
+        let test = match (
+            Llt::of(types, id, is_extended && !declared.ignores_number_kind),
+            node.address_space(result),
+        ) {
             (None, _) if is_pointer && matches!(types[id].name, "iPTR" | "cPTR") => Test::Pointer(0),
+            (None, _) if types[id].name == "Metadata" && self.context.release.matches_metadata_operands() => {
+                return Ok(());
+            }
             (None, _) => {
                 return Err(skip("a matched value has no low-level type", types[id].def.map(Record::id)));
             }
             (Some(ty), _) if is_pointer => Test::Pointer(ty.size()),
             (Some(ty), Some(address_space)) => Test::Type(Llt::Pointer { address_space, size: ty.size() }),
+            (Some(ty), None) if is_extended && declared.ignores_number_kind => Test::Shape(ty),
             (Some(ty), None) => Test::Type(ty),
         };
         self.draft.test(operand, test);
@@ -164,6 +188,11 @@ impl<'a, 'r> Importer<'a, 'r> {
                 inputs.next_back();
             }
         }
+        if matches!(opcode, "G_FPTOSI_SAT" | "G_FPTOUI_SAT") && self.context.release.drops_saturation_width()
+        {
+            self.check_saturation_width(node)?;
+            inputs.next_back();
+        }
         let calls_intrinsic = matches!(
             opcode,
             "G_INTRINSIC"
@@ -187,9 +216,20 @@ impl<'a, 'r> Importer<'a, 'r> {
                     || details.is_some_and(|it| it.parameter_is_pointer(index - 1)),
                 is_immediate: generic.takes_immediate(index)
                     || details.is_some_and(|it| it.parameter_is_immediate(index - 1)),
+                ignores_number_kind: generic.ignores_number_kinds,
             };
             self.match_input(id, input, declared)
         })
+    }
+
+    /// The node's last operand says to what width it saturates. The instruction can only use its result's.
+    fn check_saturation_width(&self, node: NodeRef) -> Imported {
+        let types = self.context.types;
+        let scalar_size = |ty: ValueTypeId| types[types[ty].element.unwrap_or(ty)].size;
+        match node.children().next_back().and_then(NodeRef::leaf_kind) {
+            Some(LeafKind::ValueType(ty)) if scalar_size(ty) == scalar_size(node.ty()) => Ok(()),
+            _ => Err(skip("a conversion does not saturate to the width of its result", node.def_id())),
+        }
     }
 
     fn match_input(
@@ -239,7 +279,7 @@ impl<'a, 'r> Importer<'a, 'r> {
         }
 
         if !declared.is_immediate {
-            self.match_type(id, node, 0, declared.is_pointer)?;
+            self.match_type(id, node, 0, declared)?;
         }
         if let Some(argument) = node.predicate_arguments().next().filter(|_| self.unrecorded > 0) {
             let slot = self.operand_slots.get(&argument).copied().unwrap_or(0);
@@ -375,6 +415,6 @@ impl<'a, 'r> Importer<'a, 'r> {
         self.draft.test_instruction(defining, Test::EitherOpcode(Same(builders)));
         self.draft.test_instruction(defining, test);
         let vector = self.add_operand(defining, None).0;
-        self.match_type(vector, node, 0, false)
+        self.match_type(vector, node, 0, Declared::default())
     }
 }

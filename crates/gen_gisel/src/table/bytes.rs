@@ -2,12 +2,14 @@
 
 use cpp_writer::{CppWriter, put, w};
 use indexmap::IndexSet;
+use llvm_release::Release;
 use td_records::Records;
 
-/// Where a table's ids find their text.
+/// Where a table's ids find their text, and for which release it is written.
 #[derive(Clone, Copy)]
 pub struct Names<'a, 'r> {
     pub records: &'r Records,
+    pub release: Release,
     /// Made up by the front end.
     pub texts: &'a IndexSet<String>,
 }

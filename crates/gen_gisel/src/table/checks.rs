@@ -14,8 +14,8 @@ use super::bytes::{Bytes, named};
 use super::ids::InstructionId;
 use super::llt::Llt;
 
-/// Stands for a name in a test. Rules share a test only if they use the same name for it, though the name is not
-/// in the table, so two names with one key do no harm.
+/// Stands for a name in a test. Rules may share a test only if they use the same name for it, though the name is
+/// not in the table, so two names with one key do no harm.
 pub fn name_key(name: impl Hash) -> u64 {
     FxBuildHasher.hash_one(name)
 }
@@ -88,6 +88,8 @@ pub enum Test<'a, 'r> {
     Constant(i64),
     Literal(i64),
     Type(Llt),
+    /// A type of this shape, whatever kind of number it holds.
+    Shape(Llt),
     /// Of this size in bits; 0 for any.
     Pointer(u32),
     Bank(Same<'a, RegisterClass<'r>>),
@@ -127,11 +129,12 @@ impl Test<'_, '_> {
             Constant(_) => 20,
             Literal(_) => 21,
             Type(_) => 23,
-            Pointer(_) => 24,
-            Bank(_) => 25,
-            Block => 26,
-            RecordOperand { .. } => 27,
-            RecordType(_) => 28,
+            Shape(_) => 24,
+            Pointer(_) => 25,
+            Bank(_) => 26,
+            Block => 27,
+            RecordOperand { .. } => 28,
+            RecordType(_) => 29,
         }
     }
 
@@ -144,6 +147,11 @@ impl Test<'_, '_> {
     #[inline]
     pub fn is_code(&self) -> bool {
         matches!(self, Test::FragmentCode(_) | Test::CombinerCode { .. } | Test::RecordForCode { .. })
+    }
+
+    #[inline]
+    pub fn is_of_type(&self) -> bool {
+        matches!(self, Test::Type(_) | Test::Shape(_))
     }
 
     /// The slot that it fills for a fragment's code.
@@ -215,7 +223,7 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
     pub fn check(&mut self, check: &Check) {
         let (names, instruction) = (self.names, check.instruction);
         match check.test {
-            Test::Type(ty) => {
+            Test::Type(ty) | Test::Shape(ty) => {
                 named!(self.on_root_operand(["GIM_RootCheckType", "GIM_CheckType"], check), 1; ty)
             }
             Test::Bank(Same(class)) => {

@@ -161,7 +161,7 @@ impl<'a, 'r> Draft<'a, 'r> {
         }
         operand.is_repeat = matches!(test, Test::SameAs { .. });
         operand.tests.push(test);
-        if let Test::Type(ty) = test {
+        if let Test::Type(ty) | Test::Shape(ty) = test {
             self.types.insert(ty);
         }
         true

@@ -143,7 +143,7 @@ void setupGeneratedPerFunctionState(MachineFunction &MF) override;"
             "}};\nconst static size_t NumTypeObjects = {};\nconst static LLT TypeObjects[] = {{",
             table.types.len()
         );
-        table.types.iter().for_each(|ty| wln!(out, "  {},", ty.constructor()));
+        table.types.iter().for_each(|ty| wln!(out, "  {},", ty.constructor(table.release)));
         wln!(out, "}};\n");
         self.feature_functions(out)?;
         self.feature_sets(table, out);

@@ -17,6 +17,7 @@ mod priority;
 mod rule;
 mod tree;
 mod write_actions;
+mod write_tree;
 
 pub use actions::{Action, Ending, FlagChanges, Renderer, TypeRef};
 pub use bytes::Names;
@@ -25,6 +26,6 @@ pub use draft::Draft;
 pub use executor::{CodePredicate, Executor, PredicateKind};
 pub use features::Features;
 pub use ids::{ActionId, InstructionId, OperandId};
-pub use llt::Llt;
+pub use llt::{Llt, Number, check_extended_option};
 pub use rule::{Header, Rule};
 pub use tree::Table;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use gen_api::Same;
 use llvm_model::instructions::{Instructions, OpcodeId};
+use llvm_release::Release;
 
 use super::checks::Test;
 use super::draft::Draft;
@@ -16,20 +17,20 @@ use super::ids::InstructionId;
 pub struct Priority(Box<[u32]>);
 
 impl Priority {
-    pub fn of(draft: &Draft) -> Self {
+    pub fn of(draft: &Draft, release: Release) -> Self {
         let mut words = smallvec::SmallVec::<[u32; 128]>::new();
-        flatten(draft, InstructionId::ROOT, &mut |word| words.push(word));
+        flatten(draft, InstructionId::ROOT, release, &mut |word| words.push(word));
         Priority(words[..].into())
     }
 
     /// Whether its tests are the more particular.
     #[inline]
-    pub fn precedes(&self, other: &Priority, instructions: &Instructions) -> bool {
-        Comparison { instructions, a: &self.0, b: &other.0 }.instruction() == Err(Ordering::Less)
+    pub fn precedes(&self, other: &Priority, instructions: &Instructions, release: Release) -> bool {
+        Comparison { instructions, release, a: &self.0, b: &other.0 }.instruction() == Err(Ordering::Less)
     }
 }
 
-fn flatten(draft: &Draft, id: InstructionId, push: &mut impl FnMut(u32)) {
+fn flatten(draft: &Draft, id: InstructionId, release: Release, push: &mut impl FnMut(u32)) {
     let (tests, operands) = (draft.instruction_tests(id), draft.operands_of(id));
     let ranked = &tests[..tests.len() - draft.instructions[usize::from(id.0)].unranked_count];
     let ranked = ranked.iter().filter(|test| !matches!(test, Test::RecordForCode { .. }));
@@ -43,19 +44,22 @@ fn flatten(draft: &Draft, id: InstructionId, push: &mut impl FnMut(u32)) {
         push(draft[operand].tests.len() as u32);
         for test in &draft[operand].tests {
             let Test::DefinedBy { instruction, .. } = *test else {
-                push(test.rank().into());
+                let is_first =
+                    matches!(test, Test::LeafPredicate(_)) && release.ranks_leaf_predicates_first();
+                push(if is_first { 0 } else { test.rank().into() });
                 continue;
             };
             let opcode = draft.instruction_tests(instruction).first();
             let is_constant = matches!(opcode, Some(Test::Opcode(Same(it))) if it.name == "G_CONSTANT");
             push(if is_constant { Test::DEFINED_BY_CONSTANT_RANK } else { test.rank() }.into());
-            flatten(draft, instruction, push);
+            flatten(draft, instruction, release, push);
         }
     }
 }
 
 struct Comparison<'c, 'r> {
     instructions: &'c Instructions<'r>,
+    release: Release,
     a: &'c [u32],
     b: &'c [u32],
 }
@@ -102,6 +106,6 @@ impl Comparison<'_, '_> {
                 }
             }
         }
-        Ok(())
+        if self.release.ranks_rules_by_test_count() { decide(counts.1.cmp(&counts.0)) } else { Ok(()) }
     }
 }

@@ -11,7 +11,6 @@ use super::bytes::{Bytes, Names};
 use super::checks::{Bound, Check, Test};
 use super::draft::Draft;
 use super::ids::InstructionId;
-use super::llt::Llt;
 use super::priority::Priority;
 
 /// What a rule has besides its tests and actions.
@@ -41,7 +40,10 @@ pub struct Rule<'a, 'r> {
     root_check_count: u32,
     /// Of the checks that can be shared, those before this one have moved to an enclosing group.
     first_kept: u32,
-    records_root_operands: bool,
+    /// Whether llvm-tblgen keeps its C++ checks out of groups.
+    keeps_code: bool,
+    /// The same for a comparison with an operand of a nested instruction.
+    keeps_nested_comparisons: bool,
     /// How many complex matchers it calls.
     pub complex_count: u32,
     /// The last tests and the actions, as C++, and their size in bytes.
@@ -66,6 +68,13 @@ impl<'a, 'r> Draft<'a, 'r> {
         let root_check_count = checks.len() as u32;
         self.operand_checks(InstructionId::ROOT, optimizes, &mut checks, &mut last);
         last.sort_by_key(|check| (check.instruction, check.operand));
+        if names.release.compares_operands_by_position() {
+            for check in &mut checks {
+                if let Test::SameAs { name, .. } = &mut check.test {
+                    *name = 0;
+                }
+            }
+        }
 
         buffer.clear();
         let mut bytes = Bytes::<true> { names, out: buffer, size: 0 };
@@ -78,17 +87,21 @@ impl<'a, 'r> Draft<'a, 'r> {
             unreachable!("a root's first test is its opcode")
         };
         let is_complex = |check: &&Check| matches!(check.test, Test::Complex { .. });
-        let is_recorded = |check: &Check| {
-            check.instruction == InstructionId::ROOT && matches!(check.test, Test::RecordOperand { .. })
+        let keeps_dependent = names.release.keeps_dependent_checks_in_rules();
+        let holds_code_back = |check: &Check| match check.test {
+            Test::RecordOperand { .. } => keeps_dependent || check.instruction == InstructionId::ROOT,
+            Test::CombinerCode { .. } => keeps_dependent,
+            _ => false,
         };
         Rule {
             header,
-            priority: Priority::of(self),
+            priority: Priority::of(self, names.release),
             opcode,
             operand_count: self.operands_of(InstructionId::ROOT).len(),
             root_check_count,
             first_kept: 0,
-            records_root_operands: checks.iter().any(is_recorded),
+            keeps_code: checks.iter().any(holds_code_back),
+            keeps_nested_comparisons: keeps_dependent,
             complex_count: checks.iter().chain(&last).filter(is_complex).count() as u32,
             checks: checks[..].into(),
             rest_size: bytes.size,
@@ -135,7 +148,7 @@ impl<'a, 'r> Draft<'a, 'r> {
         out.extend(
             self.operand_tests(instruction, false).filter(|check| matches!(check.test, Test::Intrinsic(_))),
         );
-        out.extend(self.operand_tests(instruction, true).filter(|check| matches!(check.test, Test::Type(_))));
+        out.extend(self.operand_tests(instruction, true).filter(|check| check.test.is_of_type()));
         out.extend(others.iter().copied().filter(|test| !is_early(test)).map(own));
     }
 
@@ -148,7 +161,7 @@ impl<'a, 'r> Draft<'a, 'r> {
     ) {
         for check in self.operand_tests(instruction, optimizes) {
             match check.test {
-                Test::Intrinsic(_) | Test::Type(_) if optimizes => {}
+                Test::Intrinsic(_) | Test::Type(_) | Test::Shape(_) if optimizes => {}
                 // Complex matchers are slow.
                 Test::Complex { .. } if optimizes => last.push(check),
                 Test::DefinedBy { instruction: nested, .. } => {
@@ -180,11 +193,15 @@ impl<'a, 'r> Rule<'a, 'r> {
         self.checks.get(self.first_kept as usize)
     }
 
-    /// The next check, unless it is code that may read an operand of the root that is yet to be recorded.
-    /// llvm-tblgen shares every such check.
+    /// The next check, if llvm-tblgen would share it.
     #[inline]
     pub(super) fn leading_check(&self) -> Option<&Check<'a, 'r>> {
-        self.first_check().filter(|check| !(check.test.is_code() && self.records_root_operands))
+        self.first_check().filter(|check| match check.test {
+            Test::SameAs { instruction, .. } => {
+                instruction == InstructionId::ROOT || !self.keeps_nested_comparisons
+            }
+            test => !(test.is_code() && self.keeps_code),
+        })
     }
 
     /// The next check, if it can run before the rule has recorded anything.
@@ -205,14 +222,6 @@ impl<'a, 'r> Rule<'a, 'r> {
     pub(super) fn give_up_first_check(&mut self) {
         let later = self.checks.iter().skip(self.first_kept as usize + 1);
         self.first_kept += 1 + later.take_while(|check| !can_be_shared(check)).count() as u32;
-    }
-
-    /// The type of the result, if that is the next thing that it checks.
-    pub(super) fn leading_result_type(&self) -> Option<Llt> {
-        match self.first_check().filter(|_| self.first_kept < self.root_check_count)? {
-            Check { operand: 0, test: Test::Type(ty), .. } => Some(*ty),
-            _ => None,
-        }
     }
 
     /// Visits the checks that it still makes itself, in the order in which they run.

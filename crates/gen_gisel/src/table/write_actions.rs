@@ -29,11 +29,14 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
     }
 
     fn state(&mut self, is_def: bool, is_dead: bool) -> &mut Self {
-        let state = match (is_def, is_dead) {
-            (true, true) => "RegState::Define|RegState::Dead",
-            (true, false) => "RegState::Define",
-            (false, true) => "RegState::Dead",
-            (false, false) => "0",
+        let state = match (is_def, is_dead, self.names.release.casts_register_states()) {
+            (true, true, false) => "RegState::Define|RegState::Dead",
+            (true, true, true) => "static_cast<uint16_t>(RegState::Define|RegState::Dead)",
+            (true, false, false) => "RegState::Define",
+            (true, false, true) => "static_cast<uint16_t>(RegState::Define)",
+            (false, true, false) => "RegState::Dead",
+            (false, true, true) => "static_cast<unsigned>(RegState::Dead)",
+            (false, false, _) => "0",
         };
         named!(self, 2; state);
         self
