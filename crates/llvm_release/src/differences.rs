@@ -121,6 +121,8 @@ differences! {}
 differences! {
     /// A low-level type can be an integer or a float. The list of types has a new order and spelling.
     has_extended_llts since Llvm23;
+    /// An optimised table tests a nested instruction's result again if its type says more than a shape.
+    retests_exact_result_types since Llvm23;
     /// A rule's features are tested by the opcode that starts it, `GIM_Try_CheckFeatures`.
     tests_features_in_try since Llvm23;
     /// Groups of rules nest to any depth, and a case of a switch takes every rule with its value.

@@ -120,6 +120,16 @@ impl<'a, 'r> Importer<'a, 'r> {
             let reason = "it converts a float, which a generic load or store does not";
             return self.object(correction, reason, last.def.id());
         }
+        let in_memory = accesses.clone().filter_map(|it| type_of(context.types, it.memory_type));
+        if matches!(opcode.name, "G_FPEXTLOAD" | "G_FPTRUNCSTORE")
+            && in_memory
+                .into_iter()
+                .any(|ty| ty.element.map_or(ty, |element| &context.types[element]).name == "bf16")
+        {
+            let correction = Diagnostic::correction("converting-float-access", self.span());
+            let reason = "it has `bf16` in memory, which a match table cannot tell from `f16`";
+            return self.object(correction, reason, last.def.id());
+        }
         let value = value_type(context.types, node);
         let value_size = Some(value.size).filter(|_| value.is_normal && !value.is_scalable);
         let is_extending = matches!(opcode.name, "G_SEXTLOAD" | "G_ZEXTLOAD");

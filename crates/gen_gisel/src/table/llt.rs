@@ -98,6 +98,11 @@ impl Llt {
         }
     }
 
+    /// Whether it says more than how many bits and elements there are.
+    pub(super) fn is_exact(self) -> bool {
+        !matches!(self, Llt::Scalar(Number::Any, _) | Llt::Vector { element: Number::Any, .. })
+    }
+
     /// Ascends as the release's list of type objects does.
     pub(super) fn sort_key(self, release: Release) -> [u32; 5] {
         if !release.has_extended_llts() {

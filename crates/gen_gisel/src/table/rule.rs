@@ -3,6 +3,7 @@
 use cpp_writer::{Comment, CppWriter, put};
 use gen_api::Same;
 use llvm_model::instructions::Instruction;
+use llvm_release::Release;
 use smallvec::SmallVec;
 use td_source::Span;
 
@@ -64,9 +65,9 @@ impl<'a, 'r> Draft<'a, 'r> {
         buffer: &mut CppWriter,
     ) -> Rule<'a, 'r> {
         let (mut checks, mut last) = (Checks::new(), Checks::new());
-        self.own_checks(InstructionId::ROOT, optimizes, &mut checks);
+        self.own_checks(InstructionId::ROOT, optimizes, names.release, &mut checks);
         let root_check_count = checks.len() as u32;
-        self.operand_checks(InstructionId::ROOT, optimizes, &mut checks, &mut last);
+        self.operand_checks(InstructionId::ROOT, optimizes, names.release, &mut checks, &mut last);
         last.sort_by_key(|check| (check.instruction, check.operand));
         if names.release.compares_operands_by_position() {
             for check in &mut checks {
@@ -109,6 +110,11 @@ impl<'a, 'r> Draft<'a, 'r> {
         }
     }
 
+    fn output_is_tested_as_use(&self, instruction: InstructionId) -> bool {
+        instruction != InstructionId::ROOT
+            && !self.instructions[usize::from(instruction.0)].has_several_outputs
+    }
+
     /// The operands' tests, each with its place. The only output of a nested instruction has been tested as a
     /// use, so an optimised table does not test it again.
     fn operand_tests(
@@ -116,15 +122,20 @@ impl<'a, 'r> Draft<'a, 'r> {
         instruction: InstructionId,
         optimizes: bool,
     ) -> impl Iterator<Item = Check<'a, 'r>> {
-        let has_several_outputs = self.instructions[usize::from(instruction.0)].has_several_outputs;
-        let skipped = usize::from(optimizes && instruction != InstructionId::ROOT && !has_several_outputs);
+        let skipped = usize::from(optimizes && self.output_is_tested_as_use(instruction));
         self.operands_of(instruction).iter().skip(skipped).flat_map(move |&id| {
             self[id].tests.iter().map(move |&test| Check { instruction, operand: self[id].index, test })
         })
     }
 
     /// The checks that come before those of the operands. Optimising moves intrinsic numbers and types among them.
-    fn own_checks(&self, instruction: InstructionId, optimizes: bool, out: &mut Checks<'a, 'r>) {
+    fn own_checks(
+        &self,
+        instruction: InstructionId,
+        optimizes: bool,
+        release: Release,
+        out: &mut Checks<'a, 'r>,
+    ) {
         let draft = &self.instructions[usize::from(instruction.0)];
         let own = |test| Check { instruction, operand: 0, test };
         let count = own(Test::OperandCount(Bound::Exactly, draft.operands.len() as u32));
@@ -148,6 +159,11 @@ impl<'a, 'r> Draft<'a, 'r> {
         out.extend(
             self.operand_tests(instruction, false).filter(|check| matches!(check.test, Test::Intrinsic(_))),
         );
+        // Its user may have asked only for the shape of a nested instruction's result.
+        if release.retests_exact_result_types() && self.output_is_tested_as_use(instruction) {
+            let ty = draft.operands.first().and_then(|&output| self.tested_type(output));
+            out.extend(ty.filter(|ty| ty.is_exact()).map(Test::Type).map(own));
+        }
         out.extend(self.operand_tests(instruction, true).filter(|check| check.test.is_of_type()));
         out.extend(others.iter().copied().filter(|test| !is_early(test)).map(own));
     }
@@ -156,6 +172,7 @@ impl<'a, 'r> Draft<'a, 'r> {
         &self,
         instruction: InstructionId,
         optimizes: bool,
+        release: Release,
         out: &mut Checks<'a, 'r>,
         last: &mut Checks<'a, 'r>,
     ) {
@@ -167,13 +184,13 @@ impl<'a, 'r> Draft<'a, 'r> {
                 Test::DefinedBy { instruction: nested, .. } => {
                     out.push(check);
                     let start = out.len();
-                    self.own_checks(nested, optimizes, out);
+                    self.own_checks(nested, optimizes, release, out);
                     let code: SmallVec<[Check; 2]> =
                         out[start..].iter().copied().filter(|it| it.test.is_code()).collect();
                     if !code.is_empty() {
                         out.retain(|it| !(it.instruction == nested && it.test.is_code()));
                     }
-                    self.operand_checks(nested, optimizes, out, last);
+                    self.operand_checks(nested, optimizes, release, out, last);
                     out.extend(code);
                 }
                 _ => out.push(check),

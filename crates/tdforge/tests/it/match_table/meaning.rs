@@ -75,8 +75,11 @@ impl Description {
             "PredicateCodeUsesOperands,HasOneUse,HasNoUse,IsLoad,IsStore,IsAtomic,IsNonExtLoad,IsAnyExtLoad",
             &format!("IsTruncStore,MemoryVT,ScalarMemoryVT,AddressSpaces,MinAlignment{orderings}"),
         ];
-        let equivalents =
-            query("GINodeEquiv", &["Node,I,IfFloatingPoint,IfConvergent,IfSignExtend,IfZeroExtend"]);
+        // Older releases lack the last two fields.
+        let converts = run("query --class GINodeEquiv --format json").contains("IfFPExtend");
+        let generics =
+            ["Node,I,IfFloatingPoint,IfConvergent,IfSignExtend,IfZeroExtend", "IfFPExtend,IfFPTrunc"];
+        let equivalents = query("GINodeEquiv", &generics[..1 + usize::from(converts)]);
         Description {
             fragments: query("PatFrags", &fields),
             complex_patterns: query("ComplexPattern", &["NumOperands"]),
@@ -164,6 +167,15 @@ impl<'a> Comparison<'a> {
         } else if self.facts("CmpPredicate", &format!("{at}/{first}")).next().is_some() {
             children.next_back();
             first += 1;
+        }
+        if node.word.ends_with("int_sat") && self.facts("LiteralInt", &format!("{at}/2")).next().is_none() {
+            let width = children.next_back().and_then(|it| self.description.types[&it.word]["Size"].as_u64());
+            let is_result_width = |size: u64| {
+                width.is_some_and(|width| width == size || node.types[0].ends_with(&format!("i{width}")))
+            };
+            if !self.value_size(node, at).is_some_and(is_result_width) {
+                self.faults.push(format!("saturates `{at}` to another width"));
+            }
         }
         children.zip(first..).for_each(|(child, index)| self.operand(child, &format!("{at}/{index}")));
     }
@@ -297,8 +309,15 @@ impl<'a> Comparison<'a> {
         }
         let is_float =
             fragment["MemoryVT"]["def"].as_str().is_some_and(|ty| description.types[ty]["isFP"] == 1);
+        // A switch's opcode is only a number, so there the description must have a converting instruction.
+        let opcode = self.facts("Opcode", at).next().map_or("", |fact| &fact.arguments[0]);
+        let has_converting = |it: &Json| !it["IfFPExtend"].is_null() || !it["IfFPTrunc"].is_null();
+        let converts = opcode.contains("G_FP")
+            || opcode.parse::<u32>().is_ok()
+                && description.equivalents.get(&node.word).is_some_and(has_converting);
         wrong.extend(
-            (is_float && is_plain && in_memory < Some(value_size)).then(|| "a float's raw bits".into()),
+            (is_float && is_plain && !converts && in_memory < Some(value_size))
+                .then(|| "a float's raw bits".into()),
         );
         self.faults.extend(wrong.iter().map(|what| format!("takes {what} for `{name}`")));
     }
@@ -309,7 +328,8 @@ impl<'a> Comparison<'a> {
             return self.description.types[ty]["Size"].as_u64();
         }
         let ty = self.facts("Type", &format!("{at}/0")).next()?.arguments[0].strip_prefix("GILLT_")?;
-        let (shape, size) = ty.rsplit_once('s')?;
+        let (shape, size) = ty.split_at(ty.rfind(char::is_alphabetic)? + 1);
+        let shape = shape.trim_end_matches(char::is_alphabetic);
         Some(
             size.parse::<u64>().ok()?
                 * shape.strip_prefix('v').map_or(Some(1), |count| count.parse().ok())?,

@@ -1,6 +1,7 @@
 //! GlobalISel's match tables, judged by what the description says.
 
 mod combiner_corrections;
+mod llvm23;
 mod meaning;
 mod selector_corrections;
 mod walk;
@@ -131,7 +132,7 @@ fn selector_rules_keep_every_test_and_build_from_the_named_operands() {
     for seed in 0..6 {
         let additions = random_patterns(&mut Random(seed));
         let description = Description::read(|call| with(call, &additions).output());
-        for flags in ["", "-optimize-match-table=false"] {
+        for flags in ["", "-optimize-match-table=false", "--llvm=23", "--llvm=23 -gisel-extended-llt"] {
             let file = with(&format!("-gen-global-isel {flags}"), &additions).output();
             let (count, faults) = judge(&file, &description, own_pattern);
             assert!(count >= 80, "only {count} rules for seed {seed}");
@@ -186,9 +187,12 @@ fn combine_rules_keep_every_test_and_read_only_what_is_recorded() {
         }
         text +=
             "def Test : GICombiner<\"TestImpl\", !foreach(at, !range(8), !cast<GICombine>(\"rule\" # at))>;";
-        let file = with("-gen-global-isel-combiner -combiners=Test", &text).output();
         let pattern = |comment: &str| Some(patterns[comment[4..].parse::<usize>().unwrap()].clone());
-        assert_eq!(judge(&file, &Description::default(), pattern), (8, Vec::new()), "seed {seed}");
+        for release in [22, 23] {
+            let file =
+                with(&format!("-gen-global-isel-combiner -combiners=Test --llvm={release}"), &text).output();
+            assert_eq!(judge(&file, &Description::default(), pattern), (8, Vec::new()), "seed {seed}");
+        }
     }
 }
 

@@ -152,12 +152,12 @@ impl Walker<'_> {
             path.description += &entry.comment;
             match entry.name.as_str() {
                 "GIM_Reject" => return,
-                "GIM_Try" => {
+                "GIM_Try" | "GIM_Try_CheckFeatures" => {
                     self.attempt(at, &mut path, |_| ());
                     at = number(0);
                 }
-                "GIM_SwitchOpcode" | "GIM_SwitchType" => {
-                    let is_type = entry.name == "GIM_SwitchType";
+                "GIM_SwitchOpcode" | "GIM_SwitchType" | "GIM_SwitchTypeShape" => {
+                    let is_type = entry.name != "GIM_SwitchOpcode";
                     let first = 1 + usize::from(is_type);
                     let mut subject = path.read("MI", &entry.arguments[0]);
                     subject.extend(is_type.then(|| format!("/{}", number(1))));
