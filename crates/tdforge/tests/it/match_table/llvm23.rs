@@ -3,6 +3,7 @@
 use super::FRAGMENT_FIELDS;
 use super::selector_corrections::checks;
 use super::walk::{Path, walk};
+use crate::run::run;
 use crate::wren::{corrections, excerpt, with};
 
 const SELECTOR: &str = "-gen-global-isel --llvm=23";
@@ -74,7 +75,8 @@ fn an_instruction_can_ask_for_shapes_alone() {
     assert!(with(EXTENDED, &text).output().contains("GIM_SwitchTypeShape"));
     assert!(!with(SELECTOR, &text).output().contains("GIM_SwitchTypeShape"));
 
-    let nested = blend(true) + "def : Pat<(i32 (blend (xor GPR:$a, GPR:$b), GPR:$c)), (ADD $a, $c)>;";
+    let nested =
+        blend(true) + "def : Pat<(i32 (blend (xor GPR:$a, GPR:$b), GPR:$c)), (ADD (ADD $a, $b), $c)>;";
     let types = checks(&rules(EXTENDED, "blend", &nested)[0], "Type");
     assert!(
         types.contains(&"Type/1 GILLT_s32".into()) && types.contains(&"Type/1/0 GILLT_i32".into()),
@@ -106,7 +108,9 @@ fn an_access_that_converts_a_float_has_its_own_opcode() {
         format!(
             "{FRAGMENT_FIELDS}
              let isFP = 1 in {{ def f16 : ValueType<16>; def bf16 : ValueType<16>; }}
-             def G_FPEXTLOAD : GenericInstruction<(ins ptype1:$address)> {{ let mayLoad = 1; }}
+             def G_FPEXTLOAD : GenericInstruction<(ins ptype1:$address)> {{
+               let Namespace = \"Wren\"; let mayLoad = 1;
+             }}
              def read : SDNode<\"WrenISD::READ\", SDTypeProfile<1, 1, [SDTCisPtrTy<1>]>, [SDNPHasChain, SDNPMayLoad]>;
              def : GINodeEquiv<G_LOAD, read> {{ let IfFPExtend = G_FPEXTLOAD; }}
              let IsLoad = 1, IsAnyExtLoad = 1, MemoryVT = {memory} in
@@ -117,13 +121,13 @@ fn an_access_that_converts_a_float_has_its_own_opcode() {
         )
     };
     let found = rules(&format!("{SELECTOR} -optimize-match-table=false"), "GET", &text("f16"));
-    assert_eq!(checks(&found[0], "Opcode"), ["Opcode TargetOpcode::G_FPEXTLOAD"]);
+    assert_eq!(checks(&found[0], "Opcode"), ["Opcode Wren::G_FPEXTLOAD"]);
     assert_eq!(checks(&found[0], "Memory"), ["MemorySizeLessThanLLT 0 0", "MemorySizeEqualTo 0 2"]);
     assert!(rules("-gen-global-isel", "GET", &text("f16")).is_empty());
 
     // The table knows only the size in memory, so this rule would also take an `f16`.
     assert!(rules(EXTENDED, "GET", &text("bf16")).is_empty());
-    assert_eq!(corrections(EXTENDED, &text("bf16")), ["converting-float-access at 11"]);
+    assert_eq!(corrections(EXTENDED, &text("bf16")), ["converting-float-access at 13"]);
 }
 
 #[test]
@@ -131,7 +135,7 @@ fn a_conversion_saturates_only_to_the_width_of_its_result() {
     let text = |width: &str| {
         format!(
             "def clamp : SDNode<\"ISD::FP_TO_SINT_SAT\", SDTypeProfile<1, 2, [SDTCisVT<2, OtherVT>]>>;
-             def G_FPTOSI_SAT : GenericInstruction<(ins type1:$value)>;
+             def G_FPTOSI_SAT : GenericInstruction<(ins type1:$value)> {{ let Namespace = \"Wren\"; }}
              def : GINodeEquiv<G_FPTOSI_SAT, clamp>;
              def : Pat<(i32 (clamp (i32 GPR:$a), {width})), (ADD $a, $a)>;"
         )
@@ -162,4 +166,16 @@ fn a_combiner_first_looks_at_the_opcode() {
 fn banks_are_declared_in_one_namespace() {
     let file = with("-gen-register-bank --llvm=23", "").output();
     assert!(file.contains("namespace llvm::Wren {\nenum : unsigned {"), "{file}");
+}
+
+#[test]
+fn a_target_needs_a_bank() {
+    let text = "include \"prelude/Prelude.td\"
+                def R : Register<\"r\">;
+                def All : RegisterClass<\"Bare\", [i32], 32, (add R)>;
+                def BareInstructions : InstrInfo;
+                def Bare : Target { let InstructionSet = BareInstructions; }";
+    assert!(run("-gen-register-bank", text).output().contains("NumRegisterBanks"));
+    let errors = run("-gen-register-bank --llvm=23", text).errors();
+    assert!(errors.contains("test.td:5:21: error: `Bare` has no `RegisterBank`"), "{errors}");
 }
