@@ -76,7 +76,7 @@ impl Description {
             &format!("IsTruncStore,MemoryVT,ScalarMemoryVT,AddressSpaces,MinAlignment{orderings}"),
         ];
         // Older releases lack the last two fields.
-        let converts = run("query --class GINodeEquiv --format json").contains("IfFPExtend");
+        let converts = run("query --class GenericInstruction --format json").contains("\"G_FPEXTLOAD\"");
         let generics =
             ["Node,I,IfFloatingPoint,IfConvergent,IfSignExtend,IfZeroExtend", "IfFPExtend,IfFPTrunc"];
         let equivalents = query("GINodeEquiv", &generics[..1 + usize::from(converts)]);
@@ -124,7 +124,8 @@ pub fn faults(description: &Description, path: &Path, pattern: &str) -> Vec<Stri
     let (source, result) = (Tree::parse(&mut source), Tree::parse(&mut result));
     let (names, first_uses) = Default::default();
     let mut comparison = Comparison { description, path, names, first_uses, faults: Vec::new() };
-    comparison.names.entry(&source.name).or_default().push(String::new());
+    let own_path = if source.word == "blockaddress" { "/1" } else { "" };
+    comparison.names.entry(&source.name).or_default().push(own_path.into());
     comparison.instruction(&source, "");
     comparison.result(&source, &result);
     comparison.faults
@@ -168,7 +169,7 @@ impl<'a> Comparison<'a> {
             children.next_back();
             first += 1;
         }
-        if node.word.ends_with("int_sat") && self.facts("LiteralInt", &format!("{at}/2")).next().is_none() {
+        if self.drops_width(node, at) {
             let width = children.next_back().and_then(|it| self.description.types[&it.word]["Size"].as_u64());
             let is_result_width = |size: u64| {
                 width.is_some_and(|width| width == size || node.types[0].ends_with(&format!("i{width}")))
@@ -178,6 +179,11 @@ impl<'a> Comparison<'a> {
             }
         }
         children.zip(first..).for_each(|(child, index)| self.operand(child, &format!("{at}/{index}")));
+    }
+
+    /// Whether the node is a saturating conversion, and its width is no operand of the instruction.
+    fn drops_width(&self, node: &Tree, at: &str) -> bool {
+        node.word.ends_with("int_sat") && self.facts("LiteralInt", &format!("{at}/2")).next().is_none()
     }
 
     fn name(&mut self, name: &'a str, at: String) {
@@ -343,8 +349,9 @@ impl<'a> Comparison<'a> {
         };
         let mut root = root.clone();
         if root.keeps_operands {
-            let count =
-                source.types.len() + source.children.len() + usize::from(source.word.starts_with("int_"));
+            let has_extra = source.word.starts_with("int_") || source.word == "blockaddress";
+            let count = source.types.len() + source.children.len() + usize::from(has_extra)
+                - usize::from(self.drops_width(source, ""));
             root.operands = (0..count).map(|index| Value::Matched(format!("/{index}"))).collect();
         }
         let outputs: Vec<String> =
