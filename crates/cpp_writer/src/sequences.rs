@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::hash::Hash;
 
+use llvm_release::Release;
 use rustc_hash::FxHashMap;
 
 use crate::escape::put_escaped_bytes;
@@ -100,15 +101,22 @@ impl<'a> SequenceTable<'a, u8> {
     }
 
     /// Defines the array, given a declaration such as `extern const char Names[]`.
-    pub fn write_strings(&self, out: &mut CppWriter, declaration: &str, long_literals: bool) {
-        if !long_literals {
+    pub fn write_strings(
+        &self,
+        out: &mut CppWriter,
+        declaration: &str,
+        long_literals: bool,
+        release: Release,
+    ) {
+        let is_padded = !release.omits_padding_of_characters();
+        if !long_literals || self.is_empty() && !is_padded {
             wln!(out, "{declaration} = {{");
             self.write(out, "0", |out, &byte| match byte {
                 b'\\' | b'\'' => put!(out, "'\\", char::from(byte), '\''),
                 b'!'..=b'~' => put!(out, '\'', char::from(byte), '\''),
                 _ => put!(out, byte),
             });
-            out.push_str("  0\n};\n\n");
+            out.push_str(if is_padded { "  0\n};\n\n" } else { "};\n\n" });
             return;
         }
         crate::string_pool::allowing_long_literals(out, |out| {
@@ -132,7 +140,9 @@ mod tests {
         let table = SequenceTable::of_strings(["SP", "ESP", "", "AX", "RSP", "SP"].map(str::as_bytes));
         assert_eq!((0..6).map(|at| table.offset(at)).collect::<Vec<_>>(), [1, 0, 3, 8, 4, 1]);
         let mut out = CppWriter::new();
-        table.write_strings(&mut out, "char Names[]", false);
+        table.write_strings(&mut out, "char Names[]", false, Release::Llvm22);
         assert!(out.contains("/* 4 */ 'R', 'S', 'P', 0,\n  /* 8 */ 'A', 'X', 0,\n  0\n};"), "{out:?}");
+        table.write_strings(&mut out, "char Names[]", false, Release::Llvm23);
+        assert!(out.ends_with("'A', 'X', 0,\n};\n\n"), "{out:?}");
     }
 }

@@ -113,15 +113,23 @@ impl StringPool {
     }
 
     /// Writes the whole pool as adjacent string literals of about one line each.
-    pub fn write_literals(&self, out: &mut CppWriter) {
+    pub fn write_literals(&self, out: &mut CppWriter, release: llvm_release::Release) {
         out.push_str("    \"");
         let mut line_start = out.len();
-        for &byte in &self.bytes {
+        for (at, &byte) in self.bytes.iter().enumerate() {
             if out.len() - line_start > 70 {
                 out.push_str("\"\n    \"");
                 line_start = out.len();
             }
+            let start = out.len();
             put_escaped_bytes(out, &[byte]);
+            let is_octal = out.len() - start == 4;
+            if is_octal
+                && release.splits_literals_after_octal()
+                && self.bytes.get(at + 1).is_some_and(u8::is_ascii_digit)
+            {
+                out.push_str("\" \"");
+            }
         }
         out.push('"');
     }
@@ -143,7 +151,7 @@ mod tests {
         let mut pool = StringPool::new();
         assert_eq!(["add", "a\"b", "add", ""].map(|text| pool.add(text)), [1, 5, 1, 0]);
         let mut out = CppWriter::new();
-        pool.write_literals(&mut out);
+        pool.write_literals(&mut out, llvm_release::Release::Llvm22);
         assert_eq!(out.trim(), r#""\000add\000a\"b\000""#);
     }
 }

@@ -138,7 +138,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     write_list(out, "DXIL_OP_INTRINSIC", intrinsic_rows(&operations)?);
     out.section_late_undef("DXIL_OP_OPERATION_TABLE", |out| {
         write_stages(out, records)?;
-        write_properties(out, &operations, job.options.long_string_literals);
+        write_properties(out, &operations, job);
         Ok(())
     })
 }
@@ -211,7 +211,8 @@ fn write_stages(out: &mut CppWriter, records: &Records) -> Result<()> {
     Ok(())
 }
 
-fn write_properties(out: &mut CppWriter, operations: &[Operation], long_literals: bool) {
+fn write_properties(out: &mut CppWriter, operations: &[Operation], job: &Job) {
+    let long_literals = job.options.long_string_literals;
     let names = SequenceTable::of_strings(operations.iter().map(|it| it.def.name().as_bytes()));
     let classes = SequenceTable::of_strings(operations.iter().map(|it| it.class.name().as_bytes()));
     wln!(out, "static const OpCodeProperty *getOpCodeProperty(dxil::OpCode Op) {{");
@@ -238,11 +239,11 @@ fn write_properties(out: &mut CppWriter, operations: &[Operation], long_literals
 static const char *getOpCodeName(dxil::OpCode Op) {
 ",
     );
-    names.write_strings(out, "  static const char DXILOpCodeNameTable[]", long_literals);
+    names.write_strings(out, "  static const char DXILOpCodeNameTable[]", long_literals, job.release);
     wln!(out, "  auto *Prop = getOpCodeProperty(Op);\n  unsigned Index = Prop->OpCodeNameOffset;");
     wln!(out, "  return DXILOpCodeNameTable + Index;\n}}\n");
     wln!(out, "static const char *getOpCodeClassName(const OpCodeProperty &Prop) {{");
-    classes.write_strings(out, "  static const char DXILOpCodeClassNameTable[]", long_literals);
+    classes.write_strings(out, "  static const char DXILOpCodeClassNameTable[]", long_literals, job.release);
     wln!(
         out,
         "  unsigned Index = Prop.OpCodeClassNameOffset;\n  return DXILOpCodeClassNameTable + Index;\n}}"

@@ -6,6 +6,7 @@ pub mod asm_writer;
 pub mod compress;
 pub mod decoder;
 pub mod emitter;
+mod fixed_register;
 pub mod pseudo_lowering;
 mod template;
 mod webassembly;

@@ -2,10 +2,13 @@
 
 use cpp_writer::{CppWriter, wln};
 use gen_api::{Job, Output};
-use llvm_model::instructions::{Flag, Instruction, Instructions};
-use llvm_model::qualified_name;
+use llvm_model::Models;
+use llvm_model::aliases::is_register;
+use llvm_model::instructions::{Flag, Instruction};
 use td_records::{Record, Value};
 use td_source::{Result, collect_all};
+
+use crate::fixed_register;
 
 const FIELD: &str = "ResultInst";
 
@@ -19,15 +22,17 @@ enum Filling<'r> {
 }
 
 struct Expansion<'a, 'r> {
+    models: &'a Models<'r>,
     pseudo: &'a Instruction<'r>,
     real: &'a Instruction<'r>,
     fillings: Vec<Filling<'r>>,
 }
 
 impl<'a, 'r> Expansion<'a, 'r> {
-    fn plan(pseudo: &'a Instruction<'r>, instructions: &'a Instructions<'r>) -> Result<Self> {
+    fn plan(pseudo: &'a Instruction<'r>, models: &'a Models<'r>) -> Result<Self> {
+        let instructions = models.instructions()?;
         let (real, result) = (instructions.operator_of(pseudo.def, FIELD)?, pseudo.def.dag(FIELD)?);
-        let mut expansion = Expansion { pseudo, real, fillings: Vec::new() };
+        let mut expansion = Expansion { models, pseudo, real, fillings: Vec::new() };
         let (name, wanted, given) = (real.name, real.operands.len(), result.len());
         if real.is(Flag::Pseudo) || real.is(Flag::CodeGenOnly) {
             expansion.fail(format!("is `{name}`, which is not a real instruction either"))?;
@@ -72,7 +77,7 @@ impl<'a, 'r> Expansion<'a, 'r> {
     ) -> Result<()> {
         let constant = match value.as_def() {
             Some(def) if def.name() == "zero_reg" => Filling::Register(None),
-            Some(def) if def.is_a("Register") => Filling::Register(Some(def)),
+            Some(def) if is_register(def, self.models) => Filling::Register(Some(def)),
             Some(def) if def == wanted => return self.copy(wanted, slots, name.unwrap_or("")),
             _ => match value.to_int() {
                 Some(number) => Filling::Immediate(number),
@@ -102,7 +107,7 @@ impl<'a, 'r> Expansion<'a, 'r> {
         Ok(())
     }
 
-    fn write(&self, out: &mut CppWriter) {
+    fn write(&self, out: &mut CppWriter) -> Result<()> {
         let Expansion { pseudo, real, .. } = self;
         wln!(out, "  case {}::{}: {{\n    MCOperand MCOp;", pseudo.namespace, pseudo.name);
         wln!(out, "    Inst.setOpcode({}::{});", real.namespace, real.name);
@@ -114,7 +119,7 @@ impl<'a, 'r> Expansion<'a, 'r> {
                 }
                 Filling::Immediate(number) => format!("MCOperand::createImm({})", *number as u64),
                 Filling::Register(def) => {
-                    format!("MCOperand::createReg({})", def.map_or("0".into(), qualified_name))
+                    format!("MCOperand::createReg({})", fixed_register::or_zero(*def, self.models)?)
                 }
             };
             wln!(
@@ -132,6 +137,7 @@ impl<'a, 'r> Expansion<'a, 'r> {
             wln!(out, "      if (lowerOperand(MI->getOperand(i), MCOp))\n        Inst.addOperand(MCOp);");
         }
         wln!(out, "    break;\n  }}");
+        Ok(())
     }
 }
 
@@ -142,7 +148,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         .defs_of_optional("PseudoInstExpansion")
         .into_iter()
         .filter_map(|def| instructions.get(def));
-    let expansions = collect_all(pseudos.map(|pseudo| Expansion::plan(pseudo, instructions)))?;
+    let expansions = collect_all(pseudos.map(|pseudo| Expansion::plan(pseudo, job.models)))?;
 
     let out = &mut out.main;
     out.banner("Pseudo-instruction expansion", job.records.input_path());
@@ -152,7 +158,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         return Ok(());
     }
     wln!(out, "  Inst.clear();\n  switch (MI->getOpcode()) {{\n  default: return false;");
-    expansions.iter().for_each(|expansion| expansion.write(out));
+    expansions.iter().try_for_each(|expansion| expansion.write(out))?;
     wln!(out, "  }}\n  return true;\n}}");
     Ok(())
 }

@@ -5,7 +5,7 @@ use td_source::{Diagnostic, Result};
 
 use crate::Models;
 use crate::instructions::{Instructions, OpcodeId, Operand, Operands};
-use crate::registers::{DeclaredClasses, Registers};
+use crate::registers::{DeclaredClasses, RegisterByHwMode, class_contains};
 
 const FIELD: &str = "ResultInst";
 
@@ -73,26 +73,39 @@ pub fn register_class_of(operand_type: Record<'_>) -> Result<Option<Record<'_>>>
     Ok(operand_type.is_a("RegisterClassLike").then_some(operand_type))
 }
 
+/// Whether `def` names one register, which may depend on the hardware mode.
+pub fn is_register(def: Record, models: &Models) -> bool {
+    def.is_a("Register") || RegisterByHwMode::is(def, models)
+}
+
 /// Checks the registers and register classes that a dag gives for an instruction's operands.
 #[derive(Clone, Copy)]
 pub struct RegisterChecker<'a, 'r> {
-    registers: &'a Registers<'r>,
+    models: &'a Models<'r>,
     classes: &'a DeclaredClasses<'r>,
 }
 
 impl<'a, 'r> RegisterChecker<'a, 'r> {
     pub fn new(models: &'a Models<'r>) -> Result<Self> {
-        Ok(RegisterChecker { registers: models.registers()?, classes: models.declared_classes()? })
+        Ok(RegisterChecker { models, classes: models.declared_classes()? })
+    }
+
+    pub fn is_register(&self, def: Record) -> bool {
+        is_register(def, self.models)
     }
 
     /// Errors are placed at `user`.
     pub fn require_member(&self, register: Record<'r>, class: Record<'r>, user: Record<'r>) -> Result<()> {
-        let message = match self.classes.get(class) {
-            Some(its) if its.contains(self.registers.require(register, user)?) => return Ok(()),
-            Some(_) => format!("the register `{register}` is not in `{class}`, the class of that operand"),
-            None => format!(
+        let message = if self.classes.get(class).is_none()
+            && !self.models.release().has_registers_by_hw_mode()
+        {
+            format!(
                 "`{register}` cannot be given for a `{class}`, whose registers depend on the hardware mode"
-            ),
+            )
+        } else if class_contains(class, register, user, self.models)? {
+            return Ok(());
+        } else {
+            format!("the register `{register}` is not in `{class}`, the class of that operand")
         };
         Err(user.error(message).note(class.span(), format!("`{class}` is defined here")).into())
     }
@@ -200,7 +213,7 @@ impl<'r> Reader<'_, 'r> {
     ) -> Result<AliasValue<'r>> {
         let constant = match (register_class_of(wanted)?, value.as_def()) {
             (Some(_), Some(def)) if def.name() == "zero_reg" => AliasValue::Register(None),
-            (Some(class), Some(def)) if def.is_a("Register") => {
+            (Some(class), Some(def)) if self.checker.is_register(def) => {
                 self.checker.require_member(def, class, self.def)?;
                 AliasValue::Register(Some(def))
             }

@@ -108,7 +108,7 @@ differences! {
     shares_sparse_x86_maps since Llvm23;
     /// The X86 fold tables list the instructions whose masked load may not be folded.
     lists_unfoldable_masked_loads since Llvm23;
-    /// An X86 instruction with `EVEX_NF` is never compressed.
+    /// llvm-tblgen never compresses an X86 instruction with `EVEX_NF`, so that is no correction.
     keeps_no_flags_uncompressed since Llvm23;
     /// X86's mnemonic tables open their namespace inside each section.
     nests_mnemonic_namespaces since Llvm23;
@@ -185,6 +185,8 @@ differences! {
     has_riscv_tune_features since Llvm23;
     /// A table of strings that is written as characters has no last zero.
     omits_padding_of_characters since Llvm23;
+    /// A `StringMap`, whose order some tables have, tries the next bucket after a collision.
+    probes_string_maps_linearly since Llvm23;
 }
 
 // Searchable tables, options and directives.

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use cpp_writer::{CppWriter, put, wln};
+use gen_api::Job;
 use indexmap::IndexMap;
-use llvm_model::qualified_name;
+use llvm_release::Release;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_records::Record;
 use td_source::{Result, bail};
@@ -13,6 +14,7 @@ use super::classes::{Class, Kind, identifier};
 use super::forms::Form;
 use super::shape::ResultOperand;
 use super::{Plan, Settings};
+use crate::fixed_register;
 
 /// `CVT_Done`, `CVT_Reg` and `CVT_Tied`.
 const BUILT_IN_CONVERTERS: usize = 3;
@@ -168,7 +170,7 @@ impl<'r> Conversions<'r> {
         index
     }
 
-    pub fn write_tables(&self, out: &mut CppWriter) {
+    pub fn write_tables(&self, out: &mut CppWriter, release: Release) {
         self.write_ties(out);
         wln!(out, "namespace {{\nenum OperatorConversionKind {{\n  CVT_Done,\n  CVT_Reg,\n  CVT_Tied,");
         self.converters.keys().for_each(|name| put!(out, "  ", name, ",\n"));
@@ -176,7 +178,8 @@ impl<'r> Conversions<'r> {
         self.rows.keys().for_each(|name| put!(out, "  ", name, ",\n"));
         wln!(out, "  CVT_NUM_SIGNATURES\n}};\n\n}} // namespace\n");
 
-        let width = self.rows.values().map(|cells| 2 * cells.len() + 1).fold(2, usize::max);
+        let narrowest = if release.pads_conversion_rows() { 3 } else { 2 };
+        let width = self.rows.values().map(|cells| 2 * cells.len() + 1).fold(narrowest, usize::max);
         wln!(out, "// Pairs of a converter and the index of a parsed operand or a tie.");
         wln!(out, "static const uint8_t ConversionTable[CVT_NUM_SIGNATURES][{width}] = {{");
         for (name, cells) in &self.rows {
@@ -235,9 +238,15 @@ impl<'r> Conversions<'r> {
     }
 
     /// The cases of `convertToMCInst` and of `convertToMapAndConstraints`.
-    pub fn cases(&self, target: &str, classes: &[Class], mnemonic_first: bool) -> (String, String) {
-        // The mask has no bit for a leading mnemonic.
-        let bit = if mnemonic_first { "*(p + 1) - 1" } else { "*(p + 1)" };
+    pub fn cases(
+        &self,
+        job: &Job<'_, 'r>,
+        classes: &[Class],
+        mnemonic_first: bool,
+    ) -> Result<(String, String)> {
+        let target = job.models.target()?.name;
+        let skips_mnemonic = mnemonic_first && !job.release.counts_mnemonic_in_operand_mask();
+        let bit = if skips_mnemonic { "*(p + 1) - 1" } else { "*(p + 1)" };
         let (mut fill, mut constrain) = (CppWriter::new(), CppWriter::new());
         for (name, &converter) in &self.converters {
             wln!(fill, "    case {name}:");
@@ -254,7 +263,7 @@ impl<'r> Conversions<'r> {
                     wln!(
                         fill,
                         "      Inst.addOperand(MCOperand::createReg({}));",
-                        def.map_or("0".into(), qualified_name)
+                        fixed_register::or_zero(def, job.models)?
                     );
                     Some(("m", "++NumMCOperands".into()))
                 }
@@ -290,6 +299,6 @@ impl<'r> Conversions<'r> {
                 );
             }
         }
-        (fill.into_string(), constrain.into_string())
+        Ok((fill.into_string(), constrain.into_string()))
     }
 }

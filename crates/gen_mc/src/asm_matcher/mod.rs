@@ -72,7 +72,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     order::sort(job.records, &mut forms, &operand_classes, settings.def.bit("PreferSmallerInstructions")?)?;
     let plan = Plan { forms, classes, operand_classes };
     let conversions = Conversions::plan(&plan, &settings)?;
-    if !settings.mnemonic_first {
+    if !settings.mnemonic_first && !job.release.counts_mnemonic_in_operand_mask() {
         let places = conversions.defaulted(&plan.classes.all).map(|class| class.def.map(Record::span));
         out.diagnostics.extend(places.map(|place| Diagnostic::correction("omitted-operand-mask", place)));
     }
@@ -94,14 +94,14 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         if !settings.mnemonic_aliases.is_empty() {
             names::write_mnemonic_aliases(out, &settings.mnemonic_aliases, &settings.syntaxes, features)?;
         }
-        conversions.write_tables(out);
+        conversions.write_tables(out, job.release);
         out.push_str(&template.render(include_str!("cpp/convert.cpp.in")));
         class_code::write(job, out, &plan.classes)?;
         features.write_from_features(out, target, &settings.class, "ComputeAvailableFeatures")?;
         if !settings.near_misses {
             out.push_str(&template.render(include_str!("cpp/tied_operands.cpp.in")));
         }
-        tables.write_mnemonics_and_features(out);
+        tables.write_mnemonics_and_features(out, job.release);
         out.push_str(&template.render(include_str!("cpp/match_entry.cpp.in")));
         tables.write_forms(out, &conversions, &settings, job.models.instructions()?.namespace);
         out.push_str(&template.render(include_str!("cpp/match.cpp.in")));
@@ -117,16 +117,18 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 }
 
 /// Fills the holes of the files in `cpp/`.
-fn template(
-    job: &Job,
+fn template<'r>(
+    job: &Job<'_, 'r>,
     settings: &Settings,
     plan: &Plan,
-    conversions: &Conversions,
+    conversions: &Conversions<'r>,
     tables: &Tables,
 ) -> Result<Template> {
     let (target, classes, optional) =
         (job.models.target()?.name, &plan.classes.all, plan.classes.has_optional());
-    let (convert_cases, constraint_cases) = conversions.cases(target, classes, settings.mnemonic_first);
+    let (convert_cases, constraint_cases) = conversions.cases(job, classes, settings.mnemonic_first)?;
+    let release = job.release;
+    let masks_mnemonic = settings.mnemonic_first && release.counts_mnemonic_in_operand_mask();
     let mut parser_cases = CppWriter::new();
     for class in classes.iter().filter(|class| !class.parser_method.is_empty()) {
         wln!(parser_cases, "  case MCK_{}:\n    return {}(Operands);", class.name, class.parser_method);
@@ -151,6 +153,7 @@ fn template(
     template
         .flag("mnemonic_first", settings.mnemonic_first)
         .flag("near_misses", settings.near_misses)
+        .flag("distant_misses", settings.near_misses && release.keeps_distant_near_misses())
         .flag("mnemonic_aliases", !settings.mnemonic_aliases.is_empty())
         .flag("variants", !settings.syntaxes.is_empty())
         .flag("optional_operands", optional)
@@ -160,6 +163,16 @@ fn template(
         .value("Target", target)
         .value("Parser", &settings.class)
         .value("Cleanup", cleanup)
+        .value(
+            "AsmInfo",
+            if release.has_asm_info_by_reference() {
+                "getContext().getAsmInfo()"
+            } else {
+                "*getContext().getAsmInfo()"
+            },
+        )
+        .value("MaskShift", if masks_mnemonic { " + 1" } else { "" })
+        .value("OpcodeType", if release.widens_matcher_opcodes() { "uint32_t" } else { "uint16_t" })
         .value(
             "OperandParser",
             if operand_parser.is_empty() { "tryCustomParseOperand" } else { operand_parser },

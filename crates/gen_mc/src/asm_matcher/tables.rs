@@ -2,6 +2,7 @@
 
 use cpp_writer::{Comment, CppWriter, StringPool, put, unsigned_type_for, wln};
 use itertools::Itertools;
+use llvm_release::Release;
 
 use super::conversions::Conversions;
 use super::{Plan, Settings};
@@ -65,9 +66,9 @@ impl<'p, 'a, 'r> Tables<'p, 'a, 'r> {
         self.plan.forms.list.iter().map(|form| size(form.shape)).sum()
     }
 
-    pub fn write_mnemonics_and_features(&self, out: &mut CppWriter) {
+    pub fn write_mnemonics_and_features(&self, out: &mut CppWriter, release: Release) {
         wln!(out, "// Each mnemonic follows its length.\nstatic const char MnemonicTable[] =");
-        self.pool.write_literals(out);
+        self.pool.write_literals(out, release);
         wln!(out, ";\n");
 
         let sets =

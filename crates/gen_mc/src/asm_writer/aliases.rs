@@ -11,11 +11,13 @@ use llvm_model::aliases::{Alias, AliasValue, is_implied, register_class_of};
 use llvm_model::instructions::{Instruction, note_escaped_bar, select_variant};
 use llvm_model::predicates::{FeatureTest, for_assembler};
 use llvm_model::qualified_name;
+use llvm_model::registers::RegisterByHwMode;
 use rustc_hash::FxBuildHasher;
 use td_records::Record;
 use td_source::{Diagnostic, Result, collect_all, text};
 
 use super::Writer;
+use crate::fixed_register;
 use crate::template::Template;
 
 /// Indexes are stored plus one in a byte, and 0xFF is a marker.
@@ -46,7 +48,7 @@ struct Planner<'a, 'r> {
     writer: &'a Writer,
     /// Each with whether it takes the instruction's address.
     print_methods: IndexMap<&'r str, bool, FxBuildHasher>,
-    /// Operand types with an `MCOperandPredicate`.
+    /// Operand types with an `MCOperandPredicate`, and registers that depend on the mode.
     validated: IndexSet<Record<'r>, FxBuildHasher>,
 }
 
@@ -110,6 +112,15 @@ impl<'r> Planner<'_, 'r> {
             }
             conditions.resize(flat.max(conditions.len()), "Ignore, 0".into());
             match argument.value {
+                AliasValue::Register(Some(def)) if RegisterByHwMode::is(def, self.models) => {
+                    if !self.writer.passes_subtarget {
+                        let problem = format!(
+                            "has `{def}`, which depends on the subtarget, so the `AsmWriter` needs `PassSubtarget = 1`"
+                        );
+                        return Err(alias.error(&problem).into());
+                    }
+                    conditions.push(format!("Custom, {}", self.validated.insert_full(def).0 + 1));
+                }
                 AliasValue::Register(def) => {
                     conditions.push(format!("Reg, {target}::{}", def.map_or("NoRegister", Record::name)));
                 }
@@ -326,13 +337,16 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
     if validates {
         wln!(out, "{validator} {{\n  switch (PredicateIndex) {{");
         wln!(out, "  default:\n    llvm_unreachable(\"no such operand predicate\");\n    break;");
-        for (def, number) in planner.validated.iter().zip(1..) {
-            wln!(
-                out,
-                "  case {number}: {{ // {}\n{}\n  }}",
-                cpp_writer::Comment(def.name()),
-                def.string("MCOperandPredicate")?
-            );
+        for (&def, number) in planner.validated.iter().zip(1..) {
+            let code = match fixed_register::by_mode(
+                def,
+                "STI.getHwMode(MCSubtargetInfo::HwMode_RegInfo)",
+                job.models,
+            )? {
+                Some(register) => format!("    return MCOp.isReg() && MCOp.getReg() == {register};"),
+                None => def.string("MCOperandPredicate")?.into(),
+            };
+            wln!(out, "  case {number}: {{ // {}\n{code}\n  }}", Comment(def.name()));
         }
         wln!(out, "  }}\n}}");
     }

@@ -29,7 +29,12 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
 
     wln!(out, "// The mnemonic, and the bits that tell printInstruction how to go on.");
     wln!(out, "std::pair<const char *, uint64_t>\n{}::getMnemonic(const MCInst &MI) const {{", writer.class);
-    strings.write_strings(out, "  static const char AsmStrs[]", job.options.long_string_literals);
+    strings.write_strings(
+        out,
+        "  static const char AsmStrs[]",
+        job.options.long_string_literals,
+        job.release,
+    );
     write_words(out, &words, packing.used_bits, word_type, all);
     wln!(out, "  if (Bits == 0)\n    return {{nullptr, Bits}};");
     wln!(out, "  return {{AsmStrs+(Bits & {})-1, Bits}};\n}}\n", (1u64 << mnemonic_bits) - 1);

@@ -71,6 +71,7 @@ fn write_names<'r>(
         out,
         &format!("  static const char AsmStrs{suffix}[]"),
         job.options.long_string_literals,
+        job.release,
     );
     wln!(
         out,

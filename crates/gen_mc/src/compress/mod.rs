@@ -12,9 +12,11 @@ use itertools::Itertools;
 use llvm_model::Models;
 use llvm_model::aliases::{RegisterChecker, register_class_of};
 use llvm_model::predicates::{FeatureTest, for_assembler};
+use llvm_model::registers::RegisterByHwMode;
 use td_records::Record;
 use td_source::{Diagnostic, Result, collect_all};
 
+use crate::fixed_register;
 use pattern::{Cell, Content, Pattern, Side};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +40,8 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     }
 
     out.main.banner("Instruction compression", job.records.input_path());
-    let by_mode = !job.records.defs_of_optional("RegClassByHwMode").is_empty();
+    let by_mode = !job.records.defs_of_optional("RegClassByHwMode").is_empty()
+        || !RegisterByHwMode::read_all(job.models)?.is_empty();
     let mut order = patterns.iter().collect_vec();
     for (function, guard) in [
         (Function::Compress, "GEN_COMPRESS_INSTR"),
@@ -165,7 +168,7 @@ impl<'r> Printer<'_, 'r> {
         Ok(Some(match from.cells[flat].content {
             Content::Immediate(number) => format!("{operand}.isImm() && ({operand}.getImm() == {number})"),
             Content::Register(def) => {
-                format!("{operand}.isReg() && ({operand}.getReg() == {}::{def})", self.target)
+                format!("{operand}.isReg() && ({operand}.getReg() == {})", self.register(def)?)
             }
             Content::Variable { name, def } => {
                 let Some((earlier, _)) = from.find(name, flat).filter(|_| !from.cells[flat].tied) else {
@@ -203,7 +206,7 @@ impl<'r> Printer<'_, 'r> {
     fn build_operand(&mut self, source: usize, cell: &Cell<'r>, tests: &mut Vec<String>) -> Result<String> {
         let (target, checks) = (self.target, self.function == Function::Check);
         let def = match cell.content {
-            Content::Register(def) => return Ok(format!("MCOperand::createReg({target}::{def})")),
+            Content::Register(def) => return Ok(format!("MCOperand::createReg({})", self.register(def)?)),
             Content::Immediate(number) => {
                 let operand = format!(
                     "{}({number})",
@@ -227,7 +230,10 @@ impl<'r> Printer<'_, 'r> {
                 for index in
                     once(index).chain(cell.narrower_class.map(|its| format!("{target}::{its}RegClassID")))
                 {
-                    tests.push(format!("{target}MCRegisterClasses[{index}].contains({operand}.getReg())"));
+                    tests.push(match self.models.release().has_register_class_getter() {
+                        true => format!("get{target}MCRegisterClass({index}).contains({operand}.getReg())"),
+                        false => format!("{target}MCRegisterClasses[{index}].contains({operand}.getReg())"),
+                    });
                 }
             }
             None => {
@@ -238,6 +244,11 @@ impl<'r> Printer<'_, 'r> {
             }
         }
         Ok(operand)
+    }
+
+    fn register(&self, def: Record<'r>) -> Result<String> {
+        Ok(fixed_register::by_mode(def, "HwModeId", self.models)?
+            .unwrap_or_else(|| format!("{}::{def}", self.target)))
     }
 
     fn validator(&self) -> String {

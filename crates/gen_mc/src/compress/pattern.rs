@@ -158,7 +158,7 @@ fn read_content<'r>(
     let Some(def) = value.as_def() else {
         return Ok(value.to_int().filter(|_| declared.is_a("Operand")).map(Content::Immediate));
     };
-    if def.is_a("Register") {
+    if checker.is_register(def) {
         let class = register_class_of(declared)?;
         return class
             .map(|class| checker.require_member(def, class, pattern).map(|()| Content::Register(def)))

@@ -34,7 +34,9 @@ fn generate_generic(job: &Job, out: &mut CppWriter) -> Result<()> {
         return Err(job.models.target()?.def.error(message).into());
     }
     let trees = build_trees(&catalog)?;
-    if catalog.encodings.iter().any(|encoding| encoding.required.width > 64) {
+    if !job.release.splits_wide_decoder_fields()
+        && catalog.encodings.iter().any(|encoding| encoding.required.width > 64)
+    {
         for id in trees.iter().filter_map(tree::with_cut_field) {
             job.models
                 .warn(Diagnostic::correction("wide-fixed-field", catalog.encodings[id as usize].def.span()));

@@ -12,6 +12,8 @@ use super::fold_flags::FoldFlags;
 pub struct Exceptions {
     pub no_fold: FxHashSet<OpcodeId>,
     pub fold: Vec<(OpcodeId, OpcodeId, FoldFlags)>,
+    /// Names of instructions, and of families of them. See [`Exceptions::moves_lanes`].
+    lane_movers: FxHashSet<String>,
     pub no_compress: FxHashSet<OpcodeId>,
     pub compress: FxHashMap<OpcodeId, OpcodeId>,
     pub keep_new_destination: FxHashSet<OpcodeId>,
@@ -42,6 +44,18 @@ impl Exceptions {
         Ok(exceptions)
     }
 
+    /// Whether a lane of the result may come from another lane, so that a masked load cannot be folded into it.
+    /// A family's name stands for its masked register forms of each vector length.
+    pub fn moves_lanes(&self, name: &str) -> bool {
+        fn without<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
+            endings.iter().find_map(|ending| name.strip_suffix(ending))
+        }
+        let family = without(name, &["kz", "k"])
+            .map(|rest| without(rest, &["rri", "rr", "ri"]).unwrap_or(rest))
+            .and_then(|rest| without(rest, &["Z128", "Z256", "Z"]));
+        self.lane_movers.contains(name) || family.is_some_and(|family| self.lane_movers.contains(family))
+    }
+
     /// A line about an instruction that the description lacks has no effect.
     fn add(&mut self, words: &[&str], instructions: &Instructions) -> Result<(), String> {
         let opcode = |name: &str| instructions.named(name).map(|its: &Instruction| its.opcode);
@@ -52,6 +66,7 @@ impl Exceptions {
         match *words {
             [] => {}
             ["no-fold", name] => self.no_fold.extend(opcode(name)),
+            ["no-masked-fold", name] => _ = self.lane_movers.insert(name.into()),
             ["no-compress", name] => self.no_compress.extend(opcode(name)),
             ["keep-nd", name] => self.keep_new_destination.extend(opcode(name)),
             ["compress", from, to] => self.compress.extend(pair(from, to)?),
@@ -63,7 +78,7 @@ impl Exceptions {
                 self.fold.extend(pair(from, to)?.map(|(from, to)| (from, to, flags)));
             }
             _ => {
-                return Err("must be `no-fold`, `no-compress` or `keep-nd` and one name, \
+                return Err("must be `no-fold`, `no-masked-fold`, `no-compress` or `keep-nd` and one name, \
                             or `fold`, `compress`, `drop-nd` or `sse-to-avx` and two"
                     .into());
             }

@@ -60,7 +60,8 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     // The register forms that are still free, for plain and for broadcast folding.
     let mut families: FxHashMap<Family, [Vec<&X86Instruction>; 2]> = FxHashMap::default();
     let mut memory_forms = Vec::new();
-    for instruction in all.iter().filter(|its| may_fold(its) && !exceptions.no_fold.contains(&its.opcode)) {
+    let foldable = all.iter().filter(|its| may_fold(its) && !exceptions.no_fold.contains(&its.opcode));
+    for instruction in foldable.clone() {
         let is_memory = instruction.format.form < form::DEST_REG;
         let form = instruction.format.form + if is_memory { form::MEM_TO_REG } else { 0 };
         let [rounding, lock, no_track] = prefix_fields.map(|field| instruction.def.bit(field));
@@ -98,6 +99,15 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 
     out.main.banner("X86 memory folding tables", job.records.input_path());
     planner.write(&mut out.main);
+    if job.release.lists_unfoldable_masked_loads() {
+        let out = &mut out.main;
+        wln!(out, "// A load with the same mask may not be folded into these.");
+        wln!(out, "static const unsigned NonFoldableWithSameMaskTable[] = {{");
+        foldable
+            .filter(|its| exceptions.moves_lanes(its.name))
+            .for_each(|its| put!(out, "  X86::", its.name, ",\n"));
+        wln!(out, "}};");
+    }
     Ok(())
 }
 

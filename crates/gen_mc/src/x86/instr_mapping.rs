@@ -6,7 +6,7 @@ use cpp_writer::{CppWriter, put, wln};
 use gen_api::{Job, Output};
 use itertools::Itertools;
 use llvm_model::instructions::{Flag, Instruction, Instructions};
-use td_source::Result;
+use td_source::{Diagnostic, Result};
 
 use super::exceptions::Exceptions;
 use super::format::{self, Scheme, X86Instruction};
@@ -78,6 +78,11 @@ impl<'a, 'r> Planner<'a, 'r> {
         })
     }
 
+    fn keeps_flags(&self, instruction: &Instruction) -> bool {
+        let found = self.candidates.binary_search_by_key(&instruction.opcode, |its| its.opcode);
+        found.is_ok_and(|at| self.candidates[at].format.no_flags)
+    }
+
     fn operands_agree(&self, old: &Instruction<'r>, new: &Instruction<'r>) -> bool {
         let mut pairs = old.operands.iter().zip(new.operands.iter());
         !pairs.any(|(a, b)| self.shapes.of(a.def).clashes_with(self.shapes.of(b.def)))
@@ -121,10 +126,18 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         exceptions: Exceptions::load(job)?,
     };
 
+    // Only EVEX can say that the flags stay as they are.
+    let (flagless, compressed): (Vec<_>, Vec<_>) =
+        planner.compressed().into_iter().partition(|(old, _)| planner.keeps_flags(old));
+    if !job.release.keeps_no_flags_uncompressed() {
+        out.diagnostics.extend(
+            flagless.iter().map(|(old, _)| Diagnostic::correction("compressed-no-flags", old.def.span())),
+        );
+    }
+
     let out = &mut out.main;
     out.banner("Maps between X86 instructions", job.records.input_path());
     wln!(out, "{ENTRY_TYPE}");
-    let compressed = planner.compressed();
     write_table(out, "GET_X86_COMPRESS_EVEX_TABLE", "X86CompressEVEXTable", &compressed);
     write_availability(out, "GET_X86_COMPRESS_EVEX_TABLE", &compressed)?;
     write_table(out, "GET_X86_NF_TRANSFORM_TABLE", "X86NFTransformTable", &planner.without_flags());

@@ -1,6 +1,6 @@
 //! `-gen-x86-mnemonic-tables`: a function `isMNEMONIC(Opcode)` for each mnemonic.
 
-use cpp_writer::{put, string_map_order, wln};
+use cpp_writer::{CppWriter, put, string_map_order, wln};
 use gen_api::{Job, Output};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -19,15 +19,21 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
             groups.entry(instruction.mnemonic(variant)?).or_default().push(instruction.name);
         }
     }
-    let mnemonics = string_map_order(groups.keys().map(String::as_str));
+    let mnemonics = string_map_order(groups.keys().map(String::as_str), job.release);
 
     let out = &mut out.main;
     out.banner("Tests for X86 mnemonics", job.records.input_path());
-    wln!(out, "namespace llvm {{\nnamespace X86 {{\n");
-    out.section("GET_X86_MNEMONIC_TABLES_H", |out| {
+    let nests = job.release.nests_mnemonic_namespaces();
+    let section = |out: &mut CppWriter, guard: &str, body: &dyn Fn(&mut CppWriter)| {
+        out.section(guard, |out| out.namespace(if nests { "llvm::X86" } else { "" }, body));
+    };
+    if !nests {
+        wln!(out, "namespace llvm {{\nnamespace X86 {{\n");
+    }
+    section(out, "GET_X86_MNEMONIC_TABLES_H", &|out| {
         mnemonics.iter().for_each(|mnemonic| put!(out, "bool is", mnemonic, "(unsigned Opcode);\n"));
     });
-    out.section("GET_X86_MNEMONIC_TABLES_CPP", |out| {
+    section(out, "GET_X86_MNEMONIC_TABLES_CPP", &|out| {
         for &mnemonic in &mnemonics {
             put!(out, "bool is", mnemonic, "(unsigned Opcode) {\n");
             if let [only] = groups[mnemonic][..] {
@@ -39,6 +45,8 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
             out.push_str("    return true;\n  }\n  return false;\n}\n\n");
         }
     });
-    wln!(out, "}} // namespace X86\n}} // namespace llvm");
+    if !nests {
+        wln!(out, "}} // namespace X86\n}} // namespace llvm");
+    }
     Ok(())
 }

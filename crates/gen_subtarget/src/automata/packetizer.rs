@@ -101,7 +101,9 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (mut needs, combinations) = (Needs::default(), job.records.defs_of_optional("ComboFuncUnits"));
     let by_string_map = job.release.orders_packetizers_by_string_map();
     let names = packetizers.keys().copied();
-    for name in if by_string_map { cpp_writer::string_map_order(names) } else { names.rev().collect() } {
+    for name in
+        if by_string_map { cpp_writer::string_map_order(names, job.release) } else { names.rev().collect() }
+    {
         let models = &packetizers[name];
         let mut itineraries: Vec<_> = models.iter().map(|&model| processors[model].itineraries).collect();
         match by_string_map {

@@ -157,7 +157,7 @@ pub fn feature_table(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         wln!(out, " }},");
     }
     match table {
-        Some(table) => table.finish(out),
+        Some(table) => table.finish(out, plan.release),
         None => wln!(out, "}};\n"),
     }
     Ok(())
@@ -188,7 +188,7 @@ pub fn processor_tables(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         }
     }
     if let Some(table) = table {
-        table.finish(out);
+        table.finish(out, plan.release);
         return Ok(());
     }
     wln!(out, "}};\n\n// What -mcpu accepts.\nextern const llvm::StringRef {t}Names[] = {{");

@@ -68,9 +68,9 @@ impl Table {
     }
 
     /// What follows the last row.
-    pub fn finish(&self, out: &mut CppWriter) {
+    pub fn finish(&self, out: &mut CppWriter, release: llvm_release::Release) {
         out.push_str("  },\n");
-        self.strings.write_literals(out);
+        self.strings.write_literals(out, release);
         out.push_str("\n};\n\n");
     }
 }

@@ -22,8 +22,8 @@ impl Strings {
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
     out.banner("ARM architectures, processors and extensions", records.input_path());
-    write_field_values(out, records, "ARM_PROCESSOR_FAMILY", "ARMProcFamily")?;
-    write_field_values(out, records, "ARM_ARCHITECTURE", "ARMArch")?;
+    write_field_values(out, job, "ARM_PROCESSOR_FAMILY", "ARMProcFamily")?;
+    write_field_values(out, job, "ARM_ARCHITECTURE", "ARMArch")?;
     if records.class("Architecture64").is_none() {
         return Ok(());
     }
@@ -59,15 +59,15 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 }
 
 /// The values that features give to one member of the subtarget.
-fn write_field_values(out: &mut CppWriter, records: &Records, name: &str, field: &str) -> Result<()> {
+fn write_field_values(out: &mut CppWriter, job: &Job, name: &str, field: &str) -> Result<()> {
     let mut values = Vec::new();
-    for feature in records.defs_of("SubtargetFeature")? {
+    for feature in job.records.defs_of("SubtargetFeature")? {
         if feature.string("FieldName")? == field {
             values.push(feature.string("Value")?);
         }
     }
     default_macro(out, name, "(ENUM)");
-    cpp_writer::string_map_order(values).iter().for_each(|value| wln!(out, "{name}({value})"));
+    cpp_writer::string_map_order(values, job.release).iter().for_each(|value| wln!(out, "{name}({value})"));
     wln!(out, "#undef {name}\n");
     Ok(())
 }

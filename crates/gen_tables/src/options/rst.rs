@@ -17,7 +17,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         let group = option.def.optional_def("Group")?.map_or(Ok("options"), |group| group.string("Name"))?;
         groups.entry(group).or_default().push(option);
     }
-    for title in cpp_writer::string_map_order(groups.keys().copied()) {
+    for title in cpp_writer::string_map_order(groups.keys().copied(), job.release) {
         wln!(out.main, "{}\n{}\n", title.to_ascii_uppercase(), "-".repeat(title.len()));
         groups[title].iter().try_for_each(|option| write_option(&mut out.main, option))?;
     }

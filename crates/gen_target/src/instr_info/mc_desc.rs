@@ -132,7 +132,7 @@ fn names(plan: &Plan, long_literals: bool, out: &mut CppWriter) {
     let names: Vec<_> =
         plan.instructions.all().iter().map(|instruction| to_bytes(instruction.name)).collect();
     let names = SequenceTable::of_strings(names.iter().map(|name| &**name));
-    names.write_strings(out, &format!("extern const char {t}InstrNameData[]"), long_literals);
+    names.write_strings(out, &format!("extern const char {t}InstrNameData[]"), long_literals, plan.release);
     by_opcode(plan, &format!("unsigned {t}InstrNameIndices"), out, |out, opcode| {
         put!(out, names.offset(opcode), 'U')
     });

@@ -153,7 +153,7 @@ impl<'a, 'r> Plan<'a, 'r> {
     }
 
     fn write_strings(&self, strings: &SequenceTable<u8>, declaration: &str, out: &mut CppWriter) {
-        strings.write_strings(out, declaration, self.long_literals);
+        strings.write_strings(out, declaration, self.long_literals, self.release);
     }
 
     /// The arguments of `InitMCRegisterInfo`, given where the classes start.

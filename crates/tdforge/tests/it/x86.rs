@@ -91,3 +91,20 @@ fn the_decoder_splits_on_the_mod_field() {
         &["cannot tell `TWISTrr` from `TWIST2`", "`GR32:$s` in the place Memory"],
     );
 }
+
+#[test]
+fn an_instruction_that_keeps_the_flags_is_not_compressed() {
+    let more = r#"let OpPrefixBits = 4, OpEncBits = 3, hasEVEX_NF = 1 in def VTWISTrr_NF : X86Inst<2, 41, "vtwist", GR32>;"#;
+    let run = x86("-gen-x86-instr-mapping -list-corrections", more);
+    assert!(run.stderr.contains("correction: compressed-no-flags"), "{}", run.stderr);
+    assert_has(&run.output(), &["X86CompressEVEXTable[] = { { X86::VTWISTZrr, X86::VTWISTrr }, };"]);
+}
+
+#[test]
+fn llvm_23_lists_the_instructions_that_move_lanes() {
+    let defs = ["VPERMDZ256rrkz", "VPERMDZ256rr", "VPERMILPSZrik", "VPERMILPSZrrk"]
+        .map(|name| format!("def {name} : X86Inst<7, 41, \"{name}\", GR32>;"));
+    let code = x86("-gen-x86-fold-tables --llvm=23", &defs.concat()).output();
+    assert_has(&code, &["NonFoldableWithSameMaskTable[] = { X86::VPERMDZ256rrkz, X86::VPERMILPSZrik, };"]);
+    assert!(!x86("-gen-x86-fold-tables", &defs.concat()).output().contains("NonFoldable"));
+}

@@ -31,6 +31,9 @@ const MAP_NAMES: [&str; MAP_COUNT] = [
     "Map7",
 ];
 
+/// The maps that hold most instructions come first.
+const DENSE_MAPS: usize = 4;
+
 pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     let (instructions, own, contexts) =
         (job.models.instructions()?, format::instructions(job)?, Contexts::new());
@@ -44,7 +47,13 @@ pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
     write_specifiers(out, &specifiers, instructions.all());
     write_contexts(out, &contexts);
     let pages = write_decisions(out, builder.finish(), instructions.all());
-    write_maps(out, &pages, &contexts);
+    let whole_maps = if job.release.shares_sparse_x86_maps() { DENSE_MAPS } else { MAP_NAMES.len() };
+    let (whole, sparse) = pages.split_at(whole_maps * contexts.names.len());
+    out.reserve(pages.iter().flatten().count() * 256 * 32);
+    write_maps(out, whole, &contexts);
+    if !sparse.is_empty() {
+        write_sparse_maps(out, sparse, &contexts);
+    }
     Ok(())
 }
 
@@ -145,23 +154,40 @@ fn write_decisions(
 }
 
 fn write_maps(out: &mut CppWriter, pages: &[Option<StoredPage>], contexts: &Contexts) {
-    out.reserve(pages.iter().flatten().count() * 256 * 32);
     for (name, pages) in MAP_NAMES.iter().zip(pages.chunks(contexts.names.len())) {
         wln!(out, "static const struct ContextDecision x86Disassembler{name}Opcodes = {{{{");
-        for (name, page) in contexts.names.iter().zip(pages) {
-            let Some(page) = page else {
-                put!(out, "  {}, // ", name, "\n");
-                continue;
-            };
-            put!(out, "  {{ // ", name, "\n");
-            for (line, cells) in page.chunks(4).enumerate() {
-                out.push_str("   ");
-                cells.iter().for_each(|(layout, offset)| put!(out, " {", layout, ", ", offset, "},"));
-                let digit = |value: usize| char::from(b"0123456789abcdef"[value]);
-                put!(out, " // From 0x", digit(line / 4), digit(line % 4 * 4), "\n");
-            }
-            out.push_str("  }},\n");
-        }
+        contexts.names.iter().zip(pages).for_each(|(name, page)| write_page(out, name, page));
         out.push_str("}};\n\n");
     }
+}
+
+/// Stores each distinct page once, and for each map and context the number of its page.
+fn write_sparse_maps(out: &mut CppWriter, pages: &[Option<StoredPage>], contexts: &Contexts) {
+    let mut distinct: IndexSet<&Option<StoredPage>, FxBuildHasher> = IndexSet::default();
+    let numbers: Vec<usize> = pages.iter().map(|page| distinct.insert_full(page).0).collect();
+    wln!(out, "static const struct OpcodeDecision x86DisassemblerSparseOpcodeDecisions[] = {{");
+    distinct.iter().enumerate().for_each(|(number, page)| write_page(out, &number.to_string(), page));
+    wln!(out, "}};\n\nstatic const uint16_t x86DisassemblerSparseOpcodeDecisionIndices[][IC_max] = {{");
+    for (map, numbers) in MAP_NAMES[DENSE_MAPS..].iter().zip(numbers.chunks(contexts.names.len())) {
+        put!(out, "  { // ", map, "\n");
+        contexts
+            .names
+            .iter()
+            .zip(numbers)
+            .for_each(|(name, number)| put!(out, "    ", number, ", // ", name, "\n"));
+        out.push_str("  },\n");
+    }
+    out.push_str("};\n");
+}
+
+fn write_page(out: &mut CppWriter, label: &str, page: &Option<StoredPage>) {
+    let Some(page) = page else { return put!(out, "  {}, // ", label, "\n") };
+    put!(out, "  {{ // ", label, "\n");
+    for (line, cells) in page.chunks(4).enumerate() {
+        out.push_str("   ");
+        cells.iter().for_each(|(layout, offset)| put!(out, " {", layout, ", ", offset, "},"));
+        let digit = |value: usize| char::from(b"0123456789abcdef"[value]);
+        put!(out, " // From 0x", digit(line / 4), digit(line % 4 * 4), "\n");
+    }
+    out.push_str("  }},\n");
 }
