@@ -16,3 +16,4 @@ pub mod threads;
 pub use description::Description;
 pub use evaluation::Evaluation;
 pub use lookups::{Guard, Lookups};
+pub use release::dialect;

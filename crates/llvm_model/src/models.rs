@@ -44,7 +44,11 @@ models! {
     sd_nodes: Vec<crate::sd_nodes::SdNode<'r>> = crate::sd_nodes::SdNode::read_all,
     written_patterns: crate::patterns::WrittenPatterns<'r> = crate::patterns::WrittenPatterns::build,
     inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
-    patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::build,
+    pattern_forms: crate::patterns::Forms = crate::patterns::Forms::build,
+    /// With a copy for each hardware mode that a pattern's types depend on.
+    patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::for_each_mode,
+    /// For a selector that looks up types by mode as it runs.
+    patterns_for_all_modes: crate::patterns::Patterns<'r> = crate::patterns::Patterns::for_all_modes,
     encodings: crate::encodings::Encodings = crate::encodings::Encodings::build,
     aliases: crate::aliases::Aliases<'r> = crate::aliases::read_all,
     /// The predicates that the assembler keeps a bit for.

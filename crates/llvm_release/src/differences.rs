@@ -115,7 +115,22 @@ differences! {
 }
 
 // Selection patterns and SelectionDAG.
-differences! {}
+differences! {
+    /// The DAG selector has one entry for all hardware modes, and asks `getValueTypeForHwMode` for its types.
+    selector_looks_up_types_by_mode since Llvm23;
+    /// The operands of the DAG selector's new nodes stand in `OperandLists`, not in the matcher table.
+    selector_has_operand_lists since Llvm23;
+    /// The matcher table has no zero after its last entry.
+    matcher_table_is_unterminated since Llvm23;
+    /// The DAG selector extends the sign of a new constant itself, so its table has the number as written.
+    selector_extends_new_constants since Llvm23;
+    /// The matcher table spells `zero_reg` as `MCRegister::NoRegister`, not as 0.
+    selector_names_no_register since Llvm23;
+    /// Arms of the matcher table that are regrouped by type keep the choices that they end in.
+    selector_keeps_inner_scopes since Llvm23;
+    /// Type checks on two results of a node are not taken to exclude each other.
+    selector_lets_results_differ since Llvm23;
+}
 
 // GlobalISel.
 differences! {

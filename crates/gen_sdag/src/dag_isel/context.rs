@@ -2,11 +2,13 @@
 
 use gen_api::Job;
 use indexmap::IndexSet;
+use llvm_model::hw_modes::HwModes;
 use llvm_model::instructions::{Instruction, Instructions};
-use llvm_model::patterns::{ConditionId, InferredFlags, NodeRef, Patterns};
+use llvm_model::patterns::{ConditionId, InferredFlags, ModalTypes, NodeRef, Patterns};
 use llvm_model::registers::{RegisterClasses, Registers, SubRegisters};
 use llvm_model::sd_nodes::{ConstraintKind, SdNode};
 use llvm_model::value_types::{ValueTypeId, ValueTypes};
+use llvm_release::Release;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_records::{Field, RecordId, Records};
 use td_source::Result;
@@ -15,10 +17,13 @@ use super::step::{Aside, Opcode};
 
 pub struct Context<'a, 'r> {
     pub records: &'r Records,
+    pub release: Release,
     pub patterns: &'a Patterns<'r>,
     pub instructions: &'a Instructions<'r>,
     pub flags: &'a InferredFlags<'r>,
     pub types: &'a ValueTypes<'r>,
+    pub modes: &'a HwModes<'r>,
+    pub modal_types: ModalTypes,
     pub registers: &'a Registers<'r>,
     pub sub_registers: &'a SubRegisters<'r>,
     pub classes: &'a RegisterClasses<'r>,
@@ -31,8 +36,12 @@ pub struct Context<'a, 'r> {
 }
 
 impl<'a, 'r> Context<'a, 'r> {
-    pub fn new(&Job { records, models, .. }: &Job<'a, 'r>) -> Result<Self> {
-        let (patterns, types) = (models.patterns()?, models.value_types()?);
+    pub fn new(&Job { records, models, release, .. }: &Job<'a, 'r>) -> Result<Self> {
+        let patterns = match release.selector_looks_up_types_by_mode() {
+            true => models.patterns_for_all_modes()?,
+            false => models.patterns()?,
+        };
+        let types = models.value_types()?;
         let mut opcode_names = IndexSet::default();
         let opcodes = models.sd_nodes()?.iter().map(|node| {
             let name = opcode_names.insert_full(node.opcode).0 as u32;
@@ -47,10 +56,13 @@ impl<'a, 'r> Context<'a, 'r> {
         });
         Ok(Context {
             records,
+            release,
             patterns,
             instructions: models.instructions()?,
             flags: models.inferred_flags()?,
             types,
+            modes: models.hw_modes()?,
+            modal_types: ModalTypes::new(patterns.vocabulary()),
             registers: models.registers()?,
             sub_registers: models.sub_registers()?,
             classes: models.register_classes()?,

@@ -2,7 +2,7 @@
 
 use cpp_writer::{Comment, CppWriter, put};
 use gen_api::Same;
-use llvm_model::patterns::Pattern;
+use llvm_model::patterns::{ModalType, Pattern};
 use llvm_model::registers::{Qualified, RegisterId};
 use llvm_model::value_types::ValueTypeId;
 
@@ -10,6 +10,7 @@ use super::context::Context;
 use super::coverage::Coverage;
 use super::numbering::Numbering;
 use super::step::{Aside, MatcherOp, NewNode, NodeFlags, Recorded, Slot};
+use super::type_numbers::need_lookup;
 
 /// Counts `$bytes`, and writes the pieces if this encoder writes.
 macro_rules! emit {
@@ -76,9 +77,21 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
         }
     }
 
-    /// The rest of an opcode that has a form of its own for the integer types of `widths`.
+    /// The argument of `getValueTypeForHwMode`.
+    fn type_number(&self, ty: ModalType) -> usize {
+        self.numbering.types.get_index_of(&ty).unwrap_or_default()
+    }
+
+    /// The rest of an opcode that has a form of its own for the integer types of `widths`, and for the first type
+    /// that is looked up.
     #[inline]
-    fn typed(&mut self, ty: ValueTypeId, widths: &[&str]) {
+    fn typed(&mut self, ty: ModalType, widths: &[&str]) {
+        let Some(ty) = ty.fixed() else {
+            return match self.type_number(ty) {
+                0 => emit!(self, 0; "ByHwMode0,"),
+                number => emit!(self, 1; "ByHwMode, ", number, ','),
+            };
+        };
         match self.context.types[ty].name.strip_prefix('i').filter(|width| widths.contains(width)) {
             Some(width) => emit!(self, 0; 'I', width, ','),
             None => {
@@ -88,7 +101,7 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
         }
     }
 
-    fn integer(&mut self, ty: ValueTypeId, value: i64) {
+    fn integer(&mut self, ty: ModalType, value: i64) {
         emit!(self, 1; "OPC_EmitInteger");
         self.typed(ty, &["8", "16", "32", "64"]);
         self.signed(value);
@@ -100,17 +113,25 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
         if value < 64 { emit!(self, 1; name, suffix, ',') } else { self.signed(value as i64) }
     }
 
-    fn register(&mut self, ty: ValueTypeId, register: Option<RegisterId>) {
-        let name = register.map_or(Qualified("", "0"), |id| self.context.registers[id].qualified());
-        if register.is_some_and(|id| id.number() > 255) {
-            emit!(self, 1; "OPC_EmitRegister2, ");
-            self.ty(ty);
-            emit!(self, 2; " TARGET_VAL(", name, "),");
-        } else {
-            emit!(self, 1; "OPC_EmitRegister");
-            self.typed(ty, &["32", "64"]);
-            emit!(self, 1; ' ', name, ',');
+    fn register(&mut self, ty: ModalType, register: Option<RegisterId>) {
+        let name = match register {
+            Some(id) => self.context.registers[id].qualified(),
+            None if self.context.release.selector_names_no_register() => {
+                Qualified("MCRegister", "NoRegister")
+            }
+            None => Qualified("", "0"),
+        };
+        let is_wide = register.is_some_and(|id| id.number() > 255);
+        emit!(self, 1; "OPC_EmitRegister");
+        match ty.fixed() {
+            None => emit!(self, 1; "ByHwMode", if is_wide { "2, " } else { ", " }, self.type_number(ty), ','),
+            Some(ty) if is_wide => {
+                emit!(self, 0; "2, ");
+                self.ty(ty);
+            }
+            Some(_) => self.typed(ty, &["32", "64"]),
         }
+        if is_wide { emit!(self, 2; " TARGET_VAL(", name, "),") } else { emit!(self, 1; ' ', name, ',') }
     }
 
     fn copy_to_register(&mut self, slot: Slot, register: RegisterId) {
@@ -141,8 +162,9 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
         {
             emit!(self, 1; "OPC_CaptureDeactivationSymbol, ");
         }
-        let none = NodeFlags::default();
+        let (none, by_mode) = (NodeFlags::default(), need_lookup(&node.types));
         let short_form = match type_count {
+            _ if by_mode => None,
             0..3 if flags == NodeFlags { chain: true, ..none } => Some("Chain"),
             1..3 if flags == none => Some("None"),
             1..3 if morphs && flags == NodeFlags { glue_in: true, ..none } => Some("GlueInput"),
@@ -150,7 +172,9 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
             _ => None,
         };
         emit!(self, 1; if morphs { "OPC_MorphNodeTo" } else { "OPC_EmitNode" });
-        if type_count < 3 {
+        if by_mode {
+            emit!(self, 0; "ByHwMode");
+        } else if type_count < 3 {
             emit!(self, 0; type_count, short_form.unwrap_or_default());
         }
         emit!(self, 2; ", TARGET_VAL(", instruction.namespace, "::", instruction.name, "), ");
@@ -165,11 +189,27 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
             flags.variadic.into_iter().for_each(|fixed| emit!(self, 0; "|OPFL_Variadic", fixed));
             emit!(self, 0; ", ");
         }
-        if type_count >= 3 {
+        if by_mode || type_count >= 3 {
             emit!(self, 1; type_count, ", ");
         }
-        node.types.iter().for_each(|&ty| self.ty(ty));
-        self.slots(&node.operands);
+        for &ty in &node.types {
+            match ty.fixed().filter(|_| !by_mode) {
+                Some(ty) => self.ty(ty),
+                None => emit!(self, 1; self.type_number(ty), ','),
+            }
+        }
+        match &self.numbering.operand_lists {
+            Some(lists) if !node.operands.is_empty() => {
+                emit!(self, 1; ' ', node.operands.len(), ", ");
+                self.unsigned(lists.offset(&node.operands) as u64);
+                if WRITES && self.has_comments {
+                    put!(self.out, " /*");
+                    node.operands.iter().for_each(|slot| put!(self.out, " #", slot));
+                    put!(self.out, " */");
+                }
+            }
+            _ => self.slots(&node.operands),
+        }
     }
 
     fn predicate(&mut self, number: usize, operands: Option<&[Slot]>) {
@@ -211,10 +251,13 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
                 emit!(self, 1; "OPC_CheckType");
                 self.typed(ty, &["32", "64"]);
             }
-            MatcherOp::CheckType(ty, result) => {
-                emit!(self, 2; "OPC_CheckTypeRes, ", result, ", ");
-                self.ty(ty);
-            }
+            MatcherOp::CheckType(ty, result) => match ty.fixed() {
+                Some(ty) => {
+                    emit!(self, 2; "OPC_CheckTypeRes, ", result, ", ");
+                    self.ty(ty);
+                }
+                None => emit!(self, 3; "OPC_CheckTypeResByHwMode, ", result, ", ", self.type_number(ty), ','),
+            },
             MatcherOp::CheckChildType(child, ty) => {
                 emit!(self, 1; "OPC_CheckChild", child, "Type");
                 self.typed(ty, &["32", "64"]);
@@ -310,6 +353,13 @@ impl<const WRITES: bool> Encoder<'_, '_, '_, WRITES> {
                 if !(0..64).contains(&value) =>
             {
                 put!(out, " // ", value);
+            }
+            MatcherOp::CheckType(ty, _) | MatcherOp::CheckChildType(_, ty) if ty.fixed().is_none() => {
+                let mut separator = " // ";
+                for &(mode, ty) in context.modal_types.by_mode(ty).entries() {
+                    let (ty, mode) = (Comment(context.types[ty].name), Comment(context.modes.name(mode)));
+                    put!(out, std::mem::replace(&mut separator, ", "), ty, " in ", mode);
+                }
             }
             MatcherOp::EmitClass(class) => put!(out, " // ", Comment(&context.classes[class].name)),
             MatcherOp::EmitSubRegisterIndex(id) => {

@@ -4,7 +4,9 @@ use std::mem::{discriminant, take};
 use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
+use llvm_model::patterns::{ModalType, ModalTypes};
 use llvm_model::value_types::{ValueTypeId, ValueTypes};
+use llvm_release::Release;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use td_source::Diagnostic;
@@ -27,6 +29,8 @@ enum Group<'a, 'r> {
 #[doc(alias = "FactorNodes")]
 pub struct Factoring<'a, 'r> {
     types: &'a ValueTypes<'r>,
+    modal_types: &'a ModalTypes,
+    release: Release,
     pointer: Option<ValueTypeId>,
     capability_pointer: Option<ValueTypeId>,
     /// Places where llvm-tblgen takes two different tests for one.
@@ -34,10 +38,10 @@ pub struct Factoring<'a, 'r> {
 }
 
 impl<'a, 'r> Factoring<'a, 'r> {
-    pub fn new(context: &Context<'a, 'r>) -> Self {
-        let types = context.types;
+    pub fn new(context: &'a Context<'a, 'r>) -> Self {
+        let (types, modal_types, release) = (context.types, &context.modal_types, context.release);
         let (pointer, capability_pointer) = (types.named("iPTR"), types.named("cPTR"));
-        Factoring { types, pointer, capability_pointer, corrections: Mutex::default() }
+        Factoring { types, modal_types, release, pointer, capability_pointer, corrections: Mutex::default() }
     }
 
     pub fn into_corrections(self) -> Vec<Diagnostic> {
@@ -54,7 +58,8 @@ impl<'a, 'r> Factoring<'a, 'r> {
         let span = || arm.first_pattern().map(|pattern| pattern.record.span());
         let correction = match (head, alike.map(|at| &arm.reversed[at])) {
             (&MatcherOp::CheckType(a, x), Some(&MatcherOp::CheckType(b, y)))
-                if x != y && (a == b || self.differ(a, b)) =>
+                if x != y
+                    && (a == b || !self.release.selector_lets_results_differ() && self.differ(a, b)) =>
             {
                 Diagnostic::correction("type-check-of-other-result", span())
             }
@@ -94,11 +99,13 @@ impl<'a, 'r> Factoring<'a, 'r> {
         matcher
     }
 
-    /// Factors the scopes that arms end in, and lifts the arms of one that stands alone.
+    /// Lifts the arms of a scope that stands alone. Some releases first factor each scope that an arm ends in.
     fn flatten(&self, arms: Vec<Matcher<'a, 'r>>) -> Vec<Matcher<'a, 'r>> {
         let mut flat = Vec::with_capacity(arms.len());
         for mut arm in arms {
-            if let Some(inner) = arm.take_scope() {
+            if !self.release.selector_keeps_inner_scopes()
+                && let Some(inner) = arm.take_scope()
+            {
                 let before = take(&mut arm.reversed);
                 arm = self.scope(inner);
                 arm.reversed.extend(before);
@@ -165,7 +172,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
             (CheckOpcode(opcode), &CheckType(ty, result)) | (&CheckType(ty, result), CheckOpcode(opcode)) => {
                 let fixed = opcode.result_type.0;
                 result >= opcode.result_count.0
-                    || result == 0 && fixed != ValueTypeId::INVALID && self.differ(fixed, ty)
+                    || result == 0 && fixed != ValueTypeId::INVALID && self.differ(fixed.into(), ty)
             }
             (&CheckType(a, x), &CheckType(b, y)) => x == y && self.differ(a, b),
             (&CheckChildType(x, a), &CheckChildType(y, b)) => x == y && self.differ(a, b),
@@ -179,9 +186,26 @@ impl<'a, 'r> Factoring<'a, 'r> {
         }
     }
 
-    /// Whether no value can have both types. A pointer may turn out to be any scalar integer, or any capability.
+    /// Whether no value can have both types, in any hardware mode.
     #[inline]
-    fn differ(&self, a: ValueTypeId, b: ValueTypeId) -> bool {
+    fn differ(&self, a: ModalType, b: ModalType) -> bool {
+        match a.fixed().zip(b.fixed()) {
+            Some((a, b)) => self.differ_in_one_mode(a, b),
+            None => a != b && self.differ_in_each_mode(a, b),
+        }
+    }
+
+    /// A mode that only one of them serves counts as a doubt, as in llvm-tblgen.
+    fn differ_in_each_mode(&self, a: ModalType, b: ModalType) -> bool {
+        let (a, b) = (self.modal_types.by_mode(a), self.modal_types.by_mode(b));
+        let differ =
+            |mode| a.get(mode).zip(b.get(mode)).is_some_and(|(&a, &b)| self.differ_in_one_mode(a, b));
+        a.entries().iter().chain(b.entries()).all(|entry| differ(entry.0))
+    }
+
+    /// A pointer may turn out to be any scalar integer, or any capability.
+    #[inline]
+    fn differ_in_one_mode(&self, a: ValueTypeId, b: ValueTypeId) -> bool {
         let may_be = |stand_in: ValueTypeId, other: ValueTypeId| {
             let other = &self.types[other];
             Some(stand_in) == self.pointer && other.is_integer && !other.is_vector
@@ -224,6 +248,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
     fn switchable_type(&self, arm: &Matcher) -> Option<(usize, ValueTypeId)> {
         let at = find_movable(arm, |step| matches!(step, MatcherOp::CheckType(..)))?;
         let MatcherOp::CheckType(ty, 0) = arm.reversed[at] else { return None };
+        let ty = ty.fixed()?;
         (![self.pointer, self.capability_pointer].contains(&Some(ty))).then_some((at, ty))
     }
 
@@ -250,7 +275,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
         let mut arms: Vec<Matcher> = cases.into_values().map(finish).collect();
         match (&types[..], arms.first_mut()) {
             (&[only], Some(arm)) => {
-                arm.reversed.push(MatcherOp::CheckType(only, 0));
+                arm.reversed.push(MatcherOp::CheckType(only.into(), 0));
                 take(arm)
             }
             _ => Matcher::choose(ChoiceKind::Type(types), arms),

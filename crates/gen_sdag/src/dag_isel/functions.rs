@@ -2,6 +2,7 @@
 
 use cpp_writer::{Comment, CppWriter, Escaped, w, wln};
 use llvm_model::NodeProperties;
+use llvm_model::hw_modes::HwModeId;
 use llvm_model::patterns::ComplexPattern;
 use td_source::Result;
 
@@ -48,7 +49,6 @@ const BEFORE_TABLE: &str = "  // These split a number into bytes, lowest first.
 
 const AFTER_TABLE: &str = "  #undef COVERAGE_IDX_VAL
   #undef TARGET_VAL
-  SelectCodeCommon(N, MatcherTable, sizeof(MatcherTable));
 ";
 
 pub fn write_file(
@@ -62,7 +62,10 @@ pub fn write_file(
     function(out, "void", "SelectCode(SDNode *N)", false, |out| {
         out.push_str(BEFORE_TABLE);
         table.write(out);
+        numbering.operand_lists.iter().for_each(|lists| out.push_str(&lists.text));
         out.push_str(AFTER_TABLE);
+        let lists = if numbering.operand_lists.is_some() { ", OperandLists" } else { "" };
+        wln!(out, "  SelectCodeCommon(N, MatcherTable, sizeof(MatcherTable){lists});");
     });
 
     let conditions = numbering
@@ -96,6 +99,7 @@ pub fn write_file(
     let transforms = numbering.transforms.iter().map(|&id| transform_case(context.records.record(id)));
     let transforms = transforms.collect::<Result<Vec<_>>>()?.into_iter();
     dispatcher(out, "SDValue", "RunSDNodeXForm(SDValue V, unsigned XFormNo)", ("", "XFormNo"), transforms);
+    type_lookup(context, numbering, out);
 
     if let Some(coverage) = &table.coverage {
         string_lookup(out, "getPatternForIndex", "PATTERN_MATCH_TABLE", coverage.entries.keys());
@@ -178,6 +182,38 @@ fn transform_case(transform: td_records::Record) -> Result<String> {
         Comment(transform.name()),
         transform.string("XFormFunction")?
     ))
+}
+
+fn type_lookup(context: &Context, numbering: &Numbering, out: &mut CppWriter) {
+    let mut cases: Vec<_> =
+        numbering.types.iter().map(|&ty| context.modal_types.by_mode(ty)).zip(0..).collect();
+    if cases.is_empty() {
+        return;
+    }
+    cases.sort_unstable();
+    function(out, "MVT", "getValueTypeForHwMode(unsigned Index) const", true, |out| {
+        wln!(
+            out,
+            "  switch (Index) {{\n  default: llvm_unreachable(\"the matcher table has no such type\");"
+        );
+        for (choice, number) in cases {
+            if let Some(&ty) = choice.as_uniform() {
+                wln!(out, "  case {number}: return MVT::{};", context.types[ty].name);
+                continue;
+            }
+            wln!(out, "  case {number}:\n    switch (HwMode) {{");
+            match choice.exactly(HwModeId::DEFAULT) {
+                Some(&ty) => wln!(out, "    default: return MVT::{};", context.types[ty].name),
+                None => wln!(out, "    default: return MVT();"),
+            }
+            for &(mode, ty) in choice.entries().iter().filter(|entry| entry.0 != HwModeId::DEFAULT) {
+                let name = Comment(context.modes.name(mode));
+                wln!(out, "    case {}: return MVT::{}; // {name}", mode.0, context.types[ty].name);
+            }
+            wln!(out, "    }}\n    break;");
+        }
+        wln!(out, "  }}");
+    });
 }
 
 fn string_lookup<'s>(

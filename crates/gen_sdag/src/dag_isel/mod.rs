@@ -10,11 +10,13 @@ mod encode;
 mod factor;
 mod functions;
 mod numbering;
+mod operand_lists;
 mod predicate_code;
 mod result;
 mod source;
 mod step;
 mod table;
+mod type_numbers;
 
 use std::cmp::Reverse;
 
@@ -90,7 +92,8 @@ fn straight_matchers<'a, 'r>(
 
 /// Scalars before vectors and integers before floats; then the largest source, the cheapest result, the first written.
 fn rank(context: &Context, pattern: &Pattern) -> (bool, bool, Reverse<i32>, u32, u32, u32) {
-    let ty = context.patterns.vocabulary().value_type(context.patterns.source(pattern).ty());
+    let root = context.patterns.source(pattern);
+    let (is_vector, is_float) = (root.may_be(|ty| ty.is_vector), root.may_be(|ty| ty.is_float));
     let (mut cost, mut size) = (0, 0_u32);
     context.patterns.result(pattern).walk(|node| {
         if let Some(instruction) = context.instruction(node) {
@@ -99,5 +102,5 @@ fn rank(context: &Context, pattern: &Pattern) -> (bool, bool, Reverse<i32>, u32,
             size = size.wrapping_add(own.unwrap_or(0) as u32);
         }
     });
-    (ty.is_vector, ty.is_float, Reverse(pattern.complexity), cost, size, pattern.serial)
+    (is_vector, is_float, Reverse(pattern.complexity), cost, size, pattern.serial)
 }

@@ -5,14 +5,16 @@ use std::hash::Hash;
 
 use gen_api::Same;
 use indexmap::{IndexMap, IndexSet};
-use llvm_model::patterns::{ComplexPattern, ConditionId, FragmentId};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use llvm_model::patterns::{ComplexPattern, ConditionId, FragmentId, ModalType};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use td_records::RecordId;
 use td_source::{Result, bail, collect_all};
 
 use super::context::Context;
+use super::operand_lists::OperandLists;
 use super::predicate_code::predicate_code;
 use super::step::{Matcher, MatcherOp};
+use super::type_numbers::TypeUses;
 
 type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
 
@@ -34,6 +36,10 @@ pub struct Numbering<'a, 'r> {
     pub predicates_with_operands: Vec<NodePredicate>,
     /// A position in one of the two lists.
     pub predicate_numbers: FxHashMap<FragmentId, usize>,
+    /// Those that the selector looks up by hardware mode.
+    pub types: IndexSet<ModalType, FxBuildHasher>,
+    /// `None` if the operands stand in the matcher table.
+    pub operand_lists: Option<OperandLists>,
 }
 
 /// Items in the order of first use, with their counts.
@@ -59,14 +65,26 @@ impl<K: Hash + Eq, V> Uses<K, V> {
 impl<'a, 'r> Numbering<'a, 'r> {
     pub fn new(context: &Context<'a, 'r>, matcher: &Matcher<'a, 'r>) -> Result<Self> {
         let (mut conditions, mut complex, mut fragments) = (Uses::new(), Uses::new(), Uses::new());
-        let mut transforms = IndexSet::default();
+        let (mut transforms, mut types) = (IndexSet::default(), TypeUses::default());
+        let mut operand_lists = context.release.selector_has_operand_lists().then(FxHashSet::default);
         matcher.walk(&mut |step| match *step {
             MatcherOp::CheckCondition(id) => _ = conditions.add(id, 1, ()),
             MatcherOp::CheckComplex(_, Same(pattern)) => _ = complex.add(pattern.def.id(), 1, pattern),
             MatcherOp::CheckPredicate(id, _) => _ = fragments.add(id, 1, ()),
             MatcherOp::Transform(_, id) => _ = transforms.insert(id),
-            _ => {}
+            MatcherOp::EmitNode(ref node) | MatcherOp::MorphNode(ref node) => {
+                operand_lists.iter_mut().for_each(|lists| _ = lists.insert(&node.operands));
+                types.add(step);
+            }
+            _ => types.add(step),
         });
+        let types = types.numbered(context);
+        if let Some(pattern) = types.get_index(MOST).and_then(|&ty| matcher.pattern_with_type(ty)) {
+            bail!(
+                pattern.record,
+                "the matcher table can look up {MOST} different types by hardware mode, and this pattern needs more"
+            );
+        }
 
         let vocabulary = context.patterns.vocabulary();
         let codes = collect_all(fragments.0.keys().map(|&id| predicate_code(vocabulary, id)))?;
@@ -103,6 +121,8 @@ impl<'a, 'r> Numbering<'a, 'r> {
             predicates,
             predicates_with_operands,
             predicate_numbers,
+            types,
+            operand_lists: operand_lists.map(OperandLists::new),
         })
     }
 }

@@ -4,7 +4,7 @@ use gen_api::Same;
 use llvm_model::NodeProperties;
 use llvm_model::hw_modes::HwModeId;
 use llvm_model::instructions::{Flag, Flags, Instruction};
-use llvm_model::patterns::{InstructionShape, LeafKind, NodeRef, Op, Test};
+use llvm_model::patterns::{InstructionShape, LeafKind, ModalType, NodeRef, Op, Test};
 use llvm_model::value_types::ValueTypeId;
 use smallvec::{SmallVec, smallvec};
 use td_records::Record;
@@ -110,10 +110,13 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 let Some(&slot) = input.first() else { return Err(self.gives_nothing(child)) };
                 MatcherOp::Transform(slot, transform)
             }
+            (Op::Int(value), _) if self.context.release.selector_extends_new_constants() => {
+                MatcherOp::EmitInteger(self.context.modal_types.of(node, 0), value)
+            }
             (Op::Int(value), _) => {
                 let unused_bits =
                     64_u64.checked_sub(self.context.types[node.ty()].size).map_or(0, |bits| bits % 64);
-                MatcherOp::EmitInteger(node.ty(), value << unused_bits >> unused_bits)
+                MatcherOp::EmitInteger(node.ty().into(), value << unused_bits >> unused_bits)
             }
             _ => self.constant(node)?,
         };
@@ -161,13 +164,21 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 format!("`{}` needs a `$name` from the DAG to stand in a result", node.spelling()),
             )
         };
-        let leaf = node.leaf().ok_or_else(unusable)?;
+        let (leaf, ty) = (node.leaf().ok_or_else(unusable)?, context.modal_types.of(node, 0));
         Ok(match leaf.kind {
             LeafKind::Register => {
-                MatcherOp::EmitRegister(node.ty(), Some(context.registers.require(leaf.def, user)?))
+                MatcherOp::EmitRegister(ty, Some(context.registers.require(leaf.def, user)?))
             }
-            LeafKind::ZeroRegister => MatcherOp::EmitRegister(node.ty(), None),
+            LeafKind::ZeroRegister => MatcherOp::EmitRegister(ty, None),
             LeafKind::RegisterClass => MatcherOp::EmitClass(context.classes.require(leaf.def, user)?),
+            LeafKind::RegisterOperand if leaf.def.is_a("RegisterByHwMode") => {
+                let message =
+                    format!("the DAG selector cannot use `{}`, which is a `RegisterByHwMode`", leaf.def);
+                let error = leaf.def.error(message).note(unusable().span, "this pattern has it");
+                return Err(error
+                    .note(None, "write a pattern for each of its registers, under that mode's predicates")
+                    .into());
+            }
             LeafKind::RegisterOperand => {
                 MatcherOp::EmitClass(context.classes.require(leaf.def.def("RegClass")?, user)?)
             }
@@ -179,7 +190,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                     .instructions
                     .get(context.records.require_def("IMPLICIT_DEF")?)
                     .ok_or_else(unusable)?;
-                self.new_node(instruction, smallvec![node.ty()], Slots::new(), NodeFlags::default())
+                self.new_node(instruction, smallvec![ty], Slots::new(), NodeFlags::default())
             }
             _ => return Err(unusable().into()),
         })
@@ -188,7 +199,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     fn new_node(
         &self,
         instruction: &'a Instruction<'r>,
-        types: SmallVec<[ValueTypeId; 4]>,
+        types: SmallVec<[ModalType; 4]>,
         operands: Slots,
         flags: NodeFlags,
     ) -> MatcherOp<'a, 'r> {
@@ -263,7 +274,8 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     ) -> Result<()> {
         let context = self.context;
         let operands = self.inputs(whole, node, shape)?;
-        let mut types: SmallVec<[ValueTypeId; 4]> = node.types().collect();
+        let mut types: SmallVec<[ModalType; 4]> =
+            (0..node.type_count()).map(|result| context.modal_types.of(node, result)).collect();
         if node.is(whole.result) {
             for &(register, slot) in &self.register_inputs {
                 self.steps.push(MatcherOp::CopyToRegister(
@@ -272,11 +284,11 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 ));
             }
             for &register in self.pattern.extra_results() {
-                types.push(self.register_type(context.records.record(register))?);
+                types.push(self.register_type(context.records.record(register))?.into());
             }
         }
-        let value_count =
-            types.iter().take_while(|&&ty| !matches!(context.types[ty].name, "Other" | "Glue")).count();
+        let is_chain_or_glue = |ty| matches!(context.types[ty].name, "Other" | "Glue");
+        let value_count = types.iter().take_while(|ty| !ty.fixed().is_some_and(is_chain_or_glue)).count();
         let flags = self.node_flags(whole, node, instruction);
         if flags.variadic.is_some_and(|fixed| usize::from(fixed) != self.root.child_count()) {
             self.corrections

@@ -231,7 +231,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             }
         }
         for result in unproven {
-            self.steps.extend(node.types().nth(result.into()).map(|ty| MatcherOp::CheckType(ty, result)));
+            self.steps.push(MatcherOp::CheckType(self.context.modal_types.of(node, result.into()), result));
         }
         Ok(())
     }
@@ -424,7 +424,7 @@ fn implies_shape(first: NodeRef, second: NodeRef) -> bool {
     let implies_child = |(first, second): (NodeRef, NodeRef)| {
         (!second.is_named() || first.symbol() == second.symbol())
             && second.predicate_arguments().all(|wanted| first.predicate_arguments().any(|it| it == wanted))
-            && first.types().eq(second.types())
+            && first.has_types_of(second)
             && implies(first, second)
     };
     second.op() == Op::Unset
@@ -433,14 +433,10 @@ fn implies_shape(first: NodeRef, second: NodeRef) -> bool {
             && first.children().zip(second.children()).all(implies_child)
 }
 
-/// The DAG combiner drops bits from the constant of an `and` or `or` when it knows them, so those take a looser test.
+/// With the operand that is left to match.
 fn mask_check<'a, 'r>(node: NodeRef<'a, 'r>) -> Option<(MatcherOp<'a, 'r>, NodeRef<'a, 'r>)> {
-    let constant = node.child(1)?;
-    let mask = constant.int().filter(|&mask| !(mask as u32).is_power_of_two())?;
-    let check = match node.operator_name() {
-        "and" => MatcherOp::CheckAnd(mask),
-        "or" => MatcherOp::CheckOr(mask),
-        _ => return None,
-    };
-    (!node.has_predicates() && !constant.has_predicates()).then_some((check, node.child(0)?))
+    let mask = node.mask()?;
+    let check =
+        if node.operator_name() == "and" { MatcherOp::CheckAnd(mask) } else { MatcherOp::CheckOr(mask) };
+    Some((check, node.child(0)?))
 }

@@ -2,7 +2,7 @@
 
 use gen_api::Same;
 use llvm_model::instructions::Instruction;
-use llvm_model::patterns::{ComplexPattern, ConditionId, FragmentId, Pattern};
+use llvm_model::patterns::{ComplexPattern, ConditionId, FragmentId, ModalType, Pattern};
 use llvm_model::registers::{RegClassId, RegisterId, SubRegIndexId};
 use llvm_model::value_types::ValueTypeId;
 use smallvec::SmallVec;
@@ -52,8 +52,8 @@ pub enum MatcherOp<'a, 'r> {
     CheckPredicate(FragmentId, Option<Box<Slots>>),
     CheckOpcode(Opcode),
     /// With the number of the result.
-    CheckType(ValueTypeId, u16),
-    CheckChildType(u8, ValueTypeId),
+    CheckType(ModalType, u16),
+    CheckChildType(u8, ModalType),
     CheckInteger(i64),
     CheckChildInteger(u8, i64),
     CheckConditionCode(RecordId),
@@ -65,10 +65,10 @@ pub enum MatcherOp<'a, 'r> {
     CheckAllOnes,
     CheckAllZeros,
     CheckFoldable,
-    EmitInteger(ValueTypeId, i64),
+    EmitInteger(ModalType, i64),
     EmitClass(RegClassId),
     EmitSubRegisterIndex(SubRegIndexId),
-    EmitRegister(ValueTypeId, Option<RegisterId>),
+    EmitRegister(ModalType, Option<RegisterId>),
     ConvertToTarget(Slot),
     MergeChains(Box<Slots>),
     CopyToRegister(Slot, RegisterId),
@@ -95,7 +95,7 @@ pub struct NodeFlags {
 #[doc(alias = "EmitNodeMatcherCommon")]
 pub struct NewNode<'a, 'r> {
     pub instruction: Same<'a, Instruction<'r>>,
-    pub types: SmallVec<[ValueTypeId; 4]>,
+    pub types: SmallVec<[ModalType; 4]>,
     pub operands: Slots,
     pub flags: NodeFlags,
     pub first_result: Aside<Slot>,
@@ -143,6 +143,19 @@ impl MatcherOp<'_, '_> {
             CheckPredicate(_, Some(slots)) | MergeChains(slots) => slots,
             EmitNode(node) | MorphNode(node) => &node.operands,
             Complete(complete) => &complete.0,
+            _ => &[],
+        }
+    }
+
+    /// Those that it checks or gives.
+    #[inline]
+    pub fn types(&self) -> &[ModalType] {
+        use MatcherOp::*;
+        match self {
+            CheckType(ty, _) | CheckChildType(_, ty) | EmitInteger(ty, _) | EmitRegister(ty, _) => {
+                std::slice::from_ref(ty)
+            }
+            EmitNode(node) | MorphNode(node) => &node.types,
             _ => &[],
         }
     }
@@ -212,6 +225,14 @@ impl<'a, 'r> Matcher<'a, 'r> {
             (None, Some(MatcherOp::Complete(complete))) => Some(complete.1.0),
             _ => None,
         }
+    }
+
+    /// The pattern of the first entry with a step that has the type.
+    pub fn pattern_with_type(&self, ty: ModalType) -> Option<&'a Pattern<'r>> {
+        if self.steps().any(|step| step.types().contains(&ty)) {
+            return self.first_pattern();
+        }
+        self.choice.as_ref()?.arms.iter().find_map(|arm| arm.pattern_with_type(ty))
     }
 
     /// Visits every step, in the order of the table.

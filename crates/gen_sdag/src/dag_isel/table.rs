@@ -41,7 +41,8 @@ impl<'t, 'a, 'r> Table<'t, 'a, 'r> {
         put!(out, "  static const uint8_t MatcherTable[] = {\n");
         Encoder { context, numbering, coverage: self.coverage.as_ref(), out, has_comments, size: 0 }
             .write(self.matcher, 1);
-        put!(out, "    0\n  }; // ", self.size + 1, " bytes\n");
+        let end = if context.release.matcher_table_is_unterminated() { None } else { Some("    0\n") };
+        put!(out, end.unwrap_or_default(), "  }; // ", self.size + usize::from(end.is_some()), " bytes\n");
     }
 }
 

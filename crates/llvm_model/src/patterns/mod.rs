@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | [`WrittenPatterns`] | each record's trees, expanded and typed | instructions, declared classes, intrinsics |
 //! | [`InferredFlags`] | which instructions load, store or have side effects | written patterns |
-//! | [`Patterns`] | also commuted and reassociated forms, and a copy for each hardware mode | both |
+//! | [`Patterns`] | also commuted and reassociated forms; for each hardware mode, or for all | both |
 //!
 //! A record goes through `parse`, `operands`, `expand` and `pairing`. To infer types, `constraints` flattens a tree
 //! into rules over interned type sets, and `solver` repeats them until nothing changes. If that fails, the record is
@@ -16,8 +16,10 @@ mod expand;
 mod explain;
 mod flags;
 mod forest;
+mod forms;
 mod fragments;
 mod inference;
+mod modal_types;
 mod modes;
 mod operands;
 mod outputs;
@@ -38,7 +40,9 @@ mod written;
 pub use explain::diagnostic_at_word;
 pub use flags::InferredFlags;
 pub use forest::{FragmentId, Op, Scope};
+pub use forms::Forms;
 pub use fragments::{Fragment, ImmediateKind, Test};
+pub use modal_types::{ModalType, ModalTypes};
 pub use modes::{Condition, ConditionId};
 pub use probe::TypeProbe;
 pub use selection::{Pattern, Patterns};

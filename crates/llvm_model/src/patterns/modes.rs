@@ -9,7 +9,7 @@ use super::view::NodeRef;
 use crate::hw_modes::{HwModeId, HwModes};
 use crate::predicates::code_condition;
 
-const DEFAULT_ONLY: u64 = 1 << HwModeId::DEFAULT.0;
+pub(super) const DEFAULT_ONLY: u64 = 1 << HwModeId::DEFAULT.0;
 
 /// Bit sets of modes.
 #[derive(Clone, Copy)]
@@ -58,6 +58,30 @@ impl ModeUse {
             ModeTest::Is(mode)
         }
     }
+}
+
+/// Whether the source can match in one of `modes` in which the result builds a value that has no type at all.
+pub(super) fn builds_untyped_value(source: NodeRef, result: NodeRef, modes: u64) -> bool {
+    fn typed_modes(node: NodeRef) -> u64 {
+        if node.is_named() {
+            return !0;
+        }
+        let own = node.type_sets().iter().map(|&set| node.vocabulary.universe.sets[set].viable_modes);
+        // The selector takes the default's type in a mode that has none.
+        let own = own.map(|modes| if modes & DEFAULT_ONLY == 0 { modes } else { !0 });
+        own.chain(node.children().map(typed_modes)).fold(!0, |all, modes| all & modes)
+    }
+    modes & ModeUse::of(source, source).viable & !typed_modes(result) != 0
+}
+
+/// Whether a source has a literal that is another number in some modes, as 0xffffffff is in 32 bits and in 64.
+pub(super) fn has_literal_by_mode(node: NodeRef, modes: ModeUse) -> bool {
+    if node.int().is_some() {
+        let mut values = modes.served().map(|mode| NodeRef { mode, ..node }.signed_int());
+        return values.next().is_some_and(|first| values.any(|other| other != first));
+    }
+    let tested = if node.mask().is_some() { 1 } else { node.child_count() };
+    node.children().take(tested).any(|child| has_literal_by_mode(child, modes))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

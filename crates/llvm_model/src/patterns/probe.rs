@@ -1,6 +1,7 @@
 //! Tells a selector which types it has to check.
 
 use super::constraints::{Constraints, Lowering};
+use super::modes::DEFAULT_ONLY;
 use super::solver::{CONSTANT, Solver};
 use super::types::TypeSet;
 use super::view::NodeRef;
@@ -48,9 +49,16 @@ impl TypeProbe {
                 self.solver.apply(universe, &mut self.known, &self.constraints.steps).unwrap_or(false);
         }
         let slot = node.forest[node.id].slots().start + result;
-        let actual = universe.single(universe.sets.first_in_mode(node.forest.types[slot], node.mode));
+        let actual = match node.forest.types[slot] {
+            set if node.has_all_modes() && !set.is_uniform() => set,
+            set => universe.single(universe.sets.first_in_mode(set, node.mode)),
+        };
         let known = &mut self.known[slot - self.first_slot];
-        self.is_stale = !known.means(actual);
+        // llvm-tblgen tells a default without types from no default, and checks again.
+        let has_default =
+            |set: TypeSet| set.is_uniform() || universe.sets[set].listed_modes & DEFAULT_ONLY != 0;
+        self.is_stale =
+            !known.means(actual) || !known.is(actual) && has_default(*known) != has_default(actual);
         if self.is_stale {
             *known = actual;
         }

@@ -1,25 +1,22 @@
-//! The patterns that selectors use: those written, their variants, and a copy of each for each hardware mode.
+//! The patterns that selectors use: each form, with its condition and the hardware modes that it serves.
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use td_records::{List, Record, RecordId};
-use td_source::{Diagnostic, Result, bail, collect_all};
+use td_records::{Record, RecordId};
+use td_source::{Diagnostic, Result};
 
 use super::forest::Forest;
-use super::modes::{Condition, ConditionId, Conditions, ModeTest, ModeUse};
+use super::forms::Forms;
+use super::modes::{
+    Condition, ConditionId, Conditions, ModeTest, ModeUse, builds_untyped_value, has_literal_by_mode,
+};
 use super::outputs::Outputs;
-use super::variants::{Variants, is_same_shape, repeated_names, shape_hash};
+use super::types::ALL_MODES;
 use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
-use super::written::{Corrections, Tree, Written, WrittenPatterns};
+use super::written::{Corrections, Tree, Written};
 use crate::Models;
 use crate::hw_modes::HwModeId;
-
-/// How many patterns' variants share a forest, and a task.
-const BATCH_SIZE: usize = 512;
 
 #[doc(alias = "PatternToMatch")]
 pub struct Pattern<'r> {
@@ -32,6 +29,8 @@ pub struct Pattern<'r> {
     pub serial: u32,
     pub is_ignored_by_gisel: bool,
     mode: HwModeId,
+    /// Whether it is a copy only because its result has no types in some other mode.
+    lacks_types: bool,
     source: Tree,
     result: Tree,
     outputs: Option<Arc<Outputs>>,
@@ -63,24 +62,26 @@ pub struct Patterns<'r> {
     corrections: Corrections,
 }
 
-/// A variant of a written pattern, or that pattern itself.
-#[derive(Clone, Copy)]
-struct Form {
-    written: u32,
-    source: Tree,
-    hash: u64,
-}
-
 impl<'r> Patterns<'r> {
-    pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
+    pub(crate) fn for_each_mode(models: &Models<'r>) -> Result<Self> {
+        Self::build(models, false)
+    }
+
+    pub(crate) fn for_all_modes(models: &Models<'r>) -> Result<Self> {
+        Self::build(models, true)
+    }
+
+    fn build(models: &Models<'r>, keeps_modes_open: bool) -> Result<Self> {
         let written = models.written_patterns()?;
         models.inferred_flags()?;
-        let (vocabulary, forests) = (Arc::clone(&written.vocabulary), written.forests.clone());
+        let Forms { forests, list: forms } = models.pattern_forms()?;
+        let (vocabulary, forests) = (Arc::clone(&written.vocabulary), forests.clone());
         let corrections = written.corrections.clone();
-        let mut all = Patterns { vocabulary, forests, list: Vec::new(), conditions: Vec::new(), corrections };
-        let forms = all.forms(written)?;
+        let all = Patterns { vocabulary, forests, list: Vec::new(), conditions: Vec::new(), corrections };
 
         let mut conditions = Conditions::new(models.hw_modes()?);
+        let modes_in_use =
+            models.hw_modes()?.all_choices().fold(0, |modes, choice| modes | 1 << choice.0.index());
         let first_copy = written.list.iter().map(|pattern| pattern.record.serial() + 1).max().unwrap_or(0);
         let mut next_serial = first_copy + forms.len() as u32;
         let mut list = Vec::with_capacity(forms.len());
@@ -94,8 +95,11 @@ impl<'r> Patterns<'r> {
                 ref outputs,
                 ..
             } = written.list[form.written as usize];
-            let modes =
-                ModeUse::of(all.node(form.source, HwModeId::DEFAULT), all.node(result, HwModeId::DEFAULT));
+            let (open_source, open_result) = (all.node(form.source, ALL_MODES), all.node(result, ALL_MODES));
+            let modes = ModeUse::of(open_source, open_result);
+            let lacks_types = keeps_modes_open
+                && !modes.is_uniform()
+                && builds_untyped_value(open_source, open_result, modes_in_use);
             let mut add = |mode, test, serial| -> Result<()> {
                 list.push(Pattern {
                     record,
@@ -104,54 +108,28 @@ impl<'r> Patterns<'r> {
                     serial,
                     is_ignored_by_gisel,
                     mode,
+                    lacks_types,
                     source: form.source,
                     result,
                     outputs: outputs.clone(),
                 });
                 Ok(())
             };
+            let serial = if index < written.list.len() { record.serial() } else { first_copy + index as u32 };
             if modes.is_uniform() {
-                let serial =
-                    if index < written.list.len() { record.serial() } else { first_copy + index as u32 };
                 add(HwModeId::DEFAULT, ModeTest::NoneOf(0), serial)?;
-                continue;
-            }
-            for mode in modes.served() {
-                add(mode, modes.test(mode), next_serial)?;
-                next_serial += 1;
+            } else if !keeps_modes_open {
+                for mode in modes.served() {
+                    add(mode, modes.test(mode), next_serial)?;
+                    next_serial += 1;
+                }
+            } else if lacks_types || has_literal_by_mode(open_source, modes) {
+                modes.served().try_for_each(|mode| add(mode, modes.test(mode), serial))?;
+            } else {
+                add(ALL_MODES, ModeTest::NoneOf(0), serial)?;
             }
         }
         Ok(Patterns { list, conditions: conditions.list, ..all })
-    }
-
-    /// The written patterns, and then each variant that no earlier form with the same predicates covers.
-    fn forms(&mut self, written: &WrittenPatterns<'r>) -> Result<Vec<Form>> {
-        let batches = written.list.par_chunks(BATCH_SIZE).enumerate();
-        let batches: Vec<_> = batches.map(|(batch, patterns)| vary(written, batch, patterns)).collect();
-        let (mut forms, mut candidates) = (Vec::with_capacity(written.list.len()), Vec::new());
-        for (forest, originals, variants) in collect_all(batches)? {
-            self.forests.push(Arc::new(forest));
-            forms.extend(originals);
-            candidates.extend(variants);
-        }
-
-        let key = |form: &Form| (written.list[form.written as usize].predicates, form.hash);
-        let mut similar: FxHashMap<(List, u64), SmallVec<[Tree; 2]>> =
-            candidates.iter().map(|candidate| (key(candidate), SmallVec::new())).collect();
-        for form in &forms {
-            similar.entry(key(form)).and_modify(|trees| trees.push(form.source));
-        }
-        let node = |tree| self.node(tree, HwModeId::DEFAULT);
-        for candidate in candidates {
-            let trees = similar.entry(key(&candidate)).or_default();
-            let source = node(candidate.source);
-            let repeated = if trees.is_empty() { SmallVec::new() } else { repeated_names(source) };
-            if !trees.iter().any(|&tree| is_same_shape(source, node(tree), &repeated)) {
-                trees.push(candidate.source);
-                forms.push(candidate);
-            }
-        }
-        Ok(forms)
     }
 
     pub fn all(&self) -> &[Pattern<'r>] {
@@ -165,6 +143,7 @@ impl<'r> Patterns<'r> {
         let of_record = self.corrections.get(&pattern.record.id()).into_iter().flatten().cloned();
         of_record
             .chain(never_holds.then(|| Diagnostic::correction("default-beside-unconditional-mode", span())))
+            .chain(pattern.lacks_types.then(|| Diagnostic::correction("result-type-missing-in-mode", span())))
     }
 
     /// Whether llvm-tblgen pairs the results otherwise. It also pairs their types by position, and forgets the
@@ -174,7 +153,7 @@ impl<'r> Patterns<'r> {
         let (source, result) = (self.source(pattern), self.result(pattern));
         outputs.corrects_order
             || !outputs.order.is_empty()
-                && (!ModeUse::of(source, result).is_uniform()
+                && (pattern.mode != ALL_MODES && !ModeUse::of(source, result).is_uniform()
                     || source.types().zip(result.types()).any(|(old, new)| old != new))
     }
 
@@ -212,32 +191,4 @@ impl<'r> Patterns<'r> {
             mode,
         }
     }
-}
-
-/// The forest of one batch's variants, the batch's own forms, and the variants.
-fn vary(
-    written: &WrittenPatterns,
-    batch: usize,
-    patterns: &[Written],
-) -> Result<(Forest, Vec<Form>, Vec<Form>)> {
-    let (mut kept, mut originals, mut found) =
-        (Forest::default(), Vec::with_capacity(patterns.len()), Vec::new());
-    let mut variants = Variants::new(&written.vocabulary);
-    let forest = (written.forests.len() + batch) as u32;
-    for (index, pattern) in ((batch * BATCH_SIZE) as u32..).zip(patterns) {
-        let source = written.node(pattern.source);
-        originals.push(Form { written: index, source: pattern.source, hash: shape_hash(source) });
-        let Ok(roots) = variants.of(source) else {
-            bail!(
-                pattern.record,
-                "this pattern has too many commutative operators to try every order of their operands"
-            );
-        };
-        for root in roots {
-            let source = Tree { forest, root: kept.import(&variants.forest, root) };
-            found.push(Form { written: index, source, hash: shape_hash(variants.view(root)) });
-        }
-    }
-    kept.shrink_to_fit();
-    Ok((kept, originals, found))
 }

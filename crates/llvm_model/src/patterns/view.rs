@@ -8,15 +8,15 @@ use td_source::Symbol;
 
 use super::forest::{Forest, FragmentId, Mark, NodeId, Op, Scope};
 use super::fragments::Fragment;
-use super::types::TypeSet;
+use super::types::{ALL_MODES, TypeSet};
 use super::vocabulary::{ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, Vocabulary};
 use crate::NodeProperties;
 use crate::hw_modes::HwModeId;
 use crate::intrinsics::FunctionAttribute;
 use crate::sd_nodes::SdNode;
-use crate::value_types::ValueTypeId;
+use crate::value_types::{ValueType, ValueTypeId};
 
-/// A node, with its types as they are in one hardware mode.
+/// A node, with its types as they are in one hardware mode, or in all.
 #[derive(Clone, Copy)]
 #[doc(alias = "TreePatternNode")]
 pub struct NodeRef<'a, 'r> {
@@ -137,6 +137,31 @@ impl<'a, 'r> NodeRef<'a, 'r> {
         self.types().next().unwrap_or(ValueTypeId::INVALID)
     }
 
+    /// Whether its types are still open to the hardware mode. If so, [`ty`](Self::ty) gives that of one mode.
+    #[inline]
+    pub(super) fn has_all_modes(self) -> bool {
+        self.mode == ALL_MODES
+    }
+
+    /// Whether two nodes of a pattern have the same types, in each mode that it serves.
+    pub fn has_types_of(self, other: NodeRef) -> bool {
+        let mut pairs = self.type_sets().iter().zip(other.type_sets());
+        self.types().eq(other.types()) && (!self.has_all_modes() || pairs.all(|(a, &b)| a.means(b)))
+    }
+
+    /// Whether the first result's type passes a test, in some mode that the pattern serves.
+    #[inline]
+    pub fn may_be(self, test: impl Fn(&ValueType) -> bool) -> bool {
+        let passes = |ty| test(self.vocabulary.value_type(ty));
+        match self.type_sets().first() {
+            Some(&set) if self.has_all_modes() && !set.is_uniform() => {
+                self.vocabulary.universe.sets[set].first_types().any(|entry| passes(entry.1))
+            }
+            Some(_) => passes(self.ty()),
+            None => false,
+        }
+    }
+
     /// Set if the result's type came from a `PtrValueType`.
     pub fn address_space(self, result: usize) -> Option<u32> {
         self.vocabulary.universe.sets[*self.type_sets().get(result)?].address_space
@@ -199,6 +224,16 @@ impl<'a, 'r> NodeRef<'a, 'r> {
         let spare =
             if ty.is_integer && !ty.is_vector && (9..64).contains(&ty.size) { 64 - ty.size } else { 0 };
         Some(value << spare >> spare)
+    }
+
+    /// The constant of an `and` or `or` that the DAG selector tests loosely, since the DAG combiner drops the
+    /// bits that it knows.
+    #[inline]
+    pub fn mask(self) -> Option<i64> {
+        let constant = self.child(1)?;
+        let mask = constant.int().filter(|&mask| !(mask as u32).is_power_of_two())?;
+        let is_plain = !self.has_predicates() && !constant.has_predicates();
+        (is_plain && matches!(self.operator_name(), "and" | "or")).then_some(mask)
     }
 
     #[inline]
@@ -348,7 +383,7 @@ impl<'a, 'r> NodeRef<'a, 'r> {
             Op::Leaf(_) if child.complex().is_some() => child.size(),
             Op::Leaf(_) if child.is_constant() => 4,
             Op::Leaf(_) | Op::Unset => child.has_predicates().into(),
-            _ if child.type_count() == 0 || self.vocabulary.value_type(child.ty()).name == "Other" => 0,
+            _ if !child.may_be(|ty| ty.name != "Other") => 0,
             _ => child.size(),
         });
         sizes.fold(own + i64::from(self.has_predicates()), i64::saturating_add)
@@ -366,7 +401,7 @@ impl<'a, 'r> NodeRef<'a, 'r> {
             _ => put!(out, '(', self.operator_name()),
         }
         if !self.is_leaf() {
-            self.types().for_each(|ty| put!(out, ':', self.vocabulary.value_type(ty).name));
+            self.write_types(out);
             let mut separator = " ";
             for child in self.children().skip(self.intrinsic().is_some().into()) {
                 put!(out, std::mem::replace(&mut separator, ", "));
@@ -380,6 +415,37 @@ impl<'a, 'r> NodeRef<'a, 'r> {
         }
     }
 
+    /// Those of several modes have a bar between them.
+    fn write_types(self, out: &mut CppWriter) {
+        let name = |ty| self.vocabulary.value_type(ty).name;
+        for (&set, ty) in self.type_sets().iter().zip(self.types()) {
+            put!(out, ':', name(ty));
+            if self.has_all_modes() && !set.is_uniform() {
+                let others = self.vocabulary.universe.sets[set].first_types().skip(1);
+                others.filter(|other| other.1 != ty).for_each(|other| put!(out, '|', name(other.1)));
+            }
+        }
+    }
+
+    fn write_types_for_coverage(self, out: &mut CppWriter) {
+        let name = |ty| self.vocabulary.value_type(ty).name;
+        if !self.has_all_modes() {
+            return self.types().for_each(|ty| put!(out, ":{ *:[", name(ty), "] }"));
+        }
+        for &set in self.type_sets() {
+            put!(out, ":{");
+            for &(mode, bits) in &self.vocabulary.universe.sets[set].entries {
+                if mode == HwModeId::DEFAULT {
+                    put!(out, " *")
+                } else {
+                    put!(out, " m", mode.0)
+                }
+                put!(out, ":[", bits.iter().next().map_or("", name), ']');
+            }
+            put!(out, " }");
+        }
+    }
+
     /// Writes the tree in the notation that LLVM's coverage tools read.
     pub fn write_for_coverage(self, out: &mut CppWriter) {
         let vocabulary = self.vocabulary;
@@ -389,7 +455,7 @@ impl<'a, 'r> NodeRef<'a, 'r> {
             Op::Leaf(id) => put!(out, vocabulary.records.record(id).name()),
             _ => put!(out, '(', self.operator_name()),
         }
-        self.types().for_each(|ty| put!(out, ":{ *:[", vocabulary.value_type(ty).name, "] }"));
+        self.write_types_for_coverage(out);
         for (index, child) in self.children().enumerate() {
             put!(out, if index == 0 { " " } else { ", " });
             child.write_for_coverage(out);

@@ -26,6 +26,7 @@ mod safety;
 mod scheduling;
 mod searchable;
 mod selection;
+mod selector_23;
 mod selector_corrections;
 mod selector_oracle;
 mod standalone;

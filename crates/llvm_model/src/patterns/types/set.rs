@@ -11,6 +11,9 @@ use crate::value_types::ValueTypeId;
 /// By ascending mode. The default mode's entry, if there is one, serves for the modes that have none.
 pub type Entries = Vec<(HwModeId, TypeBits)>;
 
+/// In place of a mode, for a pattern that has no copies.
+pub const ALL_MODES: HwModeId = HwModeId(u32::MAX);
+
 /// A set in a description's [`TypeSets`]. It carries what inference asks most often, so that needs no lookup.
 /// From the lowest bit: four flags, the lowest type of the first entry, the id and the meaning.
 #[doc(alias = "TypeSetByHwMode")]
@@ -101,6 +104,11 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// The lowest type of each entry that has one.
+    pub fn first_types(&self) -> impl Iterator<Item = (HwModeId, ValueTypeId)> {
+        self.entries.iter().filter_map(|&(mode, bits)| Some((mode, bits.iter().next()?)))
+    }
+
     pub fn in_mode(&self, mode: HwModeId) -> TypeBits {
         let entry = |mode| self.entries.iter().find(|entry| entry.0 == mode);
         entry(mode).or_else(|| entry(HwModeId::DEFAULT)).map_or_else(TypeBits::default, |entry| entry.1)
@@ -169,12 +177,17 @@ impl TypeSets {
         })
     }
 
+    /// With their ids.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &Contents)> {
+        self.contents.iter().map(|(id, contents)| (id as u32, contents))
+    }
+
     /// The same types in every mode.
     pub fn uniform(&self, bits: TypeBits) -> TypeSet {
         self.intern(vec![(HwModeId::DEFAULT, bits)], None)
     }
 
-    /// The lowest type in a mode; invalid if there is none.
+    /// The lowest type in a mode; invalid if there is none. For [`ALL_MODES`], in the first mode that has one.
     #[inline]
     pub fn first_in_mode(&self, set: TypeSet, mode: HwModeId) -> ValueTypeId {
         if set.is_uniform() {
@@ -185,7 +198,11 @@ impl TypeSets {
     }
 
     fn look_up_first(&self, set: TypeSet, mode: HwModeId) -> ValueTypeId {
-        self[set].in_mode(mode).iter().next().unwrap_or(ValueTypeId::INVALID)
+        let first = match mode {
+            ALL_MODES => self[set].first_types().next().map(|entry| entry.1),
+            _ => self[set].in_mode(mode).iter().next(),
+        };
+        first.unwrap_or(ValueTypeId::INVALID)
     }
 
     /// The set with these entries and the address space of `set`.

@@ -1,8 +1,13 @@
-//! Runs every path through a generated matcher table on an unknown DAG, with the opcodes' meanings in LLVM 22.
+//! Runs every path through a generated matcher table on an unknown DAG, with the meanings that LLVM gives its opcodes.
 //!
 //! A value of the DAG is known by its place: `n` is the matched node, and `n.1.0` the first operand of its second.
 
 use std::collections::{BTreeSet, HashMap};
+
+use llvm_release::Release;
+
+/// The number of a type for each hardware mode that is listed, in order. Mode 0 is the default.
+pub type Type = Vec<(u32, u64)>;
 
 /// What a path has tested or done: a place, and a statement about it.
 pub type Fact = (String, String);
@@ -16,9 +21,11 @@ pub struct Entry {
     /// Places that hold one value.
     pub same: Vec<(String, String)>,
     /// A place, a result's number and its type.
-    pub types: Vec<(String, usize, u64)>,
+    pub types: Vec<(String, usize, Type)>,
     /// The last instruction built, and whether it has a chain.
     pub built: (String, bool),
+    /// Those of the last instruction built.
+    pub built_types: Vec<Type>,
     /// The values that replace the matched node's.
     pub results: Vec<String>,
     pub is_morphed: bool,
@@ -35,6 +42,10 @@ pub struct Table<'t> {
     cases: HashMap<(&'t str, u64), &'t str>,
     /// The values of enumerators.
     numbers: &'t HashMap<String, u64>,
+    operand_lists: Option<Vec<u8>>,
+    /// What `getValueTypeForHwMode` gives.
+    types: HashMap<u64, Type>,
+    release: Release,
 }
 
 struct Cursor<'c, 't>(&'c Table<'t>, usize);
@@ -80,12 +91,46 @@ impl<'t> Cursor<'_, 't> {
     }
 
     /// The type that ends an opcode's name, or else follows it.
-    fn ty(&mut self, opcode: &str, width: Option<u64>) -> u64 {
-        match width.filter(|_| opcode.ends_with('I')) {
-            Some(width) => self.0.numbers[&format!("MVT::i{width}")],
-            None => self.unsigned(),
+    fn ty(&mut self, opcode: &str) -> Type {
+        let width = opcode.rsplit_once('I').and_then(|it| it.1.parse::<u64>().ok());
+        match width {
+            Some(width) => vec![(0, self.0.numbers[&format!("MVT::i{width}")])],
+            None if opcode.ends_with("ByHwMode0") => self.0.types[&0].clone(),
+            None if opcode.contains("ByHwMode") => self.0.types[&self.byte()].clone(),
+            None => vec![(0, self.unsigned())],
         }
     }
+
+    /// The slots of a new node's operands.
+    fn operands(&mut self) -> Vec<u64> {
+        let count = self.byte() as usize;
+        let Some(lists) = self.0.operand_lists.as_ref().filter(|_| count > 0) else {
+            return (0..count).map(|_| self.unsigned()).collect();
+        };
+        let numbers = lists[self.unsigned() as usize..].split_inclusive(|&byte| byte < 128).take(count);
+        numbers.map(|bytes| bytes.iter().rfold(0, |high, &byte| high << 7 | u64::from(byte & 127))).collect()
+    }
+}
+
+fn read_operand_lists(functions: &str) -> Option<Vec<u8>> {
+    let rows = functions.split_once("OperandLists[] = {")?.1.split_once("};")?.0.lines();
+    let words = rows.filter_map(|row| row.split_once("*/")).flat_map(|row| row.1.split_terminator(','));
+    Some(words.map(|word| word.trim().parse().unwrap()).collect())
+}
+
+fn read_types(functions: &str, numbers: &HashMap<String, u64>) -> HashMap<u64, Type> {
+    let function = functions.split("COLONCOLON getValueTypeForHwMode").nth(1).unwrap_or_default();
+    let case = |case: &str| {
+        let (number, body) = case.split_once(':').unwrap();
+        let choice = |line: &str| {
+            let (label, ty) = line.split_once(" return MVT::")?;
+            let mode =
+                label.trim().strip_prefix("case ").map_or(0, |it| it.trim_end_matches(':').parse().unwrap());
+            Some((mode, numbers[&format!("MVT::{}", ty.split_once(';')?.0)]))
+        };
+        (number.parse().unwrap(), body.lines().filter_map(choice).collect())
+    };
+    function.split("\n#endif\n\n").next().unwrap().split("\n  case ").skip(1).map(case).collect()
 }
 
 pub fn unqualified(name: &str) -> &str {
@@ -93,7 +138,7 @@ pub fn unqualified(name: &str) -> &str {
 }
 
 impl<'t> Table<'t> {
-    pub fn read(output: &'t str, numbers: &'t HashMap<String, u64>) -> Self {
+    pub fn read(output: &'t str, numbers: &'t HashMap<String, u64>, release: Release) -> Self {
         let (table, functions) = output.split_once("MatcherTable[] = {").unwrap().1.split_once("};").unwrap();
         let (mut bytes, mut patterns, mut cases) = (Vec::new(), HashMap::new(), HashMap::new());
         for line in table.lines() {
@@ -119,12 +164,14 @@ impl<'t> Table<'t> {
                 rest = case;
             }
         }
-        Table { bytes, patterns, cases, numbers }
+        let (operand_lists, types) = (read_operand_lists(functions), read_types(functions, numbers));
+        Table { bytes, patterns, cases, numbers, operand_lists, types, release }
     }
 
     pub fn for_each_entry(&self, visit: &mut dyn FnMut(&Entry)) {
         let end = self.run(0, Entry { place: "n".into(), ..Entry::default() }, visit);
-        assert_eq!(self.bytes[end..], ["0"], "the table goes on after its last entry");
+        let rest: &[&str] = if self.release.matcher_table_is_unterminated() { &[] } else { &["0"] };
+        assert_eq!(&self.bytes[end..], rest, "the table goes on after its last entry");
     }
 
     /// The defs that a case of a function is for.
@@ -143,7 +190,7 @@ impl<'t> Table<'t> {
                     let (mut arm, place) = (entry.clone(), entry.place.clone());
                     match opcode {
                         "SwitchOpcode" => _ = arm.facts.insert((place, format!("is {}", code.wide_word()))),
-                        "SwitchType" => arm.types.push((place, 0, code.unsigned())),
+                        "SwitchType" => arm.types.push((place, 0, code.ty(opcode))),
                         _ => {}
                     }
                     let end = self.run(code.1, arm, visit);
@@ -163,7 +210,7 @@ impl<'t> Table<'t> {
 
     fn step(&self, opcode: &str, code: &mut Cursor, entry: &mut Entry) {
         // Short forms have their arguments in their names: `CheckChild1TypeI32`.
-        let name = opcode.replace(|c: char| c.is_ascii_digit(), "");
+        let name = opcode.replace(|c: char| c.is_ascii_digit(), "").replace("ByHwMode", "");
         let mut in_name = opcode.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse::<u64>().ok());
         let mut argument = |code: &mut Cursor| in_name.next().unwrap_or_else(|| code.byte());
         let (name, place) = match name.split_once("Child").filter(|_| !name.starts_with("Move")) {
@@ -193,8 +240,8 @@ impl<'t> Table<'t> {
                 note(&place, if name == "CheckAndImm" { "is ISD::AND" } else { "is ISD::OR" }.into());
                 note(&format!("{place}.1"), format!("equals {}", code.unsigned() as i64));
             }
-            "CheckType" | "CheckTypeI" => entry.types.push((place, 0, code.ty(&name, in_name.next()))),
-            "CheckTypeRes" => entry.types.push((place, code.byte() as usize, code.unsigned())),
+            "CheckType" | "CheckTypeI" => entry.types.push((place, 0, code.ty(opcode))),
+            "CheckTypeRes" => entry.types.push((place, code.byte() as usize, code.ty(opcode))),
             "CheckPatternPredicate" | "CheckPatternPredicateTwoByte" => {
                 let is_wide = name.ends_with("Byte");
                 let number = if is_wide { code.wide_word().parse().unwrap() } else { argument(code) };
@@ -219,12 +266,17 @@ impl<'t> Table<'t> {
                 entry.slots.extend((0..count.parse().unwrap()).map(|at: u32| format!("{def}({input})#{at}")));
             }
             "EmitInteger" | "EmitIntegerI" => {
-                code.ty(&name, in_name.next());
+                code.ty(opcode);
                 entry.slots.push(code.signed().to_string());
             }
             "EmitRegister" | "EmitRegisterI" => {
-                code.ty(&name, in_name.next());
-                let register = if opcode == "EmitRegister2" { code.wide_word() } else { code.word() };
+                code.ty(opcode);
+                let register = if matches!(opcode, "EmitRegister2" | "EmitRegisterByHwMode2") {
+                    code.wide_word()
+                } else {
+                    code.word()
+                };
+                let register = if register == "MCRegister::NoRegister" { "0" } else { register };
                 entry.slots.push(format!("%{}", unqualified(register)));
             }
             "EmitConvertToTarget" => entry.slots.push(format!("target({})", slot(argument(code)))),
@@ -245,8 +297,8 @@ impl<'t> Table<'t> {
                 let form = name.strip_prefix("EmitNode").or(name.strip_prefix("MorphNodeTo")).expect(opcode);
                 let instruction = unqualified(code.wide_word());
                 let flags = if form.is_empty() { code.word() } else { form };
-                let types: Vec<u64> = (0..argument(code)).map(|_| code.unsigned()).collect();
-                let mut operands: Vec<String> = (0..code.byte()).map(|_| slot(code.unsigned())).collect();
+                let types: Vec<Type> = (0..argument(code)).map(|_| code.ty(opcode)).collect();
+                let mut operands: Vec<String> = code.operands().into_iter().map(slot).collect();
                 let has_chain = flags.contains("Chain");
                 if let Some((_, fixed)) = flags.split_once("Variadic") {
                     operands
@@ -254,7 +306,8 @@ impl<'t> Table<'t> {
                 }
                 let node = format!("{instruction}({})", operands.join(", "));
                 let ends = ["MVT::Other", "MVT::Glue"].map(|name| self.numbers.get(name));
-                let count = types.iter().take_while(|ty| !ends.contains(&Some(ty))).count();
+                let count = types.iter().take_while(|ty| !ends.contains(&Some(&ty[0].1))).count();
+                entry.built_types = types;
                 entry.results = (0..count).map(|at| format!("{node}#{at}")).collect();
                 entry.slots.extend(entry.results.clone());
                 (entry.built, entry.is_morphed) = ((node, has_chain), name.starts_with("Morph"));

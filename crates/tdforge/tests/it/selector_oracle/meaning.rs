@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use llvm_model::patterns::{LeafKind, NodeRef, Op, Pattern, Patterns, Scope};
+use llvm_model::patterns::{LeafKind, ModalTypes, NodeRef, Op, Pattern, Patterns, Scope};
 use llvm_model::{Models, NodeProperties};
 use td_records::Record;
 
-use super::interpreter::{Entry, Fact};
+use super::interpreter::{Entry, Fact, Type};
 
 pub struct Meaning<'a, 'r> {
     models: &'a Models<'r>,
     patterns: &'a Patterns<'r>,
+    types: &'a ModalTypes,
     pattern: &'a Pattern<'r>,
     entry: &'a Entry,
     nodes: HashMap<String, NodeRef<'a, 'r>>,
@@ -38,16 +39,37 @@ fn has_chain(node: NodeRef) -> bool {
 
 impl<'a, 'r> Meaning<'a, 'r> {
     /// How an entry departs from a pattern, if it does.
-    pub fn compare(models: &'a Models<'r>, pattern: &'a Pattern<'r>, entry: &'a Entry) -> Result<(), String> {
-        let patterns = models.patterns().unwrap();
+    pub fn compare(
+        models: &'a Models<'r>,
+        patterns: &'a Patterns<'r>,
+        types: &'a ModalTypes,
+        pattern: &'a Pattern<'r>,
+        entry: &'a Entry,
+    ) -> Result<(), String> {
         let (nodes, names, arguments, computed, facts, same) = Default::default();
-        let mut meaning =
-            Meaning { models, patterns, pattern, entry, nodes, names, arguments, computed, facts, same };
+        let mut meaning = Meaning {
+            models,
+            patterns,
+            types,
+            pattern,
+            entry,
+            nodes,
+            names,
+            arguments,
+            computed,
+            facts,
+            same,
+        };
         meaning.read(patterns.source(pattern), "n");
         let condition = &patterns.condition(pattern).code;
         meaning.facts.extend((!condition.is_empty()).then(|| ("n".into(), format!("requires {condition}"))));
         meaning.compare_tests()?;
         meaning.compare_results()
+    }
+
+    fn type_of(&self, node: NodeRef, result: usize) -> Type {
+        let by_mode = self.types.by_mode(self.types.of(node, result));
+        by_mode.entries().iter().map(|&(mode, ty)| (mode.0, ty.0.into())).collect()
     }
 
     fn note(&mut self, place: &str, fact: String) {
@@ -99,10 +121,13 @@ impl<'a, 'r> Meaning<'a, 'r> {
             }
         } else if let Some(value) = node.int() {
             // The selector compares with the constant's signed value. Narrow literals are a stated limit.
-            let width = self.patterns.vocabulary().value_type(node.ty()).size;
-            let is_high = (9..64).contains(&width) && value >> (width - 1) == 1;
-            let value = i128::from(value) - if is_high { 1 << width } else { 0 };
-            self.note(place, format!("equals {value}"));
+            // It has to be right in every mode that the entry serves.
+            for &(_, ty) in self.types.by_mode(self.types.of(node, 0)).entries() {
+                let width = self.patterns.vocabulary().value_type(ty).size;
+                let is_high = (9..64).contains(&width) && value >> (width - 1) == 1;
+                let value = i128::from(value) - if is_high { 1 << width } else { 0 };
+                self.note(place, format!("equals {value}"));
+            }
         } else if let Some(leaf) = node.leaf() {
             let builds = self.patterns.result(self.pattern).instruction().is_some();
             match leaf.kind {
@@ -149,12 +174,7 @@ impl<'a, 'r> Meaning<'a, 'r> {
             return Err(format!("the entry lacks {lacks:?} and adds {adds:?}"));
         }
         for (place, result, ty) in &entry.types {
-            if self
-                .nodes
-                .get(place)
-                .and_then(|node| node.types().nth(*result))
-                .is_none_or(|its| u64::from(its.0) != *ty)
-            {
+            if self.nodes.get(place).is_none_or(|&node| self.type_of(node, *result) != *ty) {
                 return Err(format!("the entry wants another type for result {result} of {place}"));
             }
         }
@@ -169,6 +189,10 @@ impl<'a, 'r> Meaning<'a, 'r> {
             let node = self.instruction(result);
             if node != entry.built.0 {
                 return Err(format!("the entry builds {}, not {node}", entry.built.0));
+            } else if (0..result.type_count())
+                .any(|at| entry.built_types.get(at) != Some(&self.type_of(result, at)))
+            {
+                return Err(format!("the entry gives {node} other types"));
             } else if !entry.built.1
                 && self.nodes.values().any(|&node| has_chain(node) && node.complex().is_some())
             {
@@ -207,6 +231,9 @@ impl<'a, 'r> Meaning<'a, 'r> {
             (Op::Instruction(_), _) => format!("{}#0", self.instruction(node)),
             (Op::Transform(_), _) => {
                 format!("{}({})", node.operator_name(), self.values(node.child(0).unwrap())[0])
+            }
+            (Op::Int(value), _) if self.models.release().selector_extends_new_constants() => {
+                value.to_string()
             }
             (Op::Int(value), _) => match self.patterns.vocabulary().value_type(node.ty()).size {
                 width @ 1..64 => (value << (64 - width) >> (64 - width)).to_string(),

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use llvm_model::Models;
+use llvm_model::patterns::ModalTypes;
+use llvm_release::{Evidence, Release, evidence_in};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use td_source::{FileSystem, Found};
@@ -18,6 +20,7 @@ use meaning::Meaning;
 struct Description {
     main: PathBuf,
     include_path: Vec<PathBuf>,
+    release: Release,
 }
 
 impl FileSystem for Description {
@@ -31,7 +34,7 @@ impl FileSystem for Description {
 impl Description {
     fn selector(&self, flags: &str) -> String {
         let folder = Folder::new();
-        let mut command = folder.command(&format!("-gen-dag-isel {flags}"));
+        let mut command = folder.command(&format!("-gen-dag-isel --llvm={} {flags}", self.release.major()));
         command
             .args(self.include_path.iter().map(|folder| format!("-I{}", folder.display())))
             .arg(&self.main);
@@ -44,10 +47,10 @@ impl Description {
             let main =
                 Found { path: self.main.display().to_string(), bytes: std::fs::read(&self.main).unwrap() };
             let evaluated = td_eval::evaluate(
-                td_eval::Input { dialect: Default::default(), main, defines: &[], files: self },
+                td_eval::Input { dialect: driver::dialect(self.release), main, defines: &[], files: self },
                 Default::default(),
             );
-            judge(&Models::new(&evaluated.records, self, llvm_release::Release::DEFAULT), selector)
+            judge(&Models::new(&evaluated.records, self, self.release), selector)
         };
         let thread = std::thread::Builder::new().stack_size(td_eval::STACK_BYTES);
         std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
@@ -71,18 +74,26 @@ fn enumerators(models: &Models) -> HashMap<String, u64> {
 }
 
 fn judge(models: &Models, selector: &str) -> (usize, Vec<String>) {
-    let (patterns, numbers) = (models.patterns().unwrap(), enumerators(models));
+    let (release, numbers) = (models.release(), enumerators(models));
+    let patterns = if release.selector_looks_up_types_by_mode() {
+        models.patterns_for_all_modes()
+    } else {
+        models.patterns()
+    };
+    let patterns = patterns.unwrap();
+    let types = ModalTypes::new(patterns.vocabulary());
     let mut by_text = HashMap::<String, Vec<_>>::new();
     for pattern in patterns.all() {
         let text = format!("{} => {}", patterns.source(pattern), patterns.result(pattern));
         by_text.entry(text).or_default().push(pattern);
     }
     let (mut count, mut faults) = (0, Vec::new());
-    Table::read(selector, &numbers).for_each_entry(&mut |entry| {
+    Table::read(selector, &numbers, release).for_each_entry(&mut |entry| {
         count += 1;
         // Patterns that read alike may differ in their conditions.
         let alike = by_text[&entry.pattern].iter();
-        let departures = alike.map(|pattern| Meaning::compare(models, pattern, entry).err());
+        let departures =
+            alike.map(|pattern| Meaning::compare(models, patterns, &types, pattern, entry).err());
         if let Some(departures) = departures.collect::<Option<Vec<String>>>() {
             faults.push(format!(
                 "{}\n  {}",
@@ -110,6 +121,18 @@ def Fetch : ComplexPattern<i32, 1, "fetch"> { let Properties = [SDNPHasChain]; }
 def LIST : WrenInst<0x70, (outs GPR:$d), (ins variable_ops), "list">;
 def TWO : WrenInst<0x71, (outs GPR:$d, GPR:$e), (ins GPR:$a), "two">;
 def FLAGS : WrenInst<0x72, (outs GPR:$d), (ins GPR:$a), "flags"> { let Defs = [R15]; }
+"#;
+
+/// The same nodes on values whose type depends on the hardware mode.
+const WORDS: &str = r#"
+def Wide : HwMode<[HasWide]>;
+def Word : ValueTypeByHwMode<[DefaultMode, Wide], [i32, i64]>;
+def Half : ValueTypeByHwMode<[DefaultMode, Wide], [i16, i32]>;
+def Words : RegisterClass<"Wren", [Word], 32, (add R3, R4)> { let Size = 32; }
+def Halves : RegisterClass<"Wren", [Half], 32, (add R5, R6)> { let Size = 32; }
+def mixed : SDNode<"WrenISD::MIXED", SDTypeProfile<1, 2>>;
+def WORD : WrenInst<0x73, (outs Words:$d), (ins variable_ops), "word">;
+def HALF : WrenInst<0x74, (outs Halves:$d), (ins variable_ops), "half">;
 "#;
 
 /// Writes random patterns.
@@ -163,11 +186,19 @@ impl Author {
         }
         format!("def : Pat<(i32 {source}), (LIST {})>;\n", operands.join(", "))
     }
+
+    fn pattern_by_mode(&mut self) -> String {
+        let kinds = [("i32", "LIST"), ("Word", "WORD"), ("Half", "HALF")];
+        let [(root, outer), (a, inner), (b, _)] = [(); 3].map(|()| kinds[self.roll(3)]);
+        let second = ["$b", "7", "0x8000"][self.roll(3)];
+        let source = format!("({root} (mixed {a}:$a, ({b} {})))", second.replace('$', &format!("{b}:$")));
+        format!("def : Pat<{source}, ({outer} ({inner} $a, ({a} zero_reg)), ({b} {second}))>;\n")
+    }
 }
 
-fn wren_with(folder: &Folder, patterns: &str) -> Description {
+fn wren_with(folder: &Folder, release: Release, patterns: &str) -> Description {
     folder.write("test.td", format!("{VOCABULARY}{patterns}"));
-    Description { main: folder.path("test.td"), include_path: vec![examples()] }
+    Description { main: folder.path("test.td"), include_path: vec![examples()], release }
 }
 
 proptest! {
@@ -183,9 +214,12 @@ proptest! {
     fn each_entry_builds_its_result_from_the_operands_it_names(
         dice in prop::collection::vec(any::<u8>(), 2000),
         covers: bool,
+        release in prop::sample::select(&Release::ALL[..]),
     ) {
         let (folder, mut author) = (Folder::new(), Author { dice: dice.into_iter(), operands: Vec::new() });
-        let description = wren_with(&folder, &(0..60).map(|_| author.pattern()).collect::<String>());
+        let mut patterns: String = (0..20).map(|_| author.pattern_by_mode()).collect();
+        patterns.extend((0..60).map(|_| author.pattern()));
+        let description = wren_with(&folder, release, &format!("{WORDS}{patterns}"));
         let selector = description.selector(if covers { "-instrument-coverage" } else { "" });
         let (count, faults) = description.judge(&selector);
         assert!(count > 60 && faults.is_empty(), "of {count} entries:\n{}", faults.join("\n"));
@@ -195,7 +229,8 @@ proptest! {
 #[test]
 fn the_oracle_notices_shifted_operands() {
     let folder = Folder::new();
-    let description = wren_with(&folder, "def : Pat<(plain (glued GPR:$a, 1), GPR:$b), (LIST $a, $b)>;");
+    let description =
+        wren_with(&folder, Release::Llvm22, "def : Pat<(plain (glued GPR:$a, 1), GPR:$b), (LIST $a, $b)>;");
     let selector = description.selector("");
     assert_eq!(description.judge(&selector).1, [""; 0]);
     let shifted = selector.replace("Wren::LIST), MVT::i32, 2, 1,2,", "Wren::LIST), MVT::i32, 2, 0,1,");
@@ -204,12 +239,28 @@ fn the_oracle_notices_shifted_operands() {
     );
 }
 
+#[test]
+fn the_oracle_notices_a_wrong_type_in_one_mode() {
+    let folder = Folder::new();
+    let pattern = "def : Pat<(Word (mixed Half:$a, i32:$b)), (WORD $a, $b)>;";
+    let description = wren_with(&folder, Release::Llvm23, &format!("{WORDS}{pattern}"));
+    let selector = description.selector("");
+    assert_eq!(description.judge(&selector).1, [""; 0]);
+    let narrowed = selector.replace("case 1: return MVT::i64;", "case 1: return MVT::i32;");
+    assert!(description.judge(&narrowed).1.concat().ends_with("wants another type for result 0 of n"));
+}
+
 /// `LLVM_SOURCE=path/to/llvm-project/llvm cargo test --test it every_target -- --ignored --nocapture`
 #[test]
 #[ignore = "needs LLVM's descriptions"]
 fn every_target_of_llvm() {
     let llvm = Path::new(&std::env::var_os("LLVM_SOURCE").expect("set LLVM_SOURCE")).canonicalize().unwrap();
     let (targets, mut judged, mut faulty) = (llvm.join("lib/Target"), 0, Vec::new());
+    let path = llvm.join("include/llvm/Target/Target.td");
+    let text = std::fs::read_to_string(&path).unwrap();
+    let Some(Evidence::Of(release)) = evidence_in(&path, |mark| text.contains(mark)) else {
+        panic!("{} is of no release that is served", path.display())
+    };
     let folders =
         std::fs::read_dir(&targets).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut mains: Vec<PathBuf> = folders.map(|name| targets.join(&name).join(name + ".td")).collect();
@@ -219,7 +270,7 @@ fn every_target_of_llvm() {
     mains.sort();
     for main in mains {
         let include_path = vec![main.parent().unwrap().into(), llvm.join("include"), targets.clone()];
-        let description = Description { main, include_path };
+        let description = Description { main, include_path, release };
         let (count, mut faults) = description.judge(&description.selector(""));
         // Its custom inserter needs the whole address in place of the base.
         faults.retain(|fault| !fault.contains("=> (ST_F16 "));
