@@ -20,6 +20,8 @@ pub struct Entry {
     pub facts: BTreeSet<Fact>,
     /// Places that hold one value.
     pub same: Vec<(String, String)>,
+    /// Places of constants that are tested as masks, in the width of their type.
+    pub masks: Vec<String>,
     /// A place, a result's number and its type.
     pub types: Vec<(String, usize, Type)>,
     /// The last instruction built, and whether it has a chain.
@@ -239,6 +241,7 @@ impl<'t> Table<'t> {
             "CheckAndImm" | "CheckOrImm" => {
                 note(&place, if name == "CheckAndImm" { "is ISD::AND" } else { "is ISD::OR" }.into());
                 note(&format!("{place}.1"), format!("equals {}", code.unsigned() as i64));
+                entry.masks.push(format!("{place}.1"));
             }
             "CheckType" | "CheckTypeI" => entry.types.push((place, 0, code.ty(opcode))),
             "CheckTypeRes" => entry.types.push((place, code.byte() as usize, code.ty(opcode))),

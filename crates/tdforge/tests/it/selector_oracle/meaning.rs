@@ -119,6 +119,8 @@ impl<'a, 'r> Meaning<'a, 'r> {
             for (at, child) in (usize::from(has_chain(node))..).zip(node.children()) {
                 self.read(child, &format!("{place}.{at}"));
             }
+        } else if let Some(value) = node.int().filter(|_| self.entry.masks.iter().any(|it| it == place)) {
+            self.note(place, format!("equals {value}"));
         } else if let Some(value) = node.int() {
             // The selector compares with the constant's signed value. Narrow literals are a stated limit.
             // It has to be right in every mode that the entry serves.

@@ -240,6 +240,13 @@ fn the_oracle_notices_shifted_operands() {
 }
 
 #[test]
+fn the_oracle_reads_a_mask_without_a_sign() {
+    let folder = Folder::new();
+    let description = wren_with(&folder, Release::Llvm22, "def : Pat<(and GPR:$a, 0xffff0000), (LIST $a)>;");
+    assert_eq!(description.judge(&description.selector("")).1, [""; 0]);
+}
+
+#[test]
 fn the_oracle_notices_a_wrong_type_in_one_mode() {
     let folder = Folder::new();
     let pattern = "def : Pat<(Word (mixed Half:$a, i32:$b)), (WORD $a, $b)>;";
