@@ -15,6 +15,7 @@ mod language_corrections;
 mod limits;
 mod machine_code;
 mod machine_corrections;
+mod machine_releases;
 mod manual;
 mod match_table;
 mod patterns;
