@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tries tdforge as LLVM_TABLEGEN in a real LLVM 22 build with every target.
+# Tries tdforge as LLVM_TABLEGEN in a real LLVM build with every target.
 #
 #   tools/real-build.sh LLVM_PROJECT WORK_DIR [REFERENCE_LLVM_TBLGEN]
 #

@@ -33,7 +33,7 @@ impl Release {
     pub fn reference_version(self) -> &'static str {
         match self {
             Release::Llvm22 => "22.1.8",
-            Release::Llvm23 => "23.1.1",
+            Release::Llvm23 => "23.1.4",
         }
     }
 }

@@ -56,7 +56,7 @@ impl<'r> RegisterByHwMode<'r> {
     }
 }
 
-/// Whether a class has a register in every mode that matters. Either of the two may differ by mode.
+/// Whether a class has a register in every mode in which both exist, and there is such a mode.
 #[doc(alias = "regClassContainsReg")]
 pub fn class_contains<'r>(
     class: Record<'r>,
@@ -69,12 +69,10 @@ pub fn class_contains<'r>(
         false => ByHwMode::uniform(models.registers()?.require(register, user)?),
     };
     let classes = classes_by_mode(class, user, models)?;
-    let holds =
-        |mode| classes.get(mode).zip(registers.get(mode)).is_some_and(|(class, &id)| class.contains(id));
-    Ok(match class.is_a("RegClassByHwMode") {
-        true => classes.entries().iter().all(|entry| holds(entry.0)),
-        false => registers.entries().iter().all(|entry| holds(entry.0)),
-    })
+    let modes =
+        classes.entries().iter().map(|entry| entry.0).chain(registers.entries().iter().map(|entry| entry.0));
+    let mut pairs = modes.filter_map(|mode| classes.get(mode).zip(registers.get(mode))).peekable();
+    Ok(pairs.peek().is_some() && pairs.all(|(class, &id)| class.contains(id)))
 }
 
 fn classes_by_mode<'a, 'r>(

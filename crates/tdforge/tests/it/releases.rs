@@ -77,7 +77,7 @@ fn only_listings_and_questions_work_on_a_release_that_is_not_served() {
     let old = Folder::with("include \"llvm/IR/Intrinsics.td\"");
     old.write("llvm/IR/Intrinsics.td", LLVM_HEADER);
     assert!(old.run("-gen-intrinsic-impl test.td").errors().contains("shows LLVM 21 or older"));
-    assert!(old.run("--version").output().contains("22.1.8 and 23.1.1"));
+    assert!(old.run("--version").output().contains("22.1.8 and 23.1.4"));
 }
 
 #[test]
