@@ -63,7 +63,7 @@ impl Wanted {
                 Some(Ordering::Equal)
             }
             (Some(number), Some(wanted)) => Some(number.cmp(wanted)),
-            _ if self.text == "?" && !value.as_str().is_some_and(|text| text == "?") => {
+            _ if self.text == "?" && value.as_str() != Some("?") => {
                 (value.is_unset() || value.as_bits().is_some_and(Bits::all_unset)).then_some(Ordering::Equal)
             }
             _ if value.is_unset() => None,
