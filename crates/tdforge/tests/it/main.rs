@@ -1,6 +1,7 @@
 //! Tests of the binary, one module for each area. `UPDATE_EXPECT=1` rewrites the snapshots.
 
 mod assembly;
+mod assembly_23;
 mod cache;
 mod combiner;
 mod compiled;
@@ -31,6 +32,7 @@ mod selector_23;
 mod selector_corrections;
 mod selector_oracle;
 mod standalone;
+mod standalone_23;
 mod verify;
 mod wren;
 mod x86;

@@ -18,11 +18,17 @@ fn omitted_operands_get_defaults_and_surplus_ones_are_refused() {
         ("llvm/Support/Format.h".into(), String::new()),
     ];
     let mut calls = String::new();
-    for (first, near) in [(1, 0), (0, 0), (1, 1), (0, 1)] {
+    for (release, first, near) in itertools::iproduct!([22, 23], [0, 1], [0, 1]) {
         let settings = format!("HasMnemonicFirst = {first}, ReportMultipleNearMisses = {near}");
-        let code =
-            bare_with("-gen-asm-matcher", "T", "", &settings, &[OPTIONAL, DESCRIPTION].concat()).output();
-        let name = format!("matcher{first}{near}");
+        let code = bare_with(
+            &format!("-gen-asm-matcher --llvm={release}"),
+            "T",
+            "",
+            &settings,
+            &[OPTIONAL, DESCRIPTION].concat(),
+        )
+        .output();
+        let name = format!("matcher{release}{first}{near}");
         program += &format!(
             r#"namespace {name} {{
                  struct TAsmParser : MCTargetAsmParser {{
@@ -40,5 +46,5 @@ fn omitted_operands_get_defaults_and_surplus_ones_are_refused() {
     let files: Vec<_> = files.iter().map(|(name, code)| (&**name, &**code)).collect();
     // The registers are 1 and 2, the written numbers 5 and 50, and their defaults 0 and 99.
     let wanted = "5,1,50,2, 0,1,50,2, 5,1,99,2, 0,1,99,2, refused refused refused \n";
-    assert_eq!(run_cpp(&format!("{program} int main() {{ {calls} }}"), &files), wanted.repeat(4));
+    assert_eq!(run_cpp(&format!("{program} int main() {{ {calls} }}"), &files), wanted.repeat(8));
 }

@@ -53,7 +53,10 @@ struct NearMissInfo {
   static NearMissInfo getMissedFeature(FeatureBitset) { return {}; }
   static NearMissInfo getMissedPredicate(unsigned) { return {}; }
 };
-template <class Item> using SmallVectorImpl = std::vector<Item>;
+template <class Item> struct SmallVectorImpl : std::vector<Item> {
+  void append(const SmallVectorImpl &More) { this->insert(this->end(), More.begin(), More.end()); }
+};
+template <class Item, unsigned> using SmallVector = SmallVectorImpl<Item>;
 
 struct MCTargetAsmParser {
   enum {
