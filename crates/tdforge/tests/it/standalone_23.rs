@@ -75,8 +75,9 @@ const BIRDS: &str = r#"include "prelude/Tables.td"
 #[test]
 fn a_narrow_key_is_the_position_in_its_table() {
     let table = |more: &str| run_23("-gen-searchable-tables", BIRDS, more);
-    expect_test::expect![].assert_eq(&table("def All : Birds;").output());
-    fails(table(r#"def All : Birds; def Zebra : Bird<2, "finch">;"#), 2, "both have the key 2");
+    let rows = r#"All[] = { { 0x0, 1 /* "owl" */ }, { 0x0, {} }, { 0x2, 5 /* "wren" */ }, { 0x0, {} }, };"#;
+    writes(table("def All : Birds;"), &[rows, "return Entry->Code == Code ? Entry : nullptr;"]);
+    fails(table(r#"def All : Birds; def Zebra : Bird<2, "finch">;"#), 1, "both have the key 2");
     let sorted = r#"def All : Birds { let DisallowSparseTable = 1; } def Zebra : Bird<2, "finch">;"#;
     writes(table(sorted), &["std::lower_bound"]);
 }

@@ -18,7 +18,7 @@ fn omitted_operands_get_defaults_and_surplus_ones_are_refused() {
         ("llvm/Support/Format.h".into(), String::new()),
     ];
     let mut calls = String::new();
-    for (release, first, near) in itertools::iproduct!([22, 23], [0, 1], [0, 1]) {
+    for (release, first, near) in (0..8).map(|bits| (22 + bits / 4, bits / 2 % 2, bits % 2)) {
         let settings = format!("HasMnemonicFirst = {first}, ReportMultipleNearMisses = {near}");
         let code = bare_with(
             &format!("-gen-asm-matcher --llvm={release}"),
