@@ -76,6 +76,7 @@ impl Scratch {
             self.forest.clear();
             self.stack.clear();
             self.solver.is_tolerant = false;
+            self.solver.met_unlisted_mode = false;
             match work(&mut Session {
                 vocabulary,
                 sources,

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::forest::{FragmentId, NodeId};
+use super::modes::DEFAULT_ONLY;
 use super::types::{Rule, RuleCache, TypeSet, Universe};
 
 /// In place of a slot: the step's constant.
@@ -69,8 +70,16 @@ pub(super) struct Solver {
     cache: RuleCache,
     /// Lets a set become empty. A fragment may hold types that the target lacks, so long as nothing uses it.
     pub is_tolerant: bool,
+    /// Set when a rule asks a set without a default about a mode that it does not list.
+    pub met_unlisted_mode: bool,
     /// What last narrowed each slot. It is kept only while a pattern that failed is read again.
     pub origins: Option<FxHashMap<u32, Origin>>,
+}
+
+/// Whether a set without a default has gained an entry.
+fn lists_new_mode(universe: &Universe, before: TypeSet, after: TypeSet) -> bool {
+    let listed = universe.sets[before].listed_modes;
+    listed & DEFAULT_ONLY == 0 && listed != universe.sets[after].listed_modes
 }
 
 impl Solver {
@@ -95,6 +104,9 @@ impl Solver {
                 if !before.is(after) && slot != CONSTANT {
                     types[slot as usize] = after;
                     changed = true;
+                    self.met_unlisted_mode |= !before.is_unknown()
+                        && !before.is_uniform()
+                        && lists_new_mode(universe, before, after);
                     self.record(step, slot, before, after);
                 }
             }

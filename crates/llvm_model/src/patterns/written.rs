@@ -260,8 +260,12 @@ impl<'a, 'r> Reader<'a, 'r> {
             });
         }
         batch.warnings.extend(paired.warnings);
-        if !session.corrections.is_empty() {
-            batch.corrections.insert(record.id(), session.corrections.clone());
+        let mut corrections = session.corrections.clone();
+        if session.scratch.solver.met_unlisted_mode {
+            corrections.push(Diagnostic::correction("type-of-unlisted-mode", record.span()));
+        }
+        if !corrections.is_empty() {
+            batch.corrections.insert(record.id(), corrections);
         }
         batch.scopes.extend((session.scopes > 0).then_some((record.id(), session.scopes)));
         Ok(())

@@ -98,6 +98,16 @@ fn a_result_without_a_type_in_one_mode_keeps_the_pattern_from_it() {
 }
 
 #[test]
+fn a_type_has_no_value_in_a_mode_that_it_does_not_list() {
+    let pattern = "class SDTCisSameNumEltsAs<int a, int b> : SDTypeConstraint<a> { int OtherOperandNum = b; } \
+        def shift : SDNode<\"WrenISD::SHIFT\", SDTypeProfile<1, 1, [SDTCisSameNumEltsAs<0, 1>]>>; \
+        def : Pat<(i32 (shift Long:$a)), (LIST $a)>;";
+    let output = compact(DAG, pattern);
+    assert!(output.contains("switch(HwMode){default:returnMVT();case1:returnMVT::i64;"), "{output}");
+    assert_eq!(listed(pattern), ["type-of-unlisted-mode at 3"]);
+}
+
+#[test]
 fn coverage_lists_the_types_of_each_mode() {
     let output =
         generated(&format!("{DAG} -instrument-coverage"), "def : Pat<(Word (op i32:$a)), (WORD $a)>;");
