@@ -90,7 +90,9 @@ fn expand_response_files(arguments: Vec<String>) -> Result<(VecDeque<String>, Ve
     const MAX_FILES: usize = 1000;
     let (mut pending, mut expanded, mut files) = (VecDeque::from(arguments), VecDeque::new(), Vec::new());
     while let Some(argument) = pending.pop_front() {
-        let Some(path) = argument.strip_prefix('@') else {
+        // As in llvm-tblgen, an argument that names no such file stands for itself, as in `-I @scope/include`.
+        let exists = |path: &&str| *path == "-" || to_path(path).try_exists().unwrap_or(true);
+        let Some(path) = argument.strip_prefix('@').filter(exists) else {
             expanded.push_back(argument);
             continue;
         };
@@ -123,6 +125,13 @@ fn unknown_flag(argument: &str, name: &str) -> Error {
     Error::unplaced(format!("there is no flag `{argument}`; {hint}"))
 }
 
+fn number(text: &str) -> Option<u32> {
+    let prefixes = [("0x", 16), ("0X", 16), ("0b", 2), ("0B", 2), ("0o", 8), ("0", 8)];
+    let prefixed = |(prefix, radix)| Some((text.strip_prefix(prefix).filter(|_| text != "0")?, radix));
+    let (digits, radix) = prefixes.into_iter().find_map(prefixed).unwrap_or((text, 10));
+    u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
+}
+
 /// The value of a flag, in one spelling for each meaning.
 fn checked_value(
     name: &str,
@@ -138,7 +147,10 @@ fn checked_value(
     };
     let wanted = match kind {
         OptionKind::Switch(_) => "`true` or `false`".into(),
-        OptionKind::Number if value.parse::<u32>().is_err() => "a number".into(),
+        OptionKind::Number => match number(&value) {
+            Some(number) => return Ok(number.to_string()),
+            None => "a number".into(),
+        },
         OptionKind::Choice(choices) if !choices.contains(&&*value) => {
             format!("one of {}", choices.join(", "))
         }
@@ -193,6 +205,11 @@ pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result
             let kind = kind_of(name).ok_or_else(|| unknown_flag(&argument, name))?;
             call.set(name, checked_value(name, kind, attached, &mut rest)?);
         }
+    }
+    if let Some(path) =
+        inputs.iter().filter(|its| !to_path(its).exists()).find_map(|its| its.strip_prefix('@'))
+    {
+        return Err(Error::unplaced(format!("cannot read `{path}`: there is no such response file")));
     }
     call.description.input = match &inputs[..] {
         [] => "-".into(),

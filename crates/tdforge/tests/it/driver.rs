@@ -25,6 +25,44 @@ fn flags_take_every_spelling() {
 }
 
 #[test]
+fn an_argument_that_names_no_response_file_stands_for_itself() {
+    let folder = Folder::new();
+    folder.write("@main.td", "include \"parts.td\"");
+    folder.write("@scope/parts.td", PARTS);
+    folder.run("-print-enums -class=Part -I @scope @main.td -o @out").output();
+    assert_eq!(folder.read("@out"), "P9, P10, \n");
+    assert!(folder.run("@flags @main.td").errors().contains("`flags`: there is no such response file"));
+}
+
+#[test]
+fn a_response_file_is_quoted_as_in_a_shell() {
+    let folder = Folder::with(PARTS);
+    for (quoted, name) in
+        [(r#""a \"b\"""#, r#"a "b""#), (r"'it'\''s'", "it's"), (r"c\ d", "c d"), (r"'e\f'", r"e\f")]
+    {
+        folder.write("flags", format!("test.td # the input\n-o {quoted}"));
+        if cfg!(unix) {
+            folder.run("@flags").output();
+            assert!(folder.path(name).exists(), "{name}");
+        }
+    }
+    folder.write("flags", "test.td -o 'open");
+    assert!(folder.run("@flags").errors().contains("a quote in `flags` is not closed"));
+}
+
+#[test]
+fn a_number_may_have_a_radix() {
+    let folder = Folder::with(PARTS);
+    let release = |number: &str| folder.run(&format!("-gen-attrs --llvm={number} test.td")).errors();
+    for number in ["0x11", "0X11", "0b10001", "0o21", "021"] {
+        assert_eq!(release(number), release("17"));
+    }
+    for number in ["0x", "08", "+1", "0x+1", "-1", "0x100000000"] {
+        assert!(release(number).contains("takes a number"), "{number}");
+    }
+}
+
+#[test]
 fn standard_input_is_the_default() {
     let folder = Folder::with(PARTS);
     let input = std::fs::File::open(folder.path("test.td")).unwrap();
