@@ -31,15 +31,19 @@ self_cell::self_cell! {
     }
 }
 
+fn usual_settings() -> Settings {
+    Settings { saves_address_space: crate::memory::is_tight(), ..Settings::default() }
+}
+
 /// The records, the files that they came from, and the models, which are built as they are asked for.
-/// Make one on a thread from [`with_deep_stack`](crate::threads::with_deep_stack).
+/// Make one inside [`with_deep_stack`](crate::threads::with_deep_stack).
 pub struct Evaluation(Cell);
 
 impl Evaluation {
     /// For generators: it stops at the first error, and uses the cache if that is on.
     pub fn load(description: &Description, guard: Option<Guard>) -> Result<Self> {
         let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
-        let settings = Settings { warn_on_unused_template_arguments, ..Settings::default() };
+        let settings = Settings { warn_on_unused_template_arguments, ..usual_settings() };
         let (main, mut lookups) =
             (read_main(&description.input)?, Lookups::new(&description.include_path, guard));
         let finding = release::find(description, &main, &lookups)?;
@@ -60,7 +64,7 @@ impl Evaluation {
         record_provenance: bool,
         replayed: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let settings = Settings { record_provenance, keep_going: true, ..Settings::default() };
+        let settings = Settings { record_provenance, keep_going: true, ..usual_settings() };
         let (main, lookups) = (read_main(&description.input)?, Lookups::new(&description.include_path, None));
         let finding = release::find(&description, &main, &lookups)?;
         let dialect = finding.as_ref().map(|finding| release::dialect(finding.release())).unwrap_or_default();

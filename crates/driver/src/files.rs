@@ -28,8 +28,19 @@ fn read_bounded(input: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     input.take(limit).read_to_end(&mut bytes).map(|_| bytes)
 }
 
+/// A standard stream as a file. Rust's own handles take a closed stream for one that works.
+#[cfg(unix)]
+pub(crate) fn strict(stream: impl std::os::fd::AsFd) -> io::Result<std::fs::File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+#[cfg(not(unix))]
+pub(crate) fn strict<T>(stream: T) -> io::Result<T> {
+    Ok(stream)
+}
+
 fn read_standard_input() -> io::Result<Vec<u8>> {
-    read_bounded(io::stdin().lock(), 0)
+    read_bounded(strict(io::stdin())?, 0)
 }
 
 pub(crate) fn read(path: String) -> io::Result<Found> {

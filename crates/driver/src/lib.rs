@@ -3,12 +3,14 @@
 //! It must not know the command line, nor any generator.
 
 pub mod cache;
+pub mod cleanup;
 pub mod depfile;
 mod description;
 mod evaluation;
 pub mod files;
 pub mod identity;
 mod lookups;
+pub mod memory;
 pub mod output;
 mod release;
 pub mod threads;

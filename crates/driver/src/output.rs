@@ -3,11 +3,13 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use td_source::{Error, Result, text};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::files::to_path;
+use crate::cleanup;
+use crate::files::{strict, to_path};
 use crate::identity::{folder_of, link_target};
 
 fn write_error(path: &str, error: io::Error) -> Error {
@@ -29,7 +31,7 @@ fn stream(mut sink: impl Write, bytes: &[u8]) -> io::Result<()> {
 pub fn write_stream(path: &str, content: &str) -> Result<()> {
     let bytes = text::to_bytes(content);
     let written = match path {
-        "-" => stream(io::stdout().lock(), &bytes),
+        "-" => strict(io::stdout()).and_then(|sink| stream(sink, &bytes)),
         _ => File::options().append(true).open(to_path(path)).and_then(|device| stream(device, &bytes)),
     };
     written.map_err(|error| write_error(path, error))
@@ -71,15 +73,54 @@ fn beside<T>(place: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Resu
     })
 }
 
+enum Content {
+    /// In a file that will take the output's name.
+    Beside(TempPath),
+    /// For a file that must be written where it is.
+    InMemory(Vec<u8>),
+}
+
 struct Staged {
     /// As the user wrote it.
     path: String,
     place: PathBuf,
-    content: TempPath,
+    content: Content,
     is_new: bool,
 }
 
-/// Writes the content beside its place. `None` if the file there is to stay.
+/// Whether a new file in its place would part it from its other names, or from its owner.
+#[cfg(unix)]
+fn is_shared(file: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    file.nlink() > 1 || file.uid() != rustix::process::geteuid().as_raw()
+}
+
+#[cfg(not(unix))]
+fn is_shared(_: &fs::Metadata) -> bool {
+    false
+}
+
+/// Whether the folder forbids a new file or a rename, as it does for a file that is mounted there.
+fn is_refusal_of_folder(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy
+    )
+}
+
+fn write_beside(place: &Path, bytes: &[u8], existing: Option<&fs::Metadata>) -> io::Result<TempPath> {
+    let mut file = cleanup::uninterrupted(|| {
+        // An ordinary new file, so that the umask decides its permissions.
+        beside(place, |path| File::create_new(path)).inspect(|file| cleanup::remove_if_cut_short(file.path()))
+    })?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(file.into_temp_path())
+}
+
+/// `None` if the file there is to stay.
 fn stage(path: &str, content: &str, only_if_changed: bool) -> io::Result<Option<Staged>> {
     let (place, bytes) = (link_target(to_path(path))?, text::to_bytes(content));
     let existing = fs::metadata(&place).ok();
@@ -89,13 +130,84 @@ fn stage(path: &str, content: &str, only_if_changed: bool) -> io::Result<Option<
     if only_if_changed && holds(&place, &bytes).unwrap_or(false) {
         return Ok(None);
     }
-    // An ordinary new file, so that the umask decides its permissions.
-    let mut file = beside(&place, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(&bytes)?;
-    if let Some(existing) = &existing {
-        file.as_file().set_permissions(existing.permissions())?;
+    let content = match &existing {
+        None => Content::Beside(write_beside(&place, &bytes, None)?),
+        Some(existing) => {
+            // A rename would replace a read-only file too.
+            File::options().write(true).open(&place)?;
+            match (!is_shared(existing)).then(|| write_beside(&place, &bytes, Some(existing))) {
+                Some(Ok(file)) => Content::Beside(file),
+                Some(Err(error)) if !is_refusal_of_folder(&error) => return Err(error),
+                _ => Content::InMemory(bytes.into_owned()),
+            }
+        }
+    };
+    Ok(Some(Staged { path: path.into(), place, content, is_new: existing.is_none() }))
+}
+
+/// What puts an output back as it was.
+enum Undo {
+    Remove,
+    /// A second link to the old file.
+    Rename(TempPath),
+    Rewrite(Vec<u8>, SystemTime),
+}
+
+impl Undo {
+    fn apply(self, place: &Path) {
+        match self {
+            Undo::Remove => _ = fs::remove_file(place),
+            Undo::Rename(old) => _ = old.persist(place),
+            Undo::Rewrite(bytes, modified) => {
+                // If a limit stopped the new content, it stops the old at the same place.
+                let _ = overwrite(place, &bytes);
+                let _ = File::options().write(true).open(place).and_then(|file| file.set_modified(modified));
+            }
+        }
     }
-    Ok(Some(Staged { path: path.into(), place, content: file.into_temp_path(), is_new: existing.is_none() }))
+}
+
+/// It cuts the file last, so that the old content still has its room if the disk is full.
+fn overwrite(place: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::options().write(true).open(place)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)
+}
+
+/// The outputs that have changed so far.
+type Changes = Vec<(PathBuf, Undo)>;
+
+impl Staged {
+    fn put_in_place(self, is_last: bool, changes: &mut Changes) -> io::Result<()> {
+        let Staged { place, content, is_new, .. } = self;
+        let bytes = match content {
+            Content::InMemory(bytes) => bytes,
+            Content::Beside(file) => {
+                let link = || beside(&place, |link| fs::hard_link(&place, link)).ok();
+                let undo = match (is_last, is_new) {
+                    (true, _) => None,
+                    (false, true) => Some(Undo::Remove),
+                    (false, false) => link().map(|old| Undo::Rename(old.into_temp_path())),
+                };
+                match file.persist(&place) {
+                    Ok(()) => {
+                        changes.extend(undo.map(|undo| (place, undo)));
+                        return Ok(());
+                    }
+                    Err(refusal) if !is_new && is_refusal_of_folder(&refusal.error) => {
+                        fs::read(refusal.path)?
+                    }
+                    Err(refusal) => return Err(refusal.error),
+                }
+            }
+        };
+        if let (Ok(old), Ok(modified)) =
+            (fs::read(&place), fs::metadata(&place).and_then(|its| its.modified()))
+        {
+            changes.push((place.clone(), Undo::Rewrite(old, modified)));
+        }
+        overwrite(&place, &bytes)
+    }
 }
 
 /// Files that replace their places together, or not at all.
@@ -109,24 +221,17 @@ impl Transaction {
     }
 
     pub fn commit(self) -> Result<()> {
-        let (count, mut replaced) = (self.0.len(), Vec::<(PathBuf, bool, Option<TempPath>)>::new());
-        for Staged { path, place, content, is_new } in self.0 {
-            // Renaming can fail too, so a second link keeps the old file until the last is in place.
-            let may_be_undone = !is_new && replaced.len() + 1 < count;
-            let old =
-                may_be_undone.then(|| beside(&place, |link| fs::hard_link(&place, link)).ok()).flatten();
-            if let Err(refusal) = content.persist(&place) {
-                for (place, is_new, old) in replaced {
-                    match old {
-                        Some(old) => _ = old.persist(place),
-                        None if is_new => _ = fs::remove_file(place),
-                        None => {}
-                    }
+        let count = self.0.len();
+        cleanup::uninterrupted(|| {
+            let mut changes = Changes::new();
+            for (index, staged) in self.0.into_iter().enumerate() {
+                let path = staged.path.clone();
+                if let Err(error) = staged.put_in_place(index + 1 == count, &mut changes) {
+                    changes.into_iter().for_each(|(place, undo)| undo.apply(&place));
+                    return Err(write_error(&path, error));
                 }
-                return Err(write_error(&path, refusal.error));
             }
-            replaced.push((place, is_new, old.map(NamedTempFile::into_temp_path)));
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

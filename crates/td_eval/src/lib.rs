@@ -34,8 +34,9 @@ pub use td_syntax::{Dialect, Input};
 
 use crate::provenance::Provenance;
 
-/// The stack that [`evaluate`] needs to reach every one of its [`limits`].
-pub const STACK_BYTES: usize = 512 << 20;
+/// The stack that [`evaluate`] needs to start with, and that a walk over the deepest value needs. Evaluation takes
+/// more by itself when many values wait for one another.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 64 << 20 } else { 16 << 20 };
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -44,6 +45,8 @@ pub struct Settings {
     pub record_provenance: bool,
     /// Go on to the next top-level statement after an error.
     pub keep_going: bool,
+    /// Let the large arrays grow as they fill, which is slower than setting room aside.
+    pub saves_address_space: bool,
 }
 
 pub struct Evaluated {

@@ -42,7 +42,9 @@ impl td_syntax::Consumer for Evaluator {
     }
 
     fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
-        self.store.reserve_for(sources.bytes());
+        if !self.settings.saves_address_space {
+            self.store.reserve_for(sources.bytes());
+        }
         for statement in statements {
             if let Err(error) = self.statement(statement) {
                 self.diagnostics.extend(error.into_diagnostics());

@@ -25,6 +25,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let threads = threads::Threads::from_environment();
     let arguments: Vec<String> =
         arguments.into_iter().skip(1).map(|argument| files::from_os(&argument)).collect();
+    Reporter::guessed_from(&arguments).prepare_for_lack_of_memory();
     let status = threads::with_deep_stack(|| {
         if subcommands::is_subcommand(&arguments) {
             return subcommands::run(&arguments, threads);

@@ -53,6 +53,13 @@ impl Reporter {
         diagnostics.iter().filter(is_shown).map(render).collect()
     }
 
+    pub fn prepare_for_lack_of_memory(self) {
+        let plain = Reporter { color: Some(false), ..self };
+        driver::memory::prepare_for_exhaustion(|message| {
+            plain.render(&[Diagnostic::error(None, message)], &SourceMap::default())
+        });
+    }
+
     pub fn print(self, diagnostics: &[Diagnostic], sources: &SourceMap) {
         to_standard_error(&self.render(diagnostics, sources));
     }

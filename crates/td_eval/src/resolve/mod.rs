@@ -4,10 +4,12 @@ mod operators;
 
 use td_records::store::{LayoutId, RecordData, RecordId, Tag, ValueId, VarId, uses};
 
-use crate::Evaluator;
 use crate::fold::Site;
 use crate::limits::MAX_RESOLVE_DEPTH;
+use crate::{Evaluator, STACK_BYTES};
 
+/// Up to this depth, there is no need to look at how much stack is left.
+const SURE_DEPTH: u32 = 200;
 /// Up to this depth, resolving a pair again is cheaper than remembering its result.
 pub(crate) const SHALLOW: u32 = 3;
 /// In place of a stamp, marks such a pair. The limit on steps keeps stamps below it.
@@ -334,16 +336,24 @@ impl Evaluator {
     /// The result of `work`, or `fallback` once a limit is passed.
     #[inline(always)]
     fn deeper(&mut self, fallback: ValueId, work: impl FnOnce(&mut Self) -> ValueId) -> ValueId {
-        if self.resolver.depth >= MAX_RESOLVE_DEPTH {
-            self.exceed(MAX_RESOLVE_DEPTH, "values that wait for one another");
-        }
         if !self.spend(1) {
             return fallback;
         }
         self.resolver.depth += 1;
-        let result = work(self);
+        let result =
+            if self.resolver.depth > SURE_DEPTH { self.far_down(fallback, work) } else { work(self) };
         self.resolver.depth -= 1;
         result
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn far_down(&mut self, fallback: ValueId, work: impl FnOnce(&mut Self) -> ValueId) -> ValueId {
+        if self.resolver.depth > MAX_RESOLVE_DEPTH {
+            self.exceed(MAX_RESOLVE_DEPTH, "values that wait for one another");
+            return fallback;
+        }
+        stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES * 2, || work(self))
     }
 
     /// The cases that need no work, small enough to need no stack frame.
@@ -367,7 +377,7 @@ impl Evaluator {
     #[inline(never)]
     fn resolve_anew(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let (outer_met_free, cycles) = (std::mem::take(&mut self.resolver.met_free), self.resolver.cycles);
-        let result = self.deeper(value, |this| this.resolve_operator(value, pass));
+        let result = self.deeper(value, move |this| this.resolve_operator(value, pass));
         if cycles == self.resolver.cycles {
             let seen = ValueId(pass.memo_stamp() | u32::from(self.resolver.met_free));
             *self.store.nodes.uses_and_scratch(value).1 = [seen, result];

@@ -10,7 +10,7 @@ use std::thread;
 
 use driver::Evaluation;
 use driver::output;
-use driver::threads::{self, BACKEND_STACK_BYTES, Threads};
+use driver::threads::{self, Threads};
 use indicatif::{ProgressBar, ProgressStyle};
 use td_source::{Error, Result, SourceMap};
 
@@ -125,9 +125,18 @@ impl Batch {
         // These are not pool threads, so one that waits for a model never holds up the work that builds it.
         thread::scope(|scope| {
             for _ in 1..self.threads.min(lines.len()) {
-                let help = || self.slot(|| next.load(Ordering::Relaxed) < lines.len()).map(work);
+                // Most helpers only wait, so each takes its deep stack once it has a slot.
+                let help = || {
+                    let slot = self.slot(|| next.load(Ordering::Relaxed) < lines.len());
+                    if let Some(Err(panicked)) = slot.map(|slot| threads::with_deep_stack(|| work(slot))) {
+                        self.finish(
+                            0,
+                            Outcome { status: Reporter::default().fail(panicked), messages: "".into() },
+                        );
+                    }
+                };
                 // If a helper cannot start, this thread does its share.
-                let _ = thread::Builder::new().stack_size(BACKEND_STACK_BYTES).spawn_scoped(scope, help);
+                let _ = thread::Builder::new().spawn_scoped(scope, help);
             }
             work(slot);
         });
