@@ -1,5 +1,6 @@
 //! Merges matchers into a tree that makes each shared test once, without changing which one wins.
 
+use std::collections::VecDeque;
 use std::mem::{discriminant, take};
 use std::sync::{Mutex, PoisonError};
 
@@ -8,7 +9,7 @@ use llvm_model::patterns::{ModalType, ModalTypes};
 use llvm_model::value_types::{ValueTypeId, ValueTypes};
 use llvm_release::Release;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_source::Diagnostic;
 
 use super::context::Context;
@@ -88,8 +89,7 @@ impl<'a, 'r> Factoring<'a, 'r> {
             }
         }
         let is_huge = arms.len() >= HUGE;
-        let groups =
-            if arms.len() >= LARGE && are_cases(&arms) { group_cases(arms) } else { self.group(arms) };
+        let groups = self.group(arms);
         let arms = match is_huge {
             true => groups.into_par_iter().map(|group| self.share(group)).collect(),
             false => groups.into_iter().map(|group| self.share(group)).collect(),
@@ -120,11 +120,20 @@ impl<'a, 'r> Factoring<'a, 'r> {
 
     /// Each arm gathers the later ones that start as it does, as far as they pass only arms that cannot match with it.
     fn group(&self, mut arms: Vec<Matcher<'a, 'r>>) -> Vec<Group<'a, 'r>> {
-        let (mut groups, mut start) = (Vec::new(), 0);
-        while start < arms.len() {
-            let leader = take(&mut arms[start]);
-            start += 1;
-            let (mut members, mut passed, mut next) = (Vec::new(), start, start);
+        let (mut groups, mut start, mut cases) = (Vec::new(), 0, Cases::default());
+        loop {
+            if arms.len() >= LARGE {
+                start += cases.take_from(&mut arms[start..]);
+            }
+            let (leader, mut members) = match (cases.pop_first(), arms.get_mut(start)) {
+                (Some(case), _) => case,
+                (None, Some(arm)) => {
+                    start += 1;
+                    (take(arm), Vec::new())
+                }
+                (None, None) => return groups,
+            };
+            let (known, mut passed, mut next) = (members.len(), start, start);
             while let Some((head, arm)) = leader.head().zip(arms.get_mut(next)) {
                 if arm.head() == Some(head) {
                     members.push(take(arm));
@@ -143,13 +152,12 @@ impl<'a, 'r> Factoring<'a, 'r> {
                 groups.push(Group::One(leader));
             } else {
                 // The arms that were passed close up on those that were not reached.
-                arms[start..next].rotate_right(members.len());
-                start += members.len();
+                arms[start..next].rotate_right(members.len() - known);
+                start += members.len() - known;
                 members.insert(0, leader);
                 groups.push(Group::Several(members));
             }
         }
-        groups
     }
 
     /// Moves a test to the front of an arm, if that settles how the arm relates to `wanted`.
@@ -307,15 +315,37 @@ fn case_of(arm: &Matcher) -> Option<(u8, i64)> {
     }
 }
 
-fn are_cases(arms: &[Matcher]) -> bool {
-    let question = |arm| case_of(arm).map(|case| case.0);
-    question(&arms[0]).is_some() && arms.iter().all(|arm| question(arm) == question(&arms[0]))
+/// The arms at the front of a scope that ask one question, by their answers. Each would pass all the others one by one.
+#[derive(Default)]
+struct Cases<'a, 'r> {
+    /// The first arm with each answer, and the later ones.
+    waiting: VecDeque<(Matcher<'a, 'r>, Vec<Matcher<'a, 'r>>)>,
+    /// By answer: its place in `waiting`, if none had been `popped`.
+    places: FxHashMap<(u8, i64), usize>,
+    popped: usize,
 }
 
-fn group_cases<'a, 'r>(arms: Vec<Matcher<'a, 'r>>) -> Vec<Group<'a, 'r>> {
-    let mut cases = IndexMap::<_, Vec<Matcher>, FxBuildHasher>::default();
-    arms.into_iter().for_each(|arm| cases.entry(case_of(&arm)).or_default().push(arm));
-    let group =
-        |mut arms: Vec<_>| if arms.len() > 1 { Group::Several(arms) } else { Group::One(arms.remove(0)) };
-    cases.into_values().map(group).collect()
+impl<'a, 'r> Cases<'a, 'r> {
+    /// Takes the first of `arms` while they ask the same question, and tells how many that was.
+    fn take_from(&mut self, arms: &mut [Matcher<'a, 'r>]) -> usize {
+        for (count, arm) in arms.iter_mut().enumerate() {
+            let first = self.waiting.front().and_then(|(first, _)| case_of(first));
+            let Some(case) = case_of(arm).filter(|case| first.is_none_or(|first| first.0 == case.0)) else {
+                return count;
+            };
+            let place = *self.places.entry(case).or_insert(self.popped + self.waiting.len());
+            match self.waiting.get_mut(place - self.popped) {
+                Some((_, later)) => later.push(take(arm)),
+                None => self.waiting.push_back((take(arm), Vec::new())),
+            }
+        }
+        arms.len()
+    }
+
+    fn pop_first(&mut self) -> Option<(Matcher<'a, 'r>, Vec<Matcher<'a, 'r>>)> {
+        let first = self.waiting.pop_front()?;
+        self.places.remove(&case_of(&first.0)?);
+        self.popped += 1;
+        Some(first)
+    }
 }
