@@ -67,10 +67,10 @@ impl Evaluator {
         let bit = self.variables.slots[name_variable.key as usize].0;
         for declaration in declarations {
             let (Name { symbol: name, span }, ty) = (declaration.name, self.declared_type(declaration)?);
-            if let Some(earlier) = self.parameters(template).iter().find(|earlier| earlier.name == name) {
+            if let Some((_, earlier)) = self.parameter_named(template, name) {
                 return Err(self.already_defined(declaration.name, "a template argument", earlier.span));
             }
-            self.spend(self.parameters(template).len());
+            self.spend(1);
             self.trace_definition(DefinitionKind::TemplateArgument, declaration.name);
             let default = match &declaration.value {
                 None => self.unset_value(ty),
@@ -83,10 +83,7 @@ impl Evaluator {
             };
             let parameter =
                 Parameter { name, var: self.qualified_variable(&prefix, name, ty, bit), ty, default, span };
-            match template {
-                Template::Class(class) => self.store.classes[class.index()].parameters.push(parameter),
-                Template::Multiclass(index) => self.multiclasses[index].parameters.push(parameter),
-            }
+            self.add_parameter(template, parameter);
         }
         Ok(())
     }

@@ -17,7 +17,12 @@ pub(crate) struct Variables {
     pub slots: Vec<(u32, Slot)>,
     interned: FxHashMap<(Symbol, TypeId, u32), VarId>,
     templates: u32,
+    /// The positions of the template arguments after the [`SEARCHED_ARGUMENTS`].
+    late_arguments: FxHashMap<(Template, Symbol), usize>,
 }
+
+/// Among this many template arguments, a search beats a hash table.
+const SEARCHED_ARGUMENTS: usize = 32;
 
 impl Variables {
     #[inline]
@@ -48,7 +53,7 @@ pub(crate) struct Local {
 }
 
 /// The class or multiclass whose template arguments are meant.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Template {
     Class(ClassId),
     Multiclass(usize),
@@ -103,6 +108,29 @@ impl Evaluator {
         }
     }
 
+    pub(crate) fn add_parameter(&mut self, template: Template, parameter: Parameter) {
+        let parameters = match template {
+            Template::Class(class) => &mut self.store.classes[class.index()].parameters,
+            Template::Multiclass(index) => &mut self.multiclasses[index].parameters,
+        };
+        if parameters.len() >= SEARCHED_ARGUMENTS {
+            self.variables.late_arguments.insert((template, parameter.name), parameters.len());
+        }
+        parameters.push(parameter);
+    }
+
+    #[inline]
+    pub(crate) fn parameter_named(&self, template: Template, name: Symbol) -> Option<(usize, Parameter)> {
+        let parameters = self.parameters(template);
+        let position = match parameters.iter().take(SEARCHED_ARGUMENTS).position(|its| its.name == name) {
+            None if parameters.len() > SEARCHED_ARGUMENTS => {
+                *self.variables.late_arguments.get(&(template, name))?
+            }
+            found => found?,
+        };
+        Some((position, parameters[position]))
+    }
+
     /// The variable that `NAME` is inside the class or multiclass.
     pub(crate) fn name_variable(&self, template: Template) -> VarId {
         match template {
@@ -112,9 +140,7 @@ impl Evaluator {
     }
 
     fn template_argument(&mut self, template: Template, name: Name) -> Option<ValueId> {
-        let Some(&Parameter { var, span, .. }) =
-            self.parameters(template).iter().find(|its| its.name == name.symbol)
-        else {
+        let Some((_, Parameter { var, span, .. })) = self.parameter_named(template, name.symbol) else {
             return (name.symbol == Symbol::NAME).then(|| ValueId::var(self.name_variable(template)));
         };
         self.context.used_arguments.insert(var);
@@ -133,9 +159,9 @@ impl Evaluator {
     }
 
     fn is_class_argument(&self, name: Name) -> bool {
-        let parameters = self.context.class.map(|class| self.parameters(Template::Class(class)));
-        parameters
-            .is_some_and(|all| name.symbol == Symbol::NAME || all.iter().any(|its| its.name == name.symbol))
+        self.context.class.is_some_and(|class| {
+            name.symbol == Symbol::NAME || self.parameter_named(Template::Class(class), name.symbol).is_some()
+        })
     }
 
     fn use_local(&mut self, local: Local, name: Name, role: Role) -> ValueId {

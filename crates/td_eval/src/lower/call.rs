@@ -91,17 +91,16 @@ impl Evaluator {
     }
 
     fn named_position(&mut self, template: Template, owner: Name, name: Name) -> Result<usize> {
-        let parameters = self.parameters(template);
-        let Some(position) = parameters.iter().position(|parameter| parameter.name == name.symbol) else {
+        let Some((position, parameter)) = self.parameter_named(template, name.symbol) else {
             let (owner, text) = (self.name(owner.symbol), self.name(name.symbol));
-            let known = parameters.iter().map(|parameter| self.name(parameter.name));
+            let known = self.parameters(template).iter().map(|parameter| self.name(parameter.name));
             return Err(name
                 .span
                 .error(format!("`{owner}` has no template argument `{text}`"))
                 .suggest(text, known)
                 .into());
         };
-        self.trace_reference(name.span, Target::Definition(parameters[position].span), Role::Argument);
+        self.trace_reference(name.span, Target::Definition(parameter.span), Role::Argument);
         Ok(position)
     }
 
