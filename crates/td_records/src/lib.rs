@@ -6,6 +6,7 @@
 
 mod bits;
 mod class;
+mod instances;
 mod order;
 mod pattern;
 mod record;

@@ -1,9 +1,8 @@
 //! A whole evaluated description.
 
-use std::sync::OnceLock;
-
 use td_source::{Diagnostic, Result, SourceMap};
 
+use crate::instances::Instances;
 use crate::store::{AncestryId, ClassId, RecordId, Store, ValueId};
 use crate::{Class, Field, Record, Value, compare_numeric};
 
@@ -11,14 +10,13 @@ use crate::{Class, Field, Record, Value, compare_numeric};
 pub struct Records {
     pub(crate) store: Store,
     sources: SourceMap,
-    /// For each class, its defs in name order.
-    instances: Vec<OnceLock<Vec<RecordId>>>,
+    instances: Instances,
 }
 
 impl Records {
     pub fn new(mut store: Store, sources: SourceMap) -> Self {
         store.nodes.freeze();
-        let instances = store.classes.iter().map(|_| OnceLock::new()).collect();
+        let instances = Instances::new(&store);
         Records { store, sources, instances }
     }
 
@@ -127,7 +125,7 @@ impl Records {
     }
 
     pub(crate) fn instances(&self, class: ClassId) -> &[RecordId] {
-        self.instances[class.index()].get_or_init(|| self.store.instances(class, |_| true))
+        self.instances.of(&self.store, class)
     }
 }
 
