@@ -51,8 +51,12 @@ impl RegisterSets {
         let supersets_of = |(place, list): (usize, &Vec<usize>)| {
             let candidates = list.first().map_or(&everything, |&first| &holders[first]).iter().copied();
             let includes = |&other: &usize| {
+                let (set, other_set) = (&sets[order[place]], &sets[order[other]]);
                 lists[other].len() > list.len()
-                    && list.iter().rev().all(|&rank| sets[order[other]].contains(rank))
+                    && match list.len() > set.as_slice().len() {
+                        true => set.is_subset(other_set),
+                        false => list.iter().rev().all(|&rank| other_set.contains(rank)),
+                    }
             };
             candidates.filter(|&other| other != place).filter(includes).collect()
         };
