@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use td_eval::provenance::{Definition, DefinitionKind, Provenance, Role, Target};
-use td_records::store::{Event, RecordId};
-use td_records::{Class, Record, Records};
+use td_records::store::{ClassId, Event, RecordId};
+use td_records::{Record, Records};
 use td_source::{Span, Symbol};
 
 use crate::place::squeezed;
@@ -23,6 +23,8 @@ pub struct Index<'a> {
     /// Which of those are multiclasses, the only ones that hold others.
     multiclass_regions: Vec<usize>,
     made: OnceLock<Made>,
+    /// By class: those that derive from it, by name.
+    derived: OnceLock<Vec<Vec<ClassId>>>,
 }
 
 /// The defs that each `def`, `defm` and multiclass had a part in, by the span of its name.
@@ -49,6 +51,7 @@ impl<'a> Index<'a> {
             regions,
             multiclass_regions,
             made: OnceLock::new(),
+            derived: OnceLock::new(),
         };
         for definition in &provenance.definitions {
             index
@@ -213,12 +216,18 @@ impl<'a> Index<'a> {
     }
 
     /// Every class that derives from it, directly or not, by name.
-    pub fn derived_classes(&self, target: Target, all: &[Class<'a>]) -> Vec<Class<'a>> {
-        let Target::Class(base) = target else { return Vec::new() };
-        all.iter()
-            .copied()
-            .filter(|class| class.id() != base && self.records.store().any_derives(&[class.id()], base))
-            .collect()
+    pub fn derived_classes(&self, target: Target) -> &[ClassId] {
+        let Target::Class(base) = target else { return &[] };
+        let find = || {
+            let store = self.records.store();
+            let mut derived = vec![Vec::new(); store.classes.len()];
+            for class in self.records.classes() {
+                let bases = store.class(class.id()).lineage.iter().filter(|&&base| base != class.id());
+                bases.for_each(|base| derived[base.index()].push(class.id()));
+            }
+            derived
+        };
+        &self.derived.get_or_init(find)[base.index()]
     }
 
     /// The defs of a class, or those that a `def`, `defm` or multiclass made, by name.

@@ -11,14 +11,28 @@ pub struct Place {
     pub file: String,
     pub line: usize,
     pub column: usize,
-    /// The line's text, without its indentation.
+    /// The line's text, without its indentation. Of a very long line, only what is near the place.
     pub source: String,
+}
+
+/// A generated file may be one line, which each of its many places would repeat.
+fn excerpt(line: &str, offset: usize) -> String {
+    const LONGEST_LINE: usize = 1000;
+    const AROUND: usize = 60;
+    if line.len() <= LONGEST_LINE {
+        return line.into();
+    }
+    let boundary = |at: usize| (at..line.len()).find(|&at| line.is_char_boundary(at)).unwrap_or(line.len());
+    let (start, end) = (boundary(offset.saturating_sub(AROUND)), boundary(offset + AROUND));
+    let mark = |is_cut| if is_cut { "..." } else { "" };
+    [mark(start > 0), &line[start..end], mark(end < line.len())].concat()
 }
 
 impl Place {
     pub fn of(sources: &SourceMap, span: Span) -> Place {
         let at = sources.locate(span);
-        let source = crate::one_line(&at.file.line(at.line).trim().replace('\t', " "));
+        let source =
+            crate::one_line(&excerpt(at.file.line(at.line), at.offset_in_line).trim().replace('\t', " "));
         Place { file: lossy(&at.file.path).into(), line: at.line, column: at.column(), source }
     }
 }

@@ -66,9 +66,9 @@ impl Index<'_> {
         };
         if !only_definitions {
             entity.derived_classes = self
-                .derived_classes(target, &self.records.classes())
+                .derived_classes(target)
                 .iter()
-                .map(ToString::to_string)
+                .map(|&class| self.records.store().class_name(class).into())
                 .collect();
             entity.instances = self.instances(target).iter().map(|def| crate::one_line(def.name())).collect();
         }

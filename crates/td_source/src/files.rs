@@ -46,6 +46,15 @@ pub struct File {
     /// The `include` that brought it in.
     pub included_at: Option<Span>,
     line_starts: OnceLock<Vec<u32>>,
+    /// How many characters start before each [`BLOCK`] of bytes.
+    block_starts: OnceLock<Vec<usize>>,
+}
+
+/// In a line that is longer than this, columns are not counted from its start.
+const BLOCK: usize = 1024;
+
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
 
 impl File {
@@ -62,6 +71,18 @@ impl File {
                 .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
             std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
         })
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let starts = self.block_starts.get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan(0, |count, block| {
+                *count += characters(block);
+                Some(*count)
+            });
+            std::iter::once(0).chain(ends).collect()
+        });
+        starts[offset / BLOCK] + characters(&bytes[offset - offset % BLOCK..offset])
     }
 
     /// The text of a line, counted from 1, without its line end.
@@ -85,7 +106,13 @@ pub struct Location<'a> {
 impl Location<'_> {
     /// In characters, counted from 1.
     pub fn column(&self) -> usize {
-        self.file.line(self.line).char_indices().take_while(|(at, _)| *at < self.offset_in_line).count() + 1
+        let line = self.file.line(self.line).as_bytes();
+        let before = &line[..self.offset_in_line.min(line.len())];
+        if before.len() <= BLOCK {
+            return characters(before) + 1;
+        }
+        let start = self.file.line_starts()[self.line - 1] as usize;
+        self.file.characters_before(start + before.len()) - self.file.characters_before(start) + 1
     }
 }
 
@@ -117,6 +144,7 @@ impl SourceMap {
             start,
             included_at,
             line_starts: OnceLock::new(),
+            block_starts: OnceLock::new(),
         });
         &self.files[self.files.len() - 1]
     }

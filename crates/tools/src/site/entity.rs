@@ -14,7 +14,6 @@ use super::{Site, Subject};
 
 pub(super) struct Describer<'a> {
     site: &'a Site<'a>,
-    classes: Vec<Class<'a>>,
     setters_in_classes: FxHashMap<(ClassId, Symbol), Option<StepId>>,
     /// The field rows of the current chunk. Most records share most of theirs.
     rows: Vec<Value>,
@@ -24,7 +23,7 @@ pub(super) struct Describer<'a> {
 impl<'a> Describer<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
         let (setters_in_classes, rows, row_numbers) = Default::default();
-        Describer { site, classes: site.index.records.classes(), setters_in_classes, rows, row_numbers }
+        Describer { site, setters_in_classes, rows, row_numbers }
     }
 
     pub fn chunk(&mut self, subjects: &[Subject]) -> Value {
@@ -73,10 +72,7 @@ impl<'a> Describer<'a> {
                 "Parents",
                 def.iter().flat_map(|def| def.parents()).map(class_target).collect::<Vec<_>>().into_iter(),
             ),
-            self.list(
-                "Derived classes",
-                index.derived_classes(target, &self.classes).into_iter().map(class_target),
-            ),
+            self.list("Derived classes", index.derived_classes(target).iter().copied().map(Target::Class)),
             self.list("Instances", index.instances(target).into_iter().map(|def| Target::Record(def.id()))),
         ];
         let mut entity = json!({
