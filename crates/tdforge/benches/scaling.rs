@@ -1,10 +1,10 @@
-//! How time and memory grow when a description has ten times the instructions, registers or patterns.
+//! How time and memory grow when a description has ten times the instructions, registers, patterns or other items.
 //!
 //! `cargo bench --bench scaling -- [ACTION-OR-DIMENSION...]` prints each ratio beside that of the output's size.
 
 use std::fmt::Write;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{fs, io};
 
 use wait4::Wait4;
@@ -16,6 +16,7 @@ const ROUNDS: usize = 7;
 struct Dimension {
     name: &'static str,
     base: usize,
+    /// An action without its dash, or a subcommand with its arguments.
     actions: &'static [&'static str],
     /// The text to add to the example processor for this many items.
     describe: fn(usize) -> String,
@@ -59,7 +60,47 @@ fn patterns(count: usize) -> String {
     })
 }
 
-const DIMENSIONS: [Dimension; 3] = [
+/// Wren's own patterns for `xor` stand beside these in one scope.
+fn siblings(count: usize) -> String {
+    lines(count, |n| format!("def : Pat<(xor GPR:$a, (i32 {n})), (XORI GPR:$a, {})>;", n % 999))
+}
+
+fn arguments(count: usize) -> String {
+    let (declared, given) =
+        (lines(count, |n| format!(", int a{n}")), lines(count, |n| format!(", a{n} = {n}")));
+    let fields = lines(count, |n| format!("int f{n} = a{n};"));
+    format!("class Wide<int first {declared}> {{ int f = first; {fields} }} def W : Wide<0 {given}>;")
+}
+
+/// Each class holds the one before it, so together they have a hundred times the members.
+fn nested_classes(count: usize) -> String {
+    lines(count, |n| {
+        format!(
+            "let Namespace = \"Wren\" in def X{n} : Register<\"x{n}\">;
+             def Nest{n} : RegisterClass<\"Wren\", [i32], 32, (sequence \"X%u\", 0, {n})>;"
+        )
+    })
+}
+
+fn tables(count: usize) -> String {
+    lines(count, |n| {
+        format!(
+            "class Row{n}<int key> {{ bits<8> Key = key; }} def : Row{n}<1>; def : Row{n}<2>;
+             def Table{n} : GenericTable {{ let FilterClass = \"Row{n}\"; let Fields = [\"Key\"]; }}
+             def find{n} : SearchIndex {{ let Table = Table{n}; let Key = [\"Key\"]; }}"
+        )
+    })
+}
+
+fn classes(count: usize) -> String {
+    "class Base;\n".to_owned() + &lines(count, |n| format!("class Kind{n} : Base; def One{n} : Kind{n};"))
+}
+
+fn one_line(count: usize) -> String {
+    "class Base;".to_owned() + &lines(count, |n| format!("def One{n} : Base;")).replace('\n', " ")
+}
+
+const DIMENSIONS: [Dimension; 9] = [
     Dimension {
         name: "instructions",
         base: 5000,
@@ -86,6 +127,12 @@ const DIMENSIONS: [Dimension; 3] = [
         actions: &["gen-dag-isel", "gen-fast-isel", "gen-global-isel"],
         describe: patterns,
     },
+    Dimension { name: "siblings", base: 5000, actions: &["gen-dag-isel"], describe: siblings },
+    Dimension { name: "arguments", base: 5000, actions: &["null-backend"], describe: arguments },
+    Dimension { name: "nested-classes", base: 100, actions: &["gen-asm-matcher"], describe: nested_classes },
+    Dimension { name: "tables", base: 1000, actions: &["gen-searchable-tables"], describe: tables },
+    Dimension { name: "classes", base: 2000, actions: &["browse"], describe: classes },
+    Dimension { name: "one-line", base: 5000, actions: &["xref Base"], describe: one_line },
 ];
 
 /// The CPU time and peak memory of one run, and the size of the output.
@@ -96,28 +143,34 @@ fn measure(action: &str, description: &str) -> io::Result<[f64; 3]> {
     fs::write(&input, format!("include \"wren/Wren.td\"\n{description}"))?;
     fs::create_dir(&outputs)?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_tdforge"));
-    command
-        .arg(format!("-{action}"))
-        .arg("-I")
-        .arg(examples)
-        .arg(input)
-        .arg("-o")
-        .arg(outputs.join("Scaled.inc"));
+    match action.split_once(' ') {
+        Some((subcommand, name)) => {
+            command.args([subcommand, name]).stdout(fs::File::create(outputs.join("answer"))?)
+        }
+        None if action == "browse" => command.arg(action).arg("-o").arg(&outputs).stdout(Stdio::null()),
+        None => command.arg(format!("-{action}")).arg("-o").arg(outputs.join("Scaled.inc")),
+    };
+    command.arg("-I").arg(examples).arg(input);
     let ended = command.env_remove("TDFORGE_CACHE").spawn()?.wait4()?;
     if !ended.status.success() {
         return Err(io::Error::other(format!("-{action} failed")));
     }
     let (seconds, bytes) =
         ((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), ended.rusage.maxrss as f64);
-    let written =
-        fs::read_dir(outputs)?.map(|entry| Ok(entry?.metadata()?.len())).sum::<io::Result<u64>>()?;
-    Ok([seconds, bytes, written.max(1) as f64])
+    Ok([seconds, bytes, size_of_tree(&outputs)?.max(1) as f64])
+}
+
+fn size_of_tree(path: &Path) -> io::Result<u64> {
+    if !path.is_dir() {
+        return Ok(path.metadata()?.len());
+    }
+    fs::read_dir(path)?.map(|entry| size_of_tree(&entry?.path())).sum()
 }
 
 fn main() -> io::Result<()> {
     let filters: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    println!("{:31} {:18} {:>8} {:>8} {:>8}", "ten times the", "action", "CPU time", "memory", "output");
+    println!("{:31} {:21} {:>8} {:>8} {:>8}", "ten times the", "action", "CPU time", "memory", "output");
     for Dimension { name, base, actions, describe } in DIMENSIONS {
         for action in actions
             .iter()
@@ -129,7 +182,7 @@ fn main() -> io::Result<()> {
             let total = |size: usize, at: usize| rounds.iter().map(|round| round[size][at]).sum::<f64>();
             let [time, memory, output] = [0, 1, 2].map(|at| total(1, at) / total(0, at));
             println!(
-                "{:31} {action:18} {time:7.1}x {memory:7.1}x {output:7.1}x",
+                "{:31} {action:21} {time:7.1}x {memory:7.1}x {output:7.1}x",
                 format!("{name} ({base} to {})", base * 10)
             );
         }

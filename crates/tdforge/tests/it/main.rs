@@ -20,6 +20,7 @@ mod machine_corrections;
 mod machine_releases;
 mod machines;
 mod manual;
+mod many;
 mod match_table;
 mod patterns;
 mod reference;
