@@ -21,6 +21,7 @@ fn check(bytes: &[u8]) {
         warn_on_unused_template_arguments: true,
         record_provenance: traced,
         keep_going: traced,
+        ..Default::default()
     };
     let main = Found { path: "fuzz.td".into(), bytes: bytes.into() };
     let evaluated = td_eval::evaluate(

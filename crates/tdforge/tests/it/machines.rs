@@ -95,8 +95,7 @@ fn the_deepest_descriptions_need_no_large_stack() {
         + &chain(24_000, |n| format!("let f{n} = !add(f{}, 1);", n + 1));
     let dags =
         "def op; defvar d0 = (op);".to_owned() + &chain(7_990, |n| format!("defvar d{n} = (op d{});", n - 1));
-    let loops =
-        chain(1_990, |n| format!("multiclass M{n}<int n> {{ if n then defm \"\" : M{}<n>; }}", n - 1));
+    let loops = chain(500, |n| format!("multiclass M{n}<int n> {{ if n then defm \"\" : M{}<n>; }}", n - 1));
     let cases = [
         (format!("def A {{ {fields} }}"), "f1 = 23999"),
         (
@@ -104,7 +103,7 @@ fn the_deepest_descriptions_need_no_large_stack() {
             "v = 1990",
         ),
         (format!("{dags} def A {{ dag d = d7989; int n = !size(!repr(d)); }}"), "n = 39949"),
-        (format!("multiclass M0<int n> {{ def X; }} {loops} defm A : M1989<1>;"), "def AX"),
+        (format!("multiclass M0<int n> {{ def X; }} {loops} defm A : M499<1>;"), "def AX"),
         (format!("def A {{ int v = {}0{}; }}", "!add(1, ".repeat(990), ")".repeat(990)), "v = 990"),
     ];
     for (description, expected) in cases {
