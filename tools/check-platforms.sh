@@ -5,8 +5,17 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# Some dependencies compile C as they are built. A check reads none of it, so an empty library will do.
+archiver=$(realpath -m "${CARGO_TARGET_DIR:-target}/empty-ar")
+mkdir -p "$(dirname "$archiver")"
+cat >"$archiver" <<'END'
+#!/bin/sh
+for word; do case $word in *.a) : >"${word#-out:}" ;; esac; done
+END
+chmod +x "$archiver"
+
 for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
-    # Some dependencies compile C as they are built, which a check does not need.
-    env "CC_${target//-/_}=true" "CXX_${target//-/_}=true" "AR_${target//-/_}=true" RUSTFLAGS=-Dwarnings \
+    name=${target//-/_}
+    env "CC_$name=true" "CXX_$name=true" "AR_$name=$archiver" RUSTFLAGS=-Dwarnings \
         cargo check --locked --all-targets --target "$target"
 done

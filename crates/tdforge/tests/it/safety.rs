@@ -1,6 +1,6 @@
 //! No file is lost, and a batch gives the result of its lines in order.
 
-use crate::run::{Folder, examples};
+use crate::run::Folder;
 
 const PARTS: &str = "class Part;\ndef P1 : Part;\n";
 
@@ -33,7 +33,8 @@ fn an_output_never_lands_on_an_input_or_another_output() {
     }
     let redirected = std::fs::File::open(folder.path("test.td")).unwrap();
     assert!(!folder.command("-Isub -o test.td").stdin(redirected).output().unwrap().status.success());
-    let registers = format!("-gen-register-info -I '{0}' '{0}/wren/Wren.td'", examples().display());
+    let registers =
+        format!("-gen-register-info -I '{0}' '{0}/wren/Wren.td'", crate::run::examples().display());
     assert!(folder.run(&format!("{registers} -o R.inc -d REnums.inc")).errors().contains("are one file"));
     assert_eq!(listing(&folder, ""), before);
     assert_eq!([folder.read("test.td"), folder.read("soft")], ["include \"parts.td\"", PARTS]);
