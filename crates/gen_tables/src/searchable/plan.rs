@@ -30,6 +30,7 @@ pub struct Table<'r> {
 
 pub struct Lookup {
     pub name: String,
+    place: Span,
     /// Positions in the table's `columns`.
     pub key: Vec<usize>,
     /// For each part of the key, the name of its parameter.
@@ -114,6 +115,7 @@ impl<'r> Plan<'r> {
                 }
             }
         }
+        tables.iter_mut().for_each(|table| table.name_parameters(job));
         Ok(Plan { enumerations, tables })
     }
 }
@@ -299,8 +301,9 @@ impl<'r> Table<'r> {
         if returns_range && (is_dense || early_out) {
             job.models.warn(Diagnostic::correction("range-lookup", place));
         }
-        let mut lookup = Lookup {
+        let lookup = Lookup {
             name,
+            place,
             key,
             parameters: Vec::new(),
             index: (!is_primary).then_some(index),
@@ -309,19 +312,25 @@ impl<'r> Table<'r> {
             early_out,
             returns_range,
         };
-        for &column in &lookup.key {
-            let name = self.columns[column].name;
-            let is_taken = name == self.name || lookup.declares(name);
-            if is_taken {
-                job.models.warn(Diagnostic::correction("key-name", place));
-            }
-            lookup.parameters.push([name, if is_taken { "Wanted" } else { "" }].concat());
-        }
         if is_primary {
             self.rows = sorted;
         }
         self.lookups.push(lookup);
         Ok(())
+    }
+
+    fn name_parameters(&mut self, job: &Job) {
+        for lookup in &mut self.lookups {
+            for &column in &lookup.key {
+                let name = self.columns[column].name;
+                let is_declared = if self.slots.is_some() { name == "Entry" } else { lookup.declares(name) };
+                let is_taken = is_declared || name == self.name;
+                if is_taken {
+                    job.models.warn(Diagnostic::correction("key-name", lookup.place));
+                }
+                lookup.parameters.push([name, if is_taken { "Wanted" } else { "" }].concat());
+            }
+        }
     }
 
     /// Gives the table a slot for each value of its key, if it allows that and has only one narrow key.

@@ -80,6 +80,9 @@ fn a_narrow_key_is_the_position_in_its_table() {
     fails(table(r#"def All : Birds; def Zebra : Bird<2, "finch">;"#), 1, "both have the key 2");
     let sorted = r#"def All : Birds { let DisallowSparseTable = 1; } def Zebra : Bird<2, "finch">;"#;
     writes(table(sorted), &["std::lower_bound"]);
+    let keyed_by = |key| run_23("-gen-searchable-tables", &BIRDS.replace("Code", key), "def All : Birds;");
+    writes(keyed_by("Key"), &["birdOf(uint8_t Key)"]);
+    writes(keyed_by("Entry"), &["return Entry->Entry == EntryWanted ?"]);
 }
 
 const TUNING: &str = r#"include "standalone/RiscvProcessors.td"
