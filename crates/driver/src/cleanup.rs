@@ -10,7 +10,7 @@ use std::time::Duration;
 use signal_hook::low_level;
 
 struct Held {
-    /// Their names are random, so it does no harm that most have since been renamed.
+    /// Their names are random or the cache's, so it does no harm that most have since been renamed.
     files: Vec<system::Name>,
     job_slots: Vec<jobserver::Acquired>,
 }

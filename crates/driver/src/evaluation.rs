@@ -1,26 +1,30 @@
 //! One description, evaluated: the value that a call, a server or a library holds and drops.
 
 use std::collections::BTreeSet;
+use std::fmt::Debug;
 
 use llvm_model::Models;
-use llvm_release::Release;
 use td_eval::provenance::Provenance;
 use td_eval::{Evaluated, Input, Settings};
 use td_records::Records;
 use td_source::{Diagnostic, Result};
 
-use crate::Description;
-use crate::cache::{self, Folder};
-use crate::files::read_main;
-use crate::lookups::{Guard, Lookups};
-use crate::release::{self, Finding};
+use crate::cache::{self, Folder, Memory, Product, Reuse};
+use crate::opened::usual_settings;
+use crate::{Description, Lookups, Opened, release};
 
 struct Owner {
-    description: Description,
+    opened: Opened,
     evaluated: Evaluated,
-    lookups: Lookups,
-    finding: Option<Finding>,
-    was_cached: bool,
+    reuse: Reuse,
+}
+
+/// Where an evaluation looks for earlier work, and leaves its own.
+#[derive(Clone, Copy)]
+pub enum Sharing<'a> {
+    None,
+    InMemory(&'a Memory),
+    InFolder(&'a Folder),
 }
 
 self_cell::self_cell! {
@@ -31,31 +35,21 @@ self_cell::self_cell! {
     }
 }
 
-fn usual_settings() -> Settings {
-    Settings { saves_address_space: crate::memory::is_tight(), ..Settings::default() }
-}
-
 /// The records, the files that they came from, and the models, which are built as they are asked for.
 /// Make one inside [`with_deep_stack`](crate::threads::with_deep_stack).
 pub struct Evaluation(Cell);
 
 impl Evaluation {
-    /// For generators: it stops at the first error, and uses the cache if that is on.
-    pub fn load(description: &Description, guard: Option<Guard>) -> Result<Self> {
-        let warn_on_unused_template_arguments = !description.quiet_about_unused_arguments;
-        let settings = Settings { warn_on_unused_template_arguments, ..usual_settings() };
-        let (main, mut lookups) =
-            (read_main(&description.input)?, Lookups::new(&description.include_path, guard));
-        let finding = release::find(description, &main, &lookups)?;
-        let dialect = release::dialect(finding.as_ref().map_or(Release::DEFAULT, Finding::release));
-        let evaluate = |main, files: &Lookups| {
-            td_eval::evaluate(Input { dialect, main, defines: &description.defines, files }, settings)
+    /// For generators: it stops at the first error.
+    pub fn load(mut opened: Opened, sharing: Sharing) -> Self {
+        opened.lookups.hashes_content |= !matches!(sharing, Sharing::None);
+        let task = &opened.task();
+        let (evaluated, reuse) = match sharing {
+            Sharing::None => (task.evaluate(None, &mut |_| {}), Reuse::Nothing),
+            Sharing::InMemory(memory) => cache::checkpoints::in_memory(memory, task),
+            Sharing::InFolder(folder) => cache::records::evaluate(folder, task),
         };
-        let (evaluated, was_cached) = match Folder::from_environment()?.filter(|_| description.input != "-") {
-            Some(folder) => cache::evaluate(&folder, &(description, &finding), main, &mut lookups, evaluate),
-            None => (evaluate(main, &lookups), false),
-        };
-        Ok(Self::own(Owner { description: description.clone(), evaluated, lookups, finding, was_cached }))
+        Self::own(Owner { opened, evaluated, reuse })
     }
 
     /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
@@ -65,21 +59,26 @@ impl Evaluation {
         replayed: impl Fn(&str) -> bool,
     ) -> Result<Self> {
         let settings = Settings { record_provenance, keep_going: true, ..usual_settings() };
-        let (main, lookups) = (read_main(&description.input)?, Lookups::new(&description.include_path, None));
-        let finding = release::find(&description, &main, &lookups)?;
-        let dialect = finding.as_ref().map(|finding| release::dialect(finding.release())).unwrap_or_default();
-        let input = Input { dialect, main, defines: &description.defines, files: &lookups };
+        let opened = Opened::new(&description, None)?;
+        let dialect = opened.finding.as_ref().map(|it| release::dialect(it.release())).unwrap_or_default();
+        let (main, files) = (opened.root.clone(), &opened.lookups);
+        let input = Input { dialect, main, defines: &description.defines, files };
         let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);
-        Ok(Self::own(Owner { description, evaluated, lookups, finding, was_cached: false }))
+        Ok(Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing }))
     }
 
     fn own(owner: Owner) -> Self {
-        let release = owner.finding.as_ref().map_or(Release::DEFAULT, Finding::release);
-        Evaluation(Cell::new(owner, |owner| Models::new(&owner.evaluated.records, &owner.lookups, release)))
+        Evaluation(Cell::new(owner, |Owner { opened, evaluated, .. }| {
+            Models::new(&evaluated.records, &opened.lookups, opened.release())
+        }))
+    }
+
+    pub fn opened(&self) -> &Opened {
+        &self.0.borrow_owner().opened
     }
 
     pub fn description(&self) -> &Description {
-        &self.0.borrow_owner().description
+        &self.opened().description
     }
 
     pub fn records(&self) -> &Records {
@@ -99,17 +98,12 @@ impl Evaluation {
         self.0.borrow_owner().evaluated.failed()
     }
 
-    /// The error for a generator, if the description is for a release that is not served.
-    pub fn unserved(&self) -> Option<Diagnostic> {
-        self.0.borrow_owner().finding.as_ref()?.refusal()
-    }
-
-    pub fn was_cached(&self) -> bool {
-        self.0.borrow_owner().was_cached
+    pub fn reuse(&self) -> Reuse {
+        self.0.borrow_owner().reuse
     }
 
     pub fn lookups(&self) -> &Lookups {
-        &self.0.borrow_owner().lookups
+        &self.opened().lookups
     }
 
     pub fn with_models<T>(&self, work: impl FnOnce(&Models) -> T) -> T {
@@ -121,6 +115,15 @@ impl Evaluation {
         self.with_models(|models| models.input_files().for_each(|name| self.lookups().ensure(name)));
         let main = Some(self.description().input.clone()).filter(|input| input != "-");
         self.lookups().found().into_iter().chain(main).collect()
+    }
+
+    /// Keeps a product for [`Opened::recall`]. It must come after [`inputs`](Self::inputs), from an evaluation that
+    /// was shared. `own` are the generator's lookups.
+    pub fn remember(&self, folder: &Folder, call: impl Debug, own: &Lookups, product: &Product) {
+        let mut lookups = self.lookups().made()[self.opened().first_lookups..].to_vec();
+        lookups.extend_from_slice(&own.made());
+        let evaluated = (self.records().sources(), self.diagnostics());
+        cache::outputs::remember(folder, &self.opened().task(), call, &lookups, evaluated, product);
     }
 }
 

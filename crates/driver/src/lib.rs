@@ -11,11 +11,13 @@ pub mod files;
 pub mod identity;
 mod lookups;
 pub mod memory;
+mod opened;
 pub mod output;
 mod release;
 pub mod threads;
 
 pub use description::Description;
-pub use evaluation::Evaluation;
+pub use evaluation::{Evaluation, Sharing};
 pub use lookups::{Guard, Lookups};
+pub use opened::Opened;
 pub use release::dialect;

@@ -40,7 +40,7 @@ impl Lookups {
 
     /// The same search, with a record of its own.
     pub fn fresh(&self) -> Self {
-        Self::new(&self.include_path, self.guard.clone())
+        Lookups { hashes_content: self.hashes_content, ..Self::new(&self.include_path, self.guard.clone()) }
     }
 
     pub(crate) fn made(&self) -> MutexGuard<'_, Vec<Lookup>> {
@@ -65,6 +65,12 @@ impl Lookups {
         let found = self.find(name)?;
         self.peeked().extend(found.clone().map(|found| (name.to_owned(), found)));
         Ok(found)
+    }
+
+    /// Strikes out the lookups from `first` on, and keeps the `files` that they found for the next.
+    pub(crate) fn take_back(&self, first: usize, files: Vec<Found>) {
+        let names = self.made().split_off(first).into_iter().filter(|it| it.path.is_some()).map(|it| it.name);
+        self.peeked().extend(names.zip(files));
     }
 
     fn peeked(&self) -> MutexGuard<'_, HashMap<String, Found>> {

@@ -13,7 +13,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let defs = records.unsorted_defs().map(|def| (def.name(), def.span()));
     let locate = |(name, span)| {
         let place = records.sources().locate(span);
-        (name, place.file.path.as_str(), place.line)
+        (name, place.file.path(), place.line)
     };
     let mut tags: Vec<(&str, &str, usize)> = classes.chain(defs).map(locate).collect();
     tags.sort_unstable();

@@ -88,7 +88,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     }
 
     let (out, modes) = (&mut output.main, job.models.hw_modes()?);
-    out.banner("Register banks", job.records.input_path());
+    out.banner("Register banks", job.records.input_name());
     out.section("GET_REGBANK_DECLARATIONS", |out| {
         let joined = format!("llvm::{t}");
         let namespaces: &[&str] = if job.release.joins_bank_namespaces() { &[&joined] } else { &["llvm", t] };

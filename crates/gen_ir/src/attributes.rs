@@ -15,7 +15,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let kinds: Vec<Kind> =
         NUMBERED.into_iter().map(|class| Ok((class, records.defs_of(class)?))).collect::<Result<_>>()?;
     check_kinds(records)?;
-    out.banner("IR attributes", records.input_path());
+    out.banner("IR attributes", records.input_name());
     out.section("GET_ATTR_NAMES", |out| write_names(out, records, &kinds))?;
     out.section("GET_ATTR_ENUM", |out| write_numbers(out, &kinds));
     out.section("GET_ATTR_COMPAT_FUNC", |out| write_inlining_rules(out, records))?;

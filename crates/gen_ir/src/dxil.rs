@@ -115,7 +115,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     };
     Error::if_any(repeats.map(error).collect())?;
 
-    out.banner("DXIL operations", records.input_path());
+    out.banner("DXIL operations", records.input_name());
     let versions = collect_all(records.defs_of("Version")?.into_iter().map(version))?;
     write_list(out, "DXIL_VERSION", versions.iter().map(|(major, minor)| format!("{major}, {minor}")));
     write_list(out, "DXIL_OPCODE", operations.iter().map(|it| format!("{}, {}", it.opcode, it.def)));

@@ -16,7 +16,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         collect_all(functions.iter().map(|&def| add_function_name(&mut pool, def, def.string("String")?)))?;
     let rows = functions.len() + 1;
 
-    out.banner("Known library functions", records.input_path());
+    out.banner("Known library functions", records.input_name());
     out.section("GET_TARGET_LIBRARY_INFO_ENUM", |out| {
         wln!(out, "enum LibFunc : unsigned {{\n  NotLibFunc = 0,");
         functions.iter().for_each(|function| wln!(out, "  LibFunc_{function},"));

@@ -96,7 +96,7 @@ fn check_families(types: &[Type]) -> Result<()> {
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let types = collect_all(defs_in_written_order(job.records, "ValueType")?.into_iter().map(Type::read))?;
     check_families(&types)?;
-    out.main.banner("Value types", job.records.input_path());
+    out.main.banner("Value types", job.records.input_name());
     ifdef(&mut out.main, "GET_VT_ATTR", |out| write_attributes(out, &types));
     ifdef(&mut out.main, "GET_VT_RANGES", |text| {
         for (family, belongs) in FAMILIES {

@@ -151,7 +151,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let expansions = collect_all(pseudos.map(|pseudo| Expansion::plan(pseudo, job.models)))?;
 
     let out = &mut out.main;
-    out.banner("Pseudo-instruction expansion", job.records.input_path());
+    out.banner("Pseudo-instruction expansion", job.records.input_name());
     wln!(out, "bool {target}AsmPrinter::\nlowerPseudoInstExpansion(const MachineInstr *MI, MCInst &Inst) {{");
     if expansions.is_empty() {
         wln!(out, "  return false;\n}}");

@@ -36,7 +36,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         output.diagnostics.append(&mut warnings);
     }
     let out = &mut output.main;
-    out.banner("SelectionDAG nodes", job.records.input_path());
+    out.banner("SelectionDAG nodes", job.records.input_name());
     out.section("GET_SDNODE_ENUM", |out| {
         out.namespace(&format!("llvm::{namespace}"), |out| enumeration(&opcodes, out))
     });

@@ -95,7 +95,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     cpp_writer::std_sort(&mut bindings, |a, b| a.0 < b.0);
 
     let out = &mut output.main;
-    out.banner("Performance counters", job.records.input_path());
+    out.banner("Performance counters", job.records.input_name());
     counters(t, &all, out);
     wln!(
         out,

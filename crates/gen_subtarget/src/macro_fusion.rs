@@ -39,7 +39,7 @@ const ONE_USE: &str = "  {
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (t, out) = (job.models.target()?.name, &mut output.main);
     let fusions = job.records.defs_of("Fusion")?;
-    out.banner("Macro fusion", job.records.input_path());
+    out.banner("Macro fusion", job.records.input_name());
     out.section(&format!("GET_{t}_MACRO_FUSION_PRED_DECL"), |out| {
         out.namespace("llvm", |out| {
             for fusion in &fusions {

@@ -69,7 +69,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     output.diagnostics.append(&mut reader.corrections);
 
     let out = &mut output.main;
-    out.banner("Calling conventions", job.records.input_path());
+    out.banner("Calling conventions", job.records.input_name());
     let functions = |out: &mut CppWriter| {
         wln!(out, "// Each function returns false once it has placed the value, and true if it cannot.");
         conventions.iter().for_each(|convention| wln!(out, "{};", signature(convention)));

@@ -1,10 +1,11 @@
 //! The models of one description, each built on first use and then shared.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use llvm_release::Release;
 use td_records::Records;
-use td_source::{Diagnostic, FileSystem, Result};
+use td_source::{Diagnostic, FileSystem, Result, Severity};
 
 /// Declares the models. A row gives the accessor, the type, and a `fn(&Models<'r>) -> Result<Type>`.
 ///
@@ -16,12 +17,14 @@ macro_rules! models {
             files: &'r dyn FileSystem,
             release: Release,
             warnings: Mutex<Vec<Diagnostic>>,
+            has_warned: AtomicBool,
             $($name: OnceLock<Result<$model>>,)*
         }
 
         impl<'r> Models<'r> {
             pub fn new(records: &'r Records, files: &'r dyn FileSystem, release: Release) -> Self {
-                Models { records, files, release, warnings: Mutex::default(), $($name: OnceLock::new(),)* }
+                let (warnings, has_warned) = Default::default();
+                Models { records, files, release, warnings, has_warned, $($name: OnceLock::new(),)* }
             }
 
             $(
@@ -88,7 +91,13 @@ impl<'r> Models<'r> {
 
     /// Reports something that does not stop a model from being built. Call it in a fixed order.
     pub fn warn(&self, warning: Diagnostic) {
+        self.has_warned.fetch_or(warning.severity != Severity::Correction, Ordering::Relaxed);
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// Whether any model has, but for corrections.
+    pub fn has_warned(&self) -> bool {
+        self.has_warned.load(Ordering::Relaxed)
     }
 
     /// The warnings since the last call.

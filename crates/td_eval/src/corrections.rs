@@ -1,21 +1,25 @@
 //! Noting where a value differs from llvm-tblgen's, which is wrong there.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use td_source::{Diagnostic, Span};
 
 use crate::Evaluator;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Corrections {
     /// Folding knows no places, so these wait for the value or the def that is being worked out.
+    #[serde(skip)]
     pub unplaced: Vec<&'static str>,
-    listed: FxHashSet<(&'static str, Span)>,
+    listed: FxHashSet<(Cow<'static, str>, Span)>,
 }
 
 impl Evaluator {
     #[cold]
     pub(crate) fn correction(&mut self, name: &'static str, span: Span) {
-        if self.corrections.listed.insert((name, span)) {
+        if self.corrections.listed.insert((name.into(), span)) {
             self.diagnostics.push(Diagnostic::correction(name, span));
         }
     }

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use td_records::store::{
     AncestryId, ClassData, ClassId, Event, FieldDecl, LayoutId, Op, Parameter, StepId, TypeId, ValueId, VarId,
 };
-use td_source::{Diagnostic, Error, Result, Span, Symbol, bail};
+use td_source::{Diagnostic, Error, Flat, Result, Span, Symbol, bail};
 use td_syntax::tree::{self, BodyItem, Declaration, LetMode, Name, Reference};
 
 use crate::Evaluator;
@@ -17,6 +18,7 @@ use crate::provenance::{DefinitionKind, Detail, Role, Target};
 use crate::scope::{ScopeKind, Template};
 
 /// What only evaluation needs of a class.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct ClassExtras {
     pub name_variable: VarId,
     pub checks: Vec<Check>,
@@ -25,6 +27,7 @@ pub(crate) struct ClassExtras {
     has_children: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Multiclass {
     pub name: Name,
     pub name_variable: VarId,
@@ -41,7 +44,7 @@ impl Evaluator {
             // A class can use itself as a type, and then has the fields so far.
             let class = &mut self.store.classes[class.index()];
             (class.layout, class.history) = (draft.layout, draft.history);
-            class.values.resize(draft.values.len(), ValueId::UNSET);
+            class.values.to_mut().resize(draft.values.len(), ValueId::UNSET);
         }
         self.context.draft = Some(draft);
         result
@@ -143,7 +146,7 @@ impl Evaluator {
             forward_declarations: Vec::new(),
             parameters: Vec::new(),
             layout: LayoutId::EMPTY,
-            values: Vec::new(),
+            values: Default::default(),
             parents: AncestryId::NONE,
             lineage: vec![id],
             history: StepId::NONE,
@@ -164,7 +167,7 @@ impl Evaluator {
         self.context.class = None;
         if let Some(draft) = self.context.draft.take() {
             let (data, extras) = (&mut self.store.classes[id.index()], &mut self.classes[id.index()]);
-            (data.layout, data.values, data.history) = (draft.layout, draft.values, draft.history);
+            (data.layout, data.values, data.history) = (draft.layout, Flat::new(draft.values), draft.history);
             (extras.checks, extras.ancestor_count) = (draft.checks, draft.ancestor_count);
         }
         result.map(|()| self.warn_about_unused(Template::Class(id)))
@@ -259,7 +262,7 @@ impl Evaluator {
                 Some(_) => this.trace_field(name, draft.history, Role::Definition),
                 None => this.trace_definition(DefinitionKind::Field, name),
             }
-            let field = FieldDecl { name: name.symbol, ty, may_stay_open: declaration.has_field_keyword };
+            let field = FieldDecl::new(name.symbol, ty, declaration.has_field_keyword);
             this.declare(draft, field, name.span).map(|()| draft.history)
         })?;
         let Some(expression) = &declaration.value else { return Ok(()) };

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use td_records::store::{
     AncestryId, ClassId, Event, FieldDecl, LayoutId, Op, Run, RunBuilder, StepId, TypeId, TypeKind, ValueId,
     runs_of,
@@ -17,7 +18,7 @@ use crate::provenance::Role;
 use crate::resolve::Pass;
 use crate::scope::Template;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Draft {
     /// Not always a string yet.
     pub name: ValueId,
@@ -32,7 +33,7 @@ pub(crate) struct Draft {
 }
 
 /// An `assert`, or a `dump`, which has no condition.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Check {
     pub span: Span,
     pub condition: Option<ValueId>,
@@ -199,7 +200,7 @@ impl Evaluator {
         self.count_fields(self.store.class(class).values.len());
         if draft.layout == LayoutId::EMPTY {
             draft.layout = parent_layout;
-            draft.values.clone_from(&self.store.class(class).values);
+            self.store.class(class).values.clone_into(&mut draft.values);
             return Ok(());
         }
         let (merged, slots) = self.merge(draft.layout, parent_layout);

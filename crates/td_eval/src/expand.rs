@@ -1,5 +1,6 @@
 //! Expanding multiclasses, loops and conditions.
 
+use serde::{Deserialize, Serialize};
 use td_records::store::{Event, Op, ValueId, VarId};
 use td_source::{Result, Span, bail};
 
@@ -11,7 +12,7 @@ use crate::provenance::{Binding, Detail};
 use crate::resolve::{Pass, Substitution};
 
 /// A statement that waits for the variables around it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Entry {
     Def(Draft),
     Loop(Loop),
@@ -19,7 +20,7 @@ pub(crate) enum Entry {
 }
 
 /// A `foreach`; or a branch of an `if`, which is a loop without a variable over no or one element.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Loop {
     pub span: Span,
     pub variable: Option<VarId>,

@@ -19,9 +19,9 @@ impl Evaluator {
     fn settle(&mut self, draft: &mut Draft, rename: Option<(ValueId, usize)>) -> Result<RecordId> {
         let (id, row) = (RecordId::new(self.store.records.len()), self.store.rows.len());
         let Draft { layout, parents, history, serial, anonymous, .. } = *draft;
-        self.store.rows.extend_from_slice(&draft.values);
+        self.store.rows.to_mut().extend_from_slice(&draft.values);
         let name = Symbol::EMPTY;
-        self.store.records.push(RecordData {
+        self.store.records.to_mut().push(RecordData {
             name,
             layout,
             row: row as u32,
@@ -30,13 +30,14 @@ impl Evaluator {
             serial,
             anonymous,
             listed: false,
+            padding: [0; 2],
         });
 
         let pass = self.bind_fields(id, rename);
         draft.name = self.resolve(draft.name, &pass);
-        self.store.records[id.index()].name = draft.name.as_symbol().unwrap_or(Symbol::EMPTY);
+        self.store.records.to_mut()[id.index()].name = draft.name.as_symbol().unwrap_or(Symbol::EMPTY);
         let result = unfinished(&draft.values).try_for_each(|(slot, value)| {
-            self.store.rows[row + slot] =
+            self.store.rows.to_mut()[row + slot] =
                 self.resolve_slot(value, &pass, (layout, slot), (draft.name, history))?;
             Ok::<(), Error>(())
         });

@@ -6,6 +6,7 @@
 //! this makes anonymous records is part of the output.
 
 mod build;
+pub mod checkpoint;
 mod convert;
 mod corrections;
 mod define;
@@ -21,24 +22,25 @@ pub mod provenance;
 mod recent;
 mod resolve;
 mod scope;
-
 mod statement;
 pub mod story;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use td_records::store::{LayoutId, Op, Store, TypeId, ValueId};
 use td_records::{Pattern, Records};
 use td_source::{Diagnostic, Error, Severity, SourceMap, Span, Symbol};
 pub use td_syntax::tree::LetMode;
 pub use td_syntax::{Dialect, Input};
 
+use crate::checkpoint::{Checkpoint, Run, Start};
 use crate::provenance::Provenance;
 
 /// The stack that [`evaluate`] needs to start with, and that a walk over the deepest value needs. Evaluation takes
 /// more by itself when many values wait for one another.
 pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 64 << 20 } else { 16 << 20 };
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     pub warn_on_unused_template_arguments: bool,
     /// Fill in [`Evaluated::provenance`].
@@ -70,14 +72,40 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
 
 /// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
 pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
-    let provenance = settings.record_provenance.then(Provenance::default);
-    let mut evaluator = Evaluator { settings, dialect: input.dialect, provenance, ..Evaluator::default() };
-    let mut sources = SourceMap::default();
-    if let Err(error) = td_syntax::parse(input, &mut sources, &mut evaluator) {
-        evaluator.diagnostics.extend(error.into_diagnostics());
+    run(input, settings, None, &mut |_| {}, wanted)
+}
+
+/// As [`evaluate`], but it may go on from a checkpoint, and it offers each one that it passes to `keep`.
+pub fn evaluate_from(
+    input: Input,
+    settings: Settings,
+    start: Option<Start>,
+    keep: &mut dyn FnMut(&Checkpoint),
+) -> Evaluated {
+    run(input, settings, start, keep, |_| false)
+}
+
+fn run(
+    input: Input,
+    settings: Settings,
+    start: Option<Start>,
+    keep: &mut dyn FnMut(&Checkpoint),
+    replayed: impl Fn(&str) -> bool,
+) -> Evaluated {
+    let (evaluator, position, included) = match start {
+        Some(Start { evaluator, position, included }) => (evaluator, Some(position), included),
+        None => {
+            let provenance = settings.record_provenance.then(Provenance::default);
+            (Evaluator { provenance, ..Evaluator::default() }, None, Vec::new())
+        }
+    };
+    let mut run = Run { evaluator: Evaluator { settings, dialect: input.dialect, ..evaluator }, keep };
+    let (mut sources, from) = (SourceMap::default(), position.as_ref().map(|position| (position, included)));
+    if let Err(error) = td_syntax::parse(input, from, &mut sources, &mut run) {
+        run.evaluator.diagnostics.extend(error.into_diagnostics());
     }
-    evaluator.replay(wanted);
-    let Evaluator { store, diagnostics, provenance, .. } = evaluator;
+    run.evaluator.replay(replayed);
+    let Evaluator { store, diagnostics, provenance, .. } = run.evaluator;
     Evaluated {
         records: Records::new(store, sources),
         diagnostics,
@@ -85,10 +113,13 @@ pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&st
     }
 }
 
-#[derive(Default)]
+/// A checkpoint leaves out what is empty between top-level statements, or only saves time.
+#[derive(Default, Serialize, Deserialize)]
 struct Evaluator {
     store: Store,
+    #[serde(skip)]
     settings: Settings,
+    #[serde(skip)]
     dialect: Dialect,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
@@ -97,6 +128,7 @@ struct Evaluator {
     budget: limits::Budget,
 
     /// Where in the text evaluation is.
+    #[serde(skip)]
     context: statement::Context,
     /// Indexed by class id.
     classes: Vec<define::ClassExtras>,
@@ -116,15 +148,22 @@ struct Evaluator {
     instances: FxHashMap<ValueId, (Span, Option<ValueId>)>,
     /// How many instances are being made, one inside another.
     instance_depth: usize,
+    #[serde(skip)]
     merges: FxHashMap<(LayoutId, LayoutId), draft::Merge>,
+    #[serde(skip)]
     slots: recent::Slots,
     /// By a loop's body and an item: the variable's key, and the id of the result.
+    #[serde(skip)]
     loop_results: recent::Recent<(u32, u32), 4096>,
+    #[serde(skip)]
     operators: FxHashMap<Symbol, Op>,
+    #[serde(skip)]
     patterns: FxHashMap<Symbol, Pattern>,
     /// The array of the draft that was finished last. The next one finds it in the processor's cache.
+    #[serde(skip)]
     spare_values: Vec<ValueId>,
     /// A buffer for building strings.
+    #[serde(skip)]
     text: String,
 }
 

@@ -1,5 +1,6 @@
 //! What one evaluation may use. docs/limits.md lists these beside what LLVM's targets need.
 
+use serde::{Deserialize, Serialize};
 use td_records::store::Nodes;
 use td_source::{Diagnostic, Error, Result, Span};
 
@@ -34,7 +35,7 @@ pub const MAX_STRING_BYTES: usize = 1 << 29;
 pub const MAX_STEPS: u64 = 500_000_000;
 pub const MAX_ERRORS: usize = 100;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Budget {
     pub steps: u64,
     pub fields: usize,

@@ -1,13 +1,14 @@
 //! Where names point and why fields have their values. It is recorded only on request.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use td_records::store::{ClassId, Event, RecordId, StepId, Store, ValueId};
 use td_source::{Span, Symbol};
 use td_syntax::tree::Name;
 
 use crate::Evaluator;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Provenance {
     pub definitions: Vec<Definition>,
     pub references: FxHashSet<Reference>,
@@ -17,10 +18,11 @@ pub struct Provenance {
     pub details: FxHashMap<StepId, Detail>,
     /// For the records that were asked about: the outcome of each of a field's [`settings`](crate::story).
     pub replays: FxHashMap<(RecordId, Symbol), Vec<crate::story::Replayed>>,
+    #[serde(skip)]
     inherited: Inherited,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum DefinitionKind {
     Class,
     Multiclass,
@@ -35,7 +37,7 @@ pub enum DefinitionKind {
 }
 
 /// Something named in the text. The span of its name identifies it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Definition {
     pub kind: DefinitionKind,
     /// Empty for a def or defm, whose name may be computed.
@@ -43,7 +45,7 @@ pub struct Definition {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Target {
     /// The [`Definition`] with this span.
     Definition(Span),
@@ -52,7 +54,7 @@ pub enum Target {
     Class(ClassId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// A forward declaration, or a field declared again.
     Definition,
@@ -66,7 +68,7 @@ pub enum Role {
     Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reference {
     pub span: Span,
     pub target: Target,
@@ -74,7 +76,7 @@ pub struct Reference {
 }
 
 /// One variable's value at a step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Binding {
     /// Qualified for a template argument, as variables are.
     pub name: Symbol,
@@ -84,7 +86,7 @@ pub struct Binding {
     pub is_default: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Detail {
     /// A def's name, before any of its variables are replaced.
     Name(ValueId),

@@ -1,6 +1,7 @@
 //! What a name means at each place.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use td_records::store::{ClassId, Parameter, TypeId, ValueId, Var, VarId, uses};
 use td_source::{Error, Result, Span, Symbol, bail};
 use td_syntax::tree::Name;
@@ -9,7 +10,7 @@ use crate::Evaluator;
 use crate::provenance::{DefinitionKind, Role, Target};
 use crate::resolve::Slot;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Variables {
     /// By symbol: the key plus one, or zero.
     keys: Vec<u32>,
@@ -46,14 +47,14 @@ impl Variables {
 }
 
 /// A `defvar`, a `defset` or an iterator.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Local {
     pub value: ValueId,
     pub span: Span,
 }
 
 /// The class or multiclass whose template arguments are meant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Template {
     Class(ClassId),
     Multiclass(usize),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use td_records::store::{ClassId, Op, TypeId, ValueId, VarId};
-use td_source::{Diagnostic, Result, SourceMap, Span, Symbol, Symbols, bail};
+use td_source::{Result, SourceMap, Span, Symbol, bail};
 use td_syntax::tree::{self, Block, Name, Statement, StatementKind};
 
 use crate::Evaluator;
@@ -32,16 +32,9 @@ pub(crate) struct Context {
     pub used_arguments: FxHashSet<VarId>,
 }
 
-impl td_syntax::Consumer for Evaluator {
-    fn symbols(&mut self) -> &mut Symbols {
-        &mut self.store.symbols
-    }
-
-    fn warn(&mut self, warning: Diagnostic) {
-        self.diagnostics.push(warning);
-    }
-
-    fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
+impl Evaluator {
+    /// Returns whether to go on.
+    pub(crate) fn top_level(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
         if !self.settings.saves_address_space {
             self.store.reserve_for(sources.bytes());
         }
@@ -56,9 +49,7 @@ impl td_syntax::Consumer for Evaluator {
         }
         true
     }
-}
 
-impl Evaluator {
     pub(crate) fn statements(&mut self, statements: &[Statement]) -> Result<()> {
         statements.iter().try_for_each(|statement| self.statement(statement))
     }

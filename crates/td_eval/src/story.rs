@@ -1,5 +1,6 @@
 //! Everything that set one field of one record, and the field's value after each.
 
+use serde::{Deserialize, Serialize};
 use td_records::store::{ClassId, Event, Op, RecordId, StepId, Store, TypeId, ValueId};
 use td_source::{Span, Symbol};
 use td_syntax::tree::{LetMode, Name};
@@ -31,7 +32,7 @@ impl Setting {
 }
 
 /// What one setting did to one record.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Replayed {
     /// The whole field afterwards.
     pub value: ValueId,

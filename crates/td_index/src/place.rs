@@ -33,7 +33,7 @@ impl Place {
         let at = sources.locate(span);
         let source =
             crate::one_line(&excerpt(at.file.line(at.line), at.offset_in_line).trim().replace('\t', " "));
-        Place { file: lossy(&at.file.path).into(), line: at.line, column: at.column(), source }
+        Place { file: lossy(at.file.path()).into(), line: at.line, column: at.column(), source }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A whole evaluated description.
 
-use td_source::{Diagnostic, Result, SourceMap};
+use td_source::{Diagnostic, File, Result, SourceMap};
 
 use crate::instances::Instances;
 use crate::store::{AncestryId, ClassId, RecordId, Store, ValueId};
@@ -15,7 +15,7 @@ pub struct Records {
 
 impl Records {
     pub fn new(mut store: Store, sources: SourceMap) -> Self {
-        store.nodes.freeze();
+        store.freeze();
         let instances = Instances::new(&store);
         Records { store, sources, instances }
     }
@@ -30,7 +30,12 @@ impl Records {
 
     /// The path of the main input, as it was given.
     pub fn input_path(&self) -> &str {
-        self.sources.files().first().map_or("", |file| &file.path)
+        self.sources.files().first().map_or("", File::path)
+    }
+
+    /// The same without its folder.
+    pub fn input_name(&self) -> &str {
+        self.sources.files().first().map_or("", File::name)
     }
 
     /// Interns a field's name, for reading it from many records. No record need have the field.

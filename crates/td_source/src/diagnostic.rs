@@ -89,7 +89,7 @@ impl Diagnostic {
 }
 
 /// One or more diagnostics that stop the work. One word wide, so that a `Result` stays in registers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(clippy::box_collection)]
 pub struct Error(Box<Vec<Diagnostic>>);
 

@@ -1,5 +1,6 @@
 //! The files of one description, and places in them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -7,10 +8,25 @@ use serde::{Deserialize, Serialize};
 /// How many bytes all inclusions may have together.
 pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 /// Past any root file, even one of stand-ins, so that descriptions with the same first includes have the same spans.
-const INCLUDES_START: u32 = 4 * MAX_SOURCE_BYTES as u32 + 1;
+pub const INCLUDES_START: u32 = 4 * MAX_SOURCE_BYTES as u32 + 1;
 
 /// A range of bytes. All files of a description share one range of offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+)]
+#[repr(C)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -39,7 +55,8 @@ pub trait FileSystem: Sync {
 
 /// One inclusion of a file.
 pub struct File {
-    pub path: String,
+    pub(crate) path: String,
+    was_path_read: AtomicBool,
     pub text: Arc<String>,
     /// The offset of the first byte.
     pub start: u32,
@@ -58,6 +75,12 @@ fn characters(bytes: &[u8]) -> usize {
 }
 
 impl File {
+    /// The path that it was opened by. Output that asks for it is right only for files in the same place.
+    pub fn path(&self) -> &str {
+        self.was_path_read.store(true, Ordering::Relaxed);
+        &self.path
+    }
+
     /// The last component of the path.
     pub fn name(&self) -> &str {
         self.path.rsplit(std::path::is_separator).next().unwrap_or(&self.path)
@@ -140,6 +163,7 @@ impl SourceMap {
         self.bytes += text.len();
         self.files.push(File {
             path,
+            was_path_read: AtomicBool::new(false),
             text: Arc::new(text),
             start,
             included_at,
@@ -147,6 +171,11 @@ impl SourceMap {
             block_starts: OnceLock::new(),
         });
         &self.files[self.files.len() - 1]
+    }
+
+    /// Whether anything but the printing of diagnostics has asked for a [`File::path`].
+    pub fn was_a_path_read(&self) -> bool {
+        self.files.iter().any(|file| file.was_path_read.load(Ordering::Relaxed))
     }
 
     pub fn files(&self) -> &[File] {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Flat;
+
 const GROUP: usize = 8;
 const ONES: u64 = u64::MAX / 0xFF;
 const HIGH_BITS: u64 = ONES << 7;
@@ -11,19 +13,17 @@ const HIGH_BITS: u64 = ONES << 7;
 #[derive(Serialize, Deserialize)]
 pub struct IdTable {
     /// A byte for each place: zero if it is empty, else the high bit and seven bits of the hash.
-    #[serde(with = "crate::flat")]
-    tags: Vec<u64>,
-    #[serde(with = "crate::flat")]
-    ids: Vec<u32>,
-    /// Each hash and id, so that growing never touches the contents. A loaded table is only read.
-    #[serde(skip)]
-    members: Vec<(u32, u32)>,
+    tags: Flat<[u64]>,
+    ids: Flat<[u32]>,
+    /// Each hash and id, so that growing never touches the contents.
+    members: Flat<[[u32; 2]]>,
 }
 
 impl Default for IdTable {
     fn default() -> Self {
         const GROUPS: usize = 128;
-        IdTable { tags: vec![0; GROUPS], ids: vec![0; GROUPS * GROUP], members: Vec::new() }
+        let (tags, ids) = (Flat::new(vec![0; GROUPS]), Flat::new(vec![0; GROUPS * GROUP]));
+        IdTable { tags, ids, members: Flat::default() }
     }
 }
 
@@ -66,26 +66,31 @@ impl IdTable {
 
     #[inline]
     fn fill(&mut self, vacancy: usize, hash: u32, id: u32) {
-        self.tags[vacancy / GROUP] |= tag(hash) << (vacancy % GROUP * 8);
-        self.ids[vacancy] = id;
+        self.tags.to_mut()[vacancy / GROUP] |= tag(hash) << (vacancy % GROUP * 8);
+        self.ids.to_mut()[vacancy] = id;
     }
 
     #[inline]
     pub fn insert(&mut self, vacancy: usize, hash: u32, id: u32) {
         self.fill(vacancy, hash, id);
-        self.members.push((hash, id));
+        self.members.to_mut().push([hash, id]);
         if self.members.len() * 8 > self.ids.len() * 5 {
             self.grow();
         }
+    }
+
+    /// Nothing may be inserted afterwards.
+    pub fn freeze(&mut self) {
+        self.members = Flat::default();
     }
 
     #[cold]
     fn grow(&mut self) {
         let groups = self.tags.len() * 2;
         (self.tags, self.ids) = Default::default();
-        (self.tags, self.ids) = (vec![0; groups], vec![0; groups * GROUP]);
+        (self.tags, self.ids) = (Flat::new(vec![0; groups]), Flat::new(vec![0; groups * GROUP]));
         for at in 0..self.members.len() {
-            let (hash, id) = self.members[at];
+            let [hash, id] = self.members[at];
             if let Err(vacancy) = self.find(hash, |_| false) {
                 self.fill(vacancy, hash, id);
             }

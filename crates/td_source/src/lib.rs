@@ -3,16 +3,17 @@
 
 mod diagnostic;
 mod files;
-pub mod flat;
 mod id_table;
+pub mod image;
 mod render;
 mod suggest;
 mod symbols;
 pub mod text;
 
 pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, collect_all};
-pub use files::{File, FileSystem, Found, Location, MAX_SOURCE_BYTES, SourceMap, Span};
+pub use files::{File, FileSystem, Found, INCLUDES_START, Location, MAX_SOURCE_BYTES, SourceMap, Span};
 pub use id_table::IdTable;
+pub use image::{Flat, Image};
 pub use render::{render_human, render_json};
 pub use suggest::{closest, nearest};
 pub use symbols::{Symbol, Symbols};

@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use crate::IdTable;
+use crate::{Flat, IdTable};
 use serde::{Deserialize, Serialize};
 
 crate::stored_id_type! {
@@ -12,16 +12,16 @@ crate::stored_id_type! {
 
 #[derive(Serialize, Deserialize)]
 pub struct Symbols {
-    text: String,
+    text: Flat<str>,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
-    #[serde(with = "crate::flat")]
-    bounds: Vec<u32>,
+    bounds: Flat<[u32]>,
     table: IdTable,
 }
 
 impl Default for Symbols {
     fn default() -> Self {
-        let mut symbols = Symbols { text: String::new(), bounds: vec![0], table: IdTable::default() };
+        let mut symbols =
+            Symbols { text: Flat::default(), bounds: Flat::new(vec![0]), table: IdTable::default() };
         symbols.intern("");
         symbols.intern("NAME");
         symbols
@@ -67,11 +67,16 @@ impl Symbols {
         let hash = hash(text);
         Symbol(self.table.find(hash, |id| self.holds(id, text)).unwrap_or_else(|vacancy| {
             let id = self.count() as u32;
-            self.text.push_str(text);
-            self.bounds.push(self.text.len() as u32);
+            self.text.to_mut().push_str(text);
+            self.bounds.to_mut().push(self.text.len() as u32);
             self.table.insert(vacancy, hash, id);
             id
         }))
+    }
+
+    /// Nothing may be interned afterwards.
+    pub fn freeze(&mut self) {
+        self.table.freeze();
     }
 
     pub fn count(&self) -> usize {

@@ -5,6 +5,7 @@ mod lexer;
 mod parser;
 pub mod tree;
 
+pub use lexer::{Boundary, Position, leading_includes};
 use td_source::{Diagnostic, FileSystem, Found, Result, SourceMap, Symbols};
 
 /// How deep expressions, types and statements may nest.
@@ -53,6 +54,8 @@ pub trait Consumer {
     fn warn(&mut self, warning: Diagnostic);
     /// The next few statements, whose tree is gone afterwards. Returns whether to go on.
     fn consume(&mut self, statements: &[tree::Statement], sources: &SourceMap) -> bool;
+    /// It has had all that comes before the boundary, and nothing after it.
+    fn reach(&mut self, _: &Boundary) {}
 }
 
 /// Keeps nothing of the tree.
@@ -69,10 +72,20 @@ impl Consumer for Symbols {
 }
 
 /// Gives `consumer` every top-level statement before the first syntax error. If it stops, no error is returned.
-pub fn parse(input: Input, sources: &mut SourceMap, consumer: &mut dyn Consumer) -> Result<()> {
+///
+/// With `from`, it starts at a position that [suits](Position::suits) the root, after those included files.
+pub fn parse(
+    input: Input,
+    from: Option<(&Position, Vec<Found>)>,
+    sources: &mut SourceMap,
+    consumer: &mut dyn Consumer,
+) -> Result<()> {
     let texts = typed_arena::Arena::new();
     let mut lexer = lexer::Lexer::new(input.files, &texts, sources, consumer);
-    lexer.start(input.main, input.defines)?;
+    match from {
+        Some((position, included)) => lexer.resume(input.main, position, included)?,
+        None => lexer.start(input.main, input.defines)?,
+    }
     parser::file(&mut lexer, input.dialect)
 }
 

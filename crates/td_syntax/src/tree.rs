@@ -1,8 +1,9 @@
 //! The syntax tree. It lives in an arena, and every part has its span.
 
+use serde::{Deserialize, Serialize};
 use td_source::{Span, Symbol};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Name {
     pub symbol: Symbol,
     pub span: Span,
@@ -119,7 +120,7 @@ pub struct Declaration<'t> {
 }
 
 /// What a `let` does with the value that the field has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LetMode {
     Replace,
     Append,

@@ -1,14 +1,17 @@
 //! One call: evaluate the description, run the backend, write the files.
 
+use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use driver::identity::refuse_overlap;
+use driver::cache::{Folder, Product, Recalled, Reuse};
+use driver::identity::{folder_of, refuse_overlap};
 use driver::output::{self, Transaction};
 use driver::threads::{PANICKED, Threads};
-use driver::{Evaluation, Guard, Lookups, depfile, files};
+use driver::{Evaluation, Lookups, Opened, Sharing, depfile, files};
 use gen_api::{Job, Output};
-use td_source::{Diagnostic, Error, Result, Severity};
+use td_source::{Diagnostic, Error, Flat, Result, Severity, SourceMap};
 
 use crate::command_line::Call;
 use crate::report::{Status, to_standard_error};
@@ -24,34 +27,76 @@ pub struct Outcome {
     pub messages: String,
 }
 
+/// Where the call keeps its work for later ones.
+pub fn cache_of(call: &Call) -> Result<Option<Folder>> {
+    let output = Some(files::to_path(&call.output)).filter(|_| !output::is_stream(&call.output));
+    Ok(Folder::find(output.as_deref().map(folder_of))?.filter(|_| call.description.input != "-"))
+}
+
+fn output_stem(call: &Call) -> String {
+    files::from_os(files::to_path(&call.output).file_stem().unwrap_or_default())
+}
+
+/// All that a generator is given, but for the description and files. The cache holds no corrections to list.
+fn key(call: &Call) -> Option<impl Debug> {
+    (!call.reporter.lists_corrections).then(|| (call.action.flag, &call.options, output_stem(call)))
+}
+
+/// Writes what an earlier call generated, if the cache has that. The string is what its evaluation had to say.
+pub fn recall(
+    call: &Call,
+    opened: &mut Opened,
+    cache: &Folder,
+    streams: Streams,
+) -> Option<(String, Outcome)> {
+    let (started, key) = (Instant::now(), key(call).filter(|_| refusal(call, opened).is_none())?);
+    let Recalled { product, diagnostics, sources, inputs } = opened.recall(cache, key)?;
+    cache.count(|counts| counts.hits += 1);
+    let timings = timing(call, "loading the outputs from the cache", started);
+    let outcome = deliver(call, product, &sources, &inputs.into_iter().collect(), timings, streams);
+    Some((call.reporter.render(&diagnostics, &sources), outcome))
+}
+
 /// The call's description, unless it has errors, and what there is to say about it.
-pub fn evaluate(call: &Call, guard: Option<Guard>) -> (Option<Evaluation>, String) {
+pub fn evaluate(call: &Call, opened: Opened, sharing: Sharing) -> (Option<Evaluation>, String) {
     let started = Instant::now();
-    let evaluation = match Evaluation::load(&call.description, guard) {
-        Ok(evaluation) => evaluation,
-        Err(error) => return (None, call.reporter.render(error.diagnostics(), &Default::default())),
-    };
+    let evaluation = Evaluation::load(opened, sharing);
     let messages = call.reporter.render(evaluation.diagnostics(), evaluation.records().sources());
     if evaluation.failed() {
         // The release is the likeliest cause.
-        let cause = refusal(call, &evaluation);
+        let cause = refusal(call, evaluation.opened());
         return (None, call.reporter.render(cause.as_slice(), &Default::default()) + &messages);
     }
-    let phase = if evaluation.was_cached() { "loading from the cache" } else { "evaluating" };
+    let phase = &match evaluation.reuse() {
+        Reuse::Nothing => "evaluating".into(),
+        Reuse::Files(count) => format!("evaluating from a checkpoint after {count} included files"),
+        Reuse::Records => "loading the records from the cache".into(),
+    };
     (Some(evaluation), messages + &timing(call, phase, started))
 }
 
-fn refusal(call: &Call, evaluation: &Evaluation) -> Option<Diagnostic> {
-    evaluation.unserved().filter(|_| call.action.needs_served_release())
+fn refusal(call: &Call, opened: &Opened) -> Option<Diagnostic> {
+    opened.unserved().filter(|_| call.action.needs_served_release())
 }
 
 pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
-    let (evaluation, messages) = evaluate(call, None);
+    let streams: Streams = &mut output::write_stream;
+    let (cache, mut opened) =
+        match cache_of(call).and_then(|cache| Ok((cache, Opened::new(&call.description, None)?))) {
+            Ok(both) => both,
+            Err(error) => return call.reporter.fail(error),
+        };
+    if let Some((messages, outcome)) = cache.as_ref().and_then(|it| recall(call, &mut opened, it, streams)) {
+        to_standard_error(&(messages + &outcome.messages));
+        return outcome.status;
+    }
+    let (evaluation, messages) =
+        evaluate(call, opened, cache.as_ref().map_or(Sharing::None, Sharing::InFolder));
     to_standard_error(&messages);
     let Some(evaluation) = evaluation else { return Status::Failed };
     let is_small = evaluation.records().id_limit() < FEW_RECORDS;
     let allowance = threads.start_pool_for_call(if is_small { 1 } else { MOST_THREADS });
-    let outcome = generate(call, &evaluation, &mut |path, content| output::write_stream(path, &content));
+    let outcome = generate(call, &evaluation, cache.as_ref(), Company::Alone, streams);
     to_standard_error(&outcome.messages);
     drop(allowance);
     // Freeing the records and the models would only take time.
@@ -66,23 +111,71 @@ fn timing(call: &Call, phase: &str, since: Instant) -> String {
 }
 
 /// Takes the path of a stream, and what the call has for it.
-pub type Streams<'a> = &'a mut dyn FnMut(&str, String) -> Result<()>;
+pub type Streams<'a> = &'a mut dyn FnMut(&str, &str) -> Result<()>;
+
+/// Whether other calls use the same models.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Company {
+    Alone,
+    Batch,
+}
 
 /// Runs the generator and writes its files.
-pub fn generate(call: &Call, evaluation: &Evaluation, streams: Streams) -> Outcome {
+pub fn generate(
+    call: &Call,
+    evaluation: &Evaluation,
+    cache: Option<&Folder>,
+    company: Company,
+    streams: Streams,
+) -> Outcome {
     let (started, lookups, mut out) = (Instant::now(), evaluation.lookups().fresh(), Output::default());
-    let mut diagnostics = run_generator(call, evaluation, &lookups, &mut out);
-    let mut timings = timing(call, "generating", started);
-    if !has_error(&diagnostics) {
+    let diagnostics = run_generator(call, evaluation, &lookups, &mut out);
+    let extra = out.extra.into_iter().map(|(suffix, text)| (suffix, Flat::new(text.into_string()))).collect();
+    let (main, debug) = (Flat::new(out.main.into_string()), out.debug.into_string());
+    let product = Product { main, extra, debug, diagnostics };
+    let mut inputs = evaluation.inputs();
+    inputs.extend(lookups.found());
+    if let Some(cache) = cache {
+        // In a batch, a model's warnings go to whichever call built it.
+        let is_whole = company == Company::Alone || !evaluation.with_models(|models| models.has_warned());
+        if let Some(key) = key(call).filter(|_| is_whole && !has_error(&product.diagnostics)) {
+            evaluation.remember(cache, key, &lookups, &product);
+        }
+        cache.count(|counts| {
+            counts.misses += 1;
+            counts.record_hits += u64::from(evaluation.reuse() == Reuse::Records);
+        });
+    }
+    deliver(
+        call,
+        product,
+        evaluation.records().sources(),
+        &inputs,
+        timing(call, "generating", started),
+        streams,
+    )
+}
+
+fn deliver(
+    call: &Call,
+    mut product: Product,
+    sources: &SourceMap,
+    inputs: &BTreeSet<String>,
+    mut timings: String,
+    streams: Streams,
+) -> Outcome {
+    if !has_error(&product.diagnostics) {
         let started = Instant::now();
-        if let Err(error) = write(call, evaluation, &lookups, &mut out, streams) {
-            diagnostics.extend(error.into_diagnostics());
+        if let Err(error) = write(call, inputs, &product, streams) {
+            product.diagnostics.extend(error.into_diagnostics());
         }
         timings += &timing(call, "writing", started);
     }
-    let status = if has_error(&diagnostics) { Status::Failed } else { Status::Succeeded };
-    let said = call.reporter.render(&diagnostics, evaluation.records().sources());
-    Outcome { status, messages: out.debug.into_string() + &said + &timings }
+    let status = if has_error(&product.diagnostics) { Status::Failed } else { Status::Succeeded };
+    Outcome {
+        status,
+        messages: product.debug + &call.reporter.render(&product.diagnostics, sources) + &timings,
+    }
 }
 
 fn has_error(diagnostics: &[Diagnostic]) -> bool {
@@ -90,10 +183,10 @@ fn has_error(diagnostics: &[Diagnostic]) -> bool {
 }
 
 fn run_generator(call: &Call, evaluation: &Evaluation, files: &Lookups, out: &mut Output) -> Vec<Diagnostic> {
-    if let Some(refusal) = refusal(call, evaluation) {
+    if let Some(refusal) = refusal(call, evaluation.opened()) {
         return vec![refusal];
     }
-    let output_stem = &files::from_os(files::to_path(&call.output).file_stem().unwrap_or_default());
+    let output_stem = &output_stem(call);
     evaluation.with_models(|models| {
         let (records, release) = (models.records(), models.release());
         let job = Job { records, models, release, options: &call.options, files, output_stem };
@@ -106,25 +199,13 @@ fn run_generator(call: &Call, evaluation: &Evaluation, files: &Lookups, out: &mu
     })
 }
 
-/// `lookups` are the generator's own.
-fn write(
-    call: &Call,
-    evaluation: &Evaluation,
-    lookups: &Lookups,
-    out: &mut Output,
-    streams: Streams,
-) -> Result<()> {
-    let (mut inputs, if_changed) = (evaluation.inputs(), call.write_if_changed);
-    inputs.extend(lookups.found());
-    let mut outputs = vec![(call.output.clone(), std::mem::take(&mut *out.main), if_changed)];
-    outputs.extend(
-        out.extra
-            .drain(..)
-            .map(|(suffix, text)| (call.extra_output(&suffix), text.into_string(), if_changed)),
-    );
-    if let Some(path) = &call.depfile {
-        outputs.push((path.clone(), depfile::rule(&call.output, &inputs)?, false));
-    }
+fn write(call: &Call, inputs: &BTreeSet<String>, product: &Product, streams: Streams) -> Result<()> {
+    let if_changed = call.write_if_changed;
+    let mut outputs = vec![(call.output.clone(), &*product.main, if_changed)];
+    outputs
+        .extend(product.extra.iter().map(|(suffix, text)| (call.extra_output(suffix), &**text, if_changed)));
+    let rule = call.depfile.as_ref().map(|_| depfile::rule(&call.output, inputs)).transpose()?;
+    outputs.extend(call.depfile.clone().zip(rule.as_deref()).map(|(path, rule)| (path, rule, false)));
     let (streamed, files): (Vec<_>, Vec<_>) =
         outputs.into_iter().partition(|(path, ..)| output::is_stream(path));
 

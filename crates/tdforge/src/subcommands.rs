@@ -23,7 +23,7 @@ pub enum Subcommand {
     Verify(crate::verify::Arguments),
     /// Print the manual page, or completions for a shell
     Manual(crate::manual::Arguments),
-    /// Show or clear the folder that TDFORGE_CACHE names
+    /// Show the cache of a build folder, or the one that TDFORGE_CACHE names, or clear it
     Cache(crate::cache::Arguments),
 }
 

@@ -1,40 +1,26 @@
-//! One entry: the records and diagnostics, and every file lookup that they came from.
+//! The bytes of one entry.
 //!
-//! An entry is the encoded [`Inputs`], the diagnostics and the records, then a checksum of all that and of
-//! the key. The source text is not stored, since it must be read anyway to check the entry.
+//! The header's length, the header, a checksum, the payload's image, and a checksum of everything. Both checksums
+//! cover the key too. The header is small, so an entry that does not apply costs next to nothing.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use td_eval::Evaluated;
-use td_records::Records;
-use td_source::{FileSystem, Found, SourceMap, Span, text};
-use xxhash_rust::xxh3::Xxh3;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use td_source::image::{self, ALIGNMENT, Image, Owner};
+use twox_hash::XxHash3_128;
 
-use crate::lookups::{Lookup, Lookups};
+type Checksum = [u8; 16];
 
-#[derive(Serialize, Deserialize)]
-struct Inputs {
-    /// A hash of the main file.
-    main: u128,
-    lookups: Vec<Lookup>,
-    /// For each lookup that found a file, its `include`.
-    includes: Vec<Option<Span>>,
+fn checksum(key: u128, bytes: &[u8]) -> Checksum {
+    (XxHash3_128::oneshot(bytes) ^ key).to_le_bytes()
 }
 
-fn checksum_for(key: u128) -> Xxh3 {
-    let mut checksum = Xxh3::new();
-    checksum.update(&key.to_le_bytes());
-    checksum
-}
+struct Checksummed<W>(W, XxHash3_128);
 
-struct Checksummed(File, Xxh3);
-
-impl Write for Checksummed {
+impl<W: Write> Write for Checksummed<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|written| self.1.update(&bytes[..*written]))
+        self.0.write(bytes).inspect(|written| self.1.write(&bytes[..*written]))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -42,47 +28,42 @@ impl Write for Checksummed {
     }
 }
 
-pub fn save(path: &Path, key: u128, main: u128, lookups: &[Lookup], evaluated: &Evaluated) -> io::Result<()> {
-    // An error may come from a file that is unreadable, which the lookups do not cover.
-    if evaluated.failed() {
-        return Err(io::Error::other("the description has errors"));
-    }
-    let includes = evaluated.records.sources().files()[1..].iter().map(|file| file.included_at).collect();
-    let inputs = Inputs { main, lookups: lookups.to_vec(), includes };
-    let out = BufWriter::with_capacity(1 << 18, Checksummed(File::create(path)?, checksum_for(key)));
-    let out = postcard::to_io(&(inputs, &evaluated.diagnostics, evaluated.records.store()), out)
-        .map_err(io::Error::other)?;
-    let Checksummed(mut file, checksum) = out.into_inner()?;
-    file.write_all(&checksum.digest128().to_le_bytes())
+pub fn write(
+    out: impl Write,
+    key: u128,
+    header: &impl Serialize,
+    payload: &impl Serialize,
+) -> io::Result<()> {
+    let mut header = postcard::to_stdvec(header).map_err(io::Error::other)?;
+    header.resize(header.len().next_multiple_of(ALIGNMENT), 0);
+    let mut out = BufWriter::with_capacity(1 << 18, Checksummed(out, XxHash3_128::new()));
+    out.write_all(&[&(header.len() as u64).to_le_bytes()[..], &header, &checksum(key, &header)].concat())?;
+    image::write(payload, &mut out)?;
+    let Checksummed(mut out, hasher) = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+    out.write_all(&(hasher.finish_128() ^ key).to_le_bytes())
 }
 
-/// The sources, if every lookup still has the same outcome.
-fn replay(inputs: Inputs, (main, hash): (&Found, u128), lookups: &Lookups) -> Option<SourceMap> {
-    let (mut sources, mut includes) = (SourceMap::default(), inputs.includes.into_iter());
-    (hash == inputs.main).then_some(())?;
-    sources.add(main.path.clone(), text::of_file(main.bytes.clone()).ok()?, None);
-    for earlier in inputs.lookups {
-        let found = lookups.find(&earlier.name).ok()?;
-        (lookups.made().last() == Some(&earlier)).then_some(())?;
-        if let Some(found) = found {
-            sources.add(found.path, text::of_file(found.bytes).ok()?, includes.next()?);
-        }
-    }
-    Some(sources)
+/// An image whose checksum has yet to be compared.
+pub struct Payload {
+    bytes: Owner,
+    key: u128,
+    start: usize,
 }
 
-/// `main` comes with its hash.
-pub fn load(path: &Path, key: u128, main: (&Found, u128), lookups: &Lookups) -> Option<Evaluated> {
-    let file = File::open(path).ok()?;
-    // SAFETY: an entry is never changed in place, only replaced by renaming or removed, and the mapping
-    // ends with this function.
-    let mapped = unsafe { memmap2::Mmap::map(&file) }.ok()?;
-    let (body, expected) = mapped.split_last_chunk()?;
-    let mut checksum = checksum_for(key);
-    checksum.update(body);
-    (checksum.digest128().to_le_bytes() == *expected).then_some(())?;
-    let (inputs, rest) = postcard::take_from_bytes(body).ok()?;
-    let sources = replay(inputs, main, lookups)?;
-    let (diagnostics, store) = postcard::from_bytes(rest).ok()?;
-    Some(Evaluated { records: Records::new(store, sources), diagnostics, provenance: Default::default() })
+/// `None` if the header is damaged.
+pub fn read<H: DeserializeOwned>(bytes: Owner, key: u128) -> Option<(H, Payload)> {
+    let all = (*bytes).as_ref();
+    let (length, rest) = all.split_first_chunk()?;
+    let (header, rest) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+    let start = all.len() - rest.strip_prefix(&checksum(key, header))?.len();
+    Some((postcard::from_bytes(header).ok()?, Payload { bytes, key, start }))
+}
+
+impl Payload {
+    /// `None` if the entry is damaged.
+    pub fn check(&self) -> Option<Image> {
+        let (body, expected) = (*self.bytes).as_ref().split_last_chunk()?;
+        (checksum(self.key, body) == *expected)
+            .then(|| Image::new(self.bytes.clone(), self.start..body.len()))
+    }
 }

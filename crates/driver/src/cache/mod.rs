@@ -1,21 +1,32 @@
-//! Evaluated descriptions kept on disk, for builds that start one process for each output.
+//! Work that is kept for later calls: outputs, records, and checkpoints of the evaluator.
 //!
-//! Nothing here can fail a call: whatever goes wrong, the description is evaluated as if there were no
-//! cache.
+//! A key says what was asked for. What the files hold is compared when an entry is read. Nothing here can fail a
+//! call: whatever goes wrong, the work is done as if there were no cache.
 
+pub(crate) mod checkpoints;
+mod counts;
 mod entry;
 mod folder;
+mod inputs;
+mod lock;
+pub(crate) mod outputs;
+pub(crate) mod records;
+mod shelf;
 
 use std::fmt::Debug;
-use std::fs::{self, File};
-use std::path::Path;
 
-use td_eval::Evaluated;
+use llvm_release::Release;
+use td_eval::checkpoint::{Checkpoint, Start};
+use td_eval::{Evaluated, Input, Settings};
 use td_source::Found;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Lookups;
+use crate::files::to_path;
+pub use counts::Counts;
 pub use folder::{Folder, Usage};
+pub use outputs::{Product, Recalled};
+pub use shelf::Memory;
 
 /// Differs between any two builds of the program.
 fn executable_identity() -> Option<String> {
@@ -27,60 +38,39 @@ fn executable_identity() -> Option<String> {
     buildid::build_id().map(|id| format!("{id:?}")).or_else(by_file)
 }
 
-/// Names the entry. What the files hold is checked when the entry is read.
-fn key(description: &impl Debug) -> Option<u128> {
-    let working_folder = std::env::current_dir().unwrap_or_default();
-    Some(xxh3_128(format!("{} {working_folder:?} {description:?}", executable_identity()?).as_bytes()))
+/// How much of an evaluation was done before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reuse {
+    Nothing,
+    /// All up to a checkpoint, after this many included files.
+    Files(usize),
+    Records,
 }
 
-/// Waits until no other call is writing the entry. The system frees the lock if its holder is killed.
-fn lock(path: &Path) -> std::io::Result<File> {
-    let file = File::options().create(true).append(true).open(path)?;
-    file.lock().map(|()| file)
+/// All that decides an evaluation.
+pub(crate) struct Task<'a> {
+    pub root: &'a Found,
+    pub root_hash: u128,
+    pub release: Release,
+    pub defines: &'a [String],
+    pub settings: Settings,
+    pub lookups: &'a Lookups,
 }
 
-/// The description's records, and whether they came from the cache. `description` is all that decides them, but
-/// for the files.
-pub(crate) fn evaluate(
-    folder: &Folder,
-    description: &impl Debug,
-    main: Found,
-    lookups: &mut Lookups,
-    evaluate: impl FnOnce(Found, &Lookups) -> Evaluated,
-) -> (Evaluated, bool) {
-    lookups.hashes_content = true;
-    let lookups = &*lookups;
-    let Some(key) = key(description) else { return (evaluate(main, lookups), false) };
-    let (path, main_hash, before) = (folder.entry_path(key), xxh3_128(&main.bytes), lookups.made().len());
-    let load = || {
-        let loaded = entry::load(&path, key, (&main, main_hash), lookups);
-        if loaded.is_none() {
-            // A stale entry may name files that are no longer included.
-            lookups.made().truncate(before);
-        }
-        loaded
-    };
-    let mut turn = None;
-    let found = load().or_else(|| {
-        turn = fs::create_dir_all(&folder.path).and_then(|()| lock(&path.with_extension(folder::LOCK))).ok();
-        turn.as_ref().and_then(|_| load())
-    });
-    if let Some(evaluated) = found {
-        folder::mark_used(&path);
-        return (evaluated, true);
+impl Task<'_> {
+    pub fn evaluate(&self, start: Option<Start>, keep: &mut dyn FnMut(&Checkpoint)) -> Evaluated {
+        let (dialect, main) = (crate::dialect(self.release), self.root.clone());
+        let input = Input { dialect, main, defines: self.defines, files: self.lookups };
+        td_eval::evaluate_from(input, self.settings, start, keep)
     }
 
-    let evaluated = evaluate(main, lookups);
-    if turn.is_some() {
-        let partial = path.with_extension(folder::PARTIAL);
-        if entry::save(&partial, key, main_hash, &lookups.made()[before..], &evaluated)
-            .and_then(|()| fs::rename(&partial, &path))
-            .is_err()
-        {
-            let _ = fs::remove_file(partial);
-        }
-        drop(turn);
-        folder.trim();
+    fn key(&self, purpose: impl Debug) -> Option<u128> {
+        let all = (executable_identity()?, self.release, self.defines, self.settings, purpose);
+        Some(xxh3_128(format!("{all:?}").as_bytes()))
     }
-    (evaluated, false)
+
+    /// For large entries. One checkout's take the place of its own older ones, and not of another's.
+    fn key_with_place(&self, purpose: &str) -> Option<u128> {
+        self.key((purpose, std::path::absolute(to_path(&self.root.path)).ok()?))
+    }
 }

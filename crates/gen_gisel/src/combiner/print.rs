@@ -47,7 +47,7 @@ impl Combiner<'_, '_, '_> {
         let mut state_initializers = CppWriter::new();
         executor.state_initializers(&table, &mut state_initializers);
 
-        out.banner(&format!("The GlobalISel combiner {class}"), job.records.input_path());
+        out.banner(&format!("The GlobalISel combiner {class}"), job.records.input_name());
         Executor::guarded("GET_GICOMBINER_DEPS", out, |out| out.push_str(DEPENDENCIES));
         Executor::guarded("GET_GICOMBINER_TYPES", out, |out| {
             self.configuration(&format!("{class}RuleConfig"), out)

@@ -45,7 +45,7 @@ pub fn file(
 ) -> Result<()> {
     let target = job.models.target()?.name;
     let executor = Executor { class: &format!("{target}InstructionSelector"), target, features };
-    out.banner(&format!("The GlobalISel instruction selector of {target}"), job.records.input_path());
+    out.banner(&format!("The GlobalISel instruction selector of {target}"), job.records.input_name());
     Executor::guarded("GET_GLOBALISEL_PREDICATE_BITSET", out, |out| executor.bitset_type(out));
     Executor::guarded("GET_GLOBALISEL_TEMPORARIES_DECL", out, |out| executor.state_members(out));
     Executor::guarded("GET_GLOBALISEL_TEMPORARIES_INIT", out, |out| executor.state_initializers(&table, out));

@@ -50,7 +50,7 @@ pub fn enums(job: &Job, output: &mut Output) -> Result<()> {
         }
     };
 
-    out.banner("Intrinsic numbers", records.input_path());
+    out.banner("Intrinsic numbers", records.input_name());
     if !prefix.is_empty() {
         let prefix = prefix.to_ascii_uppercase();
         out.include_guard(&format!("LLVM_IR_INTRINSIC_{prefix}_ENUMS_H"), |out| {
@@ -95,7 +95,7 @@ pub fn implementation(job: &Job, output: &mut Output) -> Result<()> {
     note_needless_names(intrinsics.all(), &mut output.diagnostics);
     let all: Vec<Described> = intrinsics.all().iter().zip(intrinsics.all_details()?).collect();
     let (records, long_literals, out) = (job.records, job.options.long_string_literals, &mut output.main);
-    out.banner("Intrinsic names, types and attributes", records.input_path());
+    out.banner("Intrinsic names, types and attributes", records.input_name());
     section(job, out, "GET_INTRINSIC_IITINFO", |out| write_type_codes(job, out))?;
     section(job, out, "GET_INTRINSIC_TARGET_DATA", |out| {
         wln!(

@@ -90,7 +90,7 @@ impl<'r> Libcalls<'r> {
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut output.main);
     let libcalls = Libcalls::read(records)?;
-    out.banner("Runtime library calls", records.input_path());
+    out.banner("Runtime library calls", records.input_name());
     out.section("GET_RUNTIME_LIBCALL_ENUM", |out| {
         out.namespace("llvm", |out| out.namespace("RTLIB", |out| libcalls.write_enums(out)));
     });

@@ -82,7 +82,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 
     let out = &mut out.main;
     out.reserve(tables.estimated_size());
-    out.banner("Assembly matcher", job.records.input_path());
+    out.banner("Assembly matcher", job.records.input_name());
     out.push_str(&template.render(include_str!("cpp/header.cpp.in")));
     out.section("GET_OPERAND_DIAGNOSTIC_TYPES", |out| class_code::write_diagnostic_types(out, &plan.classes));
     out.section("GET_REGISTER_MATCHER", |out| {

@@ -37,7 +37,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         passes_subtarget: def.int("PassSubtarget")? != 0,
     };
     let out = &mut out.main;
-    out.banner("Instruction printer", job.records.input_path());
+    out.banner("Instruction printer", job.records.input_name());
     instructions::write(job, &writer, out)?;
     register_names::write(job, &writer, out)?;
     out.section("PRINT_ALIAS_INSTR", |out| aliases::write(job, &writer, out))

@@ -39,7 +39,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         return Err(writer.field_error("PassSubtarget", message).into());
     }
 
-    out.main.banner("Instruction compression", job.records.input_path());
+    out.main.banner("Instruction compression", job.records.input_name());
     let by_mode = !job.records.defs_of_optional("RegClassByHwMode").is_empty()
         || !RegisterByHwMode::read_all(job.models)?.is_empty();
     let mut order = patterns.iter().collect_vec();

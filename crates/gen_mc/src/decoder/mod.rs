@@ -16,7 +16,7 @@ use catalog::{Catalog, Encoding};
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let out = &mut out.main;
-    out.banner("Instruction decoder", job.records.input_path());
+    out.banner("Instruction decoder", job.records.input_name());
     // These two have decoders of their own in LLVM, with other table formats.
     match job.models.target()?.name {
         "X86" => crate::x86::decoder::generate(job, out),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use td_source::Result;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
-    out.main.banner("Instruction encoder", job.records.input_path());
+    out.main.banner("Instruction encoder", job.records.input_name());
     if job.models.encodings()?.variable_length {
         variable::generate(job, &mut out.main)
     } else {

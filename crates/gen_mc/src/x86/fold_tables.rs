@@ -97,7 +97,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         planner.add(&instructions[register], &instructions[memory], Origin::Listed(flags))?;
     }
 
-    out.main.banner("X86 memory folding tables", job.records.input_path());
+    out.main.banner("X86 memory folding tables", job.records.input_name());
     planner.write(&mut out.main);
     if job.release.lists_unfoldable_masked_loads() {
         let out = &mut out.main;

@@ -136,7 +136,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     }
 
     let out = &mut out.main;
-    out.banner("Maps between X86 instructions", job.records.input_path());
+    out.banner("Maps between X86 instructions", job.records.input_name());
     wln!(out, "{ENTRY_TYPE}");
     write_table(out, "GET_X86_COMPRESS_EVEX_TABLE", "X86CompressEVEXTable", &compressed);
     write_availability(out, "GET_X86_COMPRESS_EVEX_TABLE", &compressed)?;

@@ -22,7 +22,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let mnemonics = string_map_order(groups.keys().map(String::as_str), job.release);
 
     let out = &mut out.main;
-    out.banner("Tests for X86 mnemonics", job.records.input_path());
+    out.banner("Tests for X86 mnemonics", job.records.input_name());
     let nests = job.release.nests_mnemonic_namespaces();
     let section = |out: &mut CppWriter, guard: &str, body: &dyn Fn(&mut CppWriter)| {
         out.section(guard, |out| out.namespace(if nests { "llvm::X86" } else { "" }, body));

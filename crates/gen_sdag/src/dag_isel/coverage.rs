@@ -39,7 +39,7 @@ impl Coverage {
             // A def in a multiclass is placed at its `defm`.
             let span = pattern.record.spans().get(1).copied().unwrap_or(pattern.record.span());
             let place = context.records.sources().locate(span);
-            format!("{}:{}", place.file.path, place.line)
+            format!("{}:{}", place.file.path(), place.line)
         });
     }
 

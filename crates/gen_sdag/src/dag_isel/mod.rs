@@ -44,7 +44,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let table = table::Table::new(&context, &numbering, job.options, &mut matcher);
 
     let title = format!("The SelectionDAG instruction selector of {}", job.models.target()?.name);
-    out.main.banner(&title, job.records.input_path());
+    out.main.banner(&title, job.records.input_name());
     functions::write_file(&context, &numbering, &table, &mut out.main)
 }
 

@@ -10,7 +10,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let mut plan = plan::Plan::build(job)?;
     out.diagnostics.append(&mut plan.corrections);
     let title = format!("The FastISel instruction selector of {}", job.models.target()?.name);
-    out.main.banner(&title, job.records.input_path());
+    out.main.banner(&title, job.records.input_name());
     print::plan(&plan, &mut out.main);
     Ok(())
 }

@@ -9,7 +9,7 @@ use td_source::{Result, bail};
 use super::deterministic::Automaton;
 
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
-    output.main.banner("Automata", job.records.input_path());
+    output.main.banner("Automata", job.records.input_name());
     job.records.defs_of("GenericAutomaton")?.into_iter().try_for_each(|def| automaton(def, &mut output.main))
 }
 

@@ -96,7 +96,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
             .push(model);
     }
     let out = &mut output.main;
-    out.banner("VLIW packetizer", job.records.input_path());
+    out.banner("VLIW packetizer", job.records.input_name());
     wln!(out, "#include \"llvm/CodeGen/DFAPacketizer.h\"\n\nnamespace llvm {{");
     let (mut needs, combinations) = (Needs::default(), job.records.defs_of_optional("ComboFuncUnits"));
     let by_string_map = job.release.orders_packetizers_by_string_map();

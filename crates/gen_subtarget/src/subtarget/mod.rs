@@ -65,7 +65,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         resolves_cpu_aliases: target == "AArch64",
     };
     let out = &mut output.main;
-    out.banner("Features, processors and machine models", records.input_path());
+    out.banner("Features, processors and machine models", records.input_name());
     out.section("GET_SUBTARGETINFO_ENUM", |out| {
         out.namespace("llvm", |out| features::enumeration(&plan, out))
     });

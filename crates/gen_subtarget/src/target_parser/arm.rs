@@ -21,7 +21,7 @@ impl Strings {
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
-    out.banner("ARM architectures, processors and extensions", records.input_path());
+    out.banner("ARM architectures, processors and extensions", records.input_name());
     write_field_values(out, job, "ARM_PROCESSOR_FAMILY", "ARMProcFamily")?;
     write_field_values(out, job, "ARM_ARCHITECTURE", "ARMArch")?;
     if records.class("Architecture64").is_none() {

@@ -32,7 +32,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         Ok(())
     };
 
-    out.banner("Features and processors", records.input_path());
+    out.banner("Features and processors", records.input_name());
     out.section("GET_SUBTARGETFEATURES_ENUM", |out| {
         out.namespace("llvm", |out| {
             if !features.is_empty() {

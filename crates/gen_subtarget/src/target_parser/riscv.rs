@@ -12,7 +12,7 @@ use td_source::{Result, bail, collect_all};
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
     let extensions = sorted_by(records.defs_of_optional("RISCVExtension"), public_name)?;
-    out.banner("RISC-V extensions, profiles and processors", records.input_path());
+    out.banner("RISC-V extensions, profiles and processors", records.input_name());
     out.section("GET_SUPPORTED_EXTENSIONS", |out| write_extensions(out, &extensions))?;
     out.section("GET_IMPLIED_EXTENSIONS", |out| write_implications(out, &extensions))?;
     out.section("GET_SUPPORTED_PROFILES", |out| {

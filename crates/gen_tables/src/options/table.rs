@@ -65,7 +65,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         options.iter().zip(&used_in).map(|(option, used_in)| tables.option_row(option, used_in)),
     )?;
 
-    out.banner("Command-line options", records.input_path());
+    out.banner("Command-line options", records.input_name());
     ifdef(out, "OPTTABLE_STR_TABLE_CODE", |out| {
         tables.strings.write_table(out, "OptionStrTable", job.options.long_string_literals);
     });

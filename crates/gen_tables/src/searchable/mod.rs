@@ -11,7 +11,7 @@ use td_source::Result;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let plan = plan::Plan::build(job)?;
-    out.main.banner("Searchable tables", job.records.input_path());
+    out.main.banner("Searchable tables", job.records.input_name());
     print::plan(job, &plan, &mut out.main);
     Ok(())
 }

@@ -55,7 +55,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let helpers = helper_functions(records)?;
 
     let out = &mut output.main;
-    out.banner("Instructions", records.input_path());
+    out.banner("Instructions", records.input_name());
     enumerations(&plan, models.sched_classes()?, out);
     mc_desc::print(&plan, job, &table, out)?;
     out.section("GET_INSTRINFO_HEADER", |out| header(&plan, out))?;

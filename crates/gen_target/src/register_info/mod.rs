@@ -69,7 +69,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
             job.output_stem
         );
         let mut out = CppWriter::new();
-        out.banner(title, job.records.input_path());
+        out.banner(title, job.records.input_name());
         print(&plan, &mut out)?;
         output.extra.push((suffix.into(), out));
     }

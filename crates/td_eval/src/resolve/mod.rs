@@ -2,6 +2,7 @@
 
 mod operators;
 
+use serde::{Deserialize, Serialize};
 use td_records::store::{LayoutId, RecordData, RecordId, Tag, ValueId, VarId, uses};
 
 use crate::fold::Site;
@@ -52,7 +53,7 @@ enum Source {
     Fields { layout: LayoutId, row: u32, first: u32, stamp: u32, rename: Option<(ValueId, u32)> },
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum State {
     /// The value may itself use the pass's variables, as a default uses earlier arguments.
     Raw,
@@ -61,7 +62,7 @@ enum State {
 }
 
 /// The newest binding of a variable.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Slot {
     mark: u32,
     state: State,
@@ -72,7 +73,7 @@ impl Slot {
     pub const UNBOUND: Slot = Slot { mark: 0, state: State::Raw, value: ValueId::UNSET };
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Resolver {
     /// An inner pass overwrites an outer one's slots, and puts them back from here.
     undo: Vec<(u32, Slot)>,

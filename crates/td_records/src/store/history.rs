@@ -1,7 +1,7 @@
 //! How each record came to be: a list of steps, newest first, whose tail is shared with other records.
 
 use serde::{Deserialize, Serialize};
-use td_source::{Diagnostic, Span, Symbol, stored_id_type};
+use td_source::{Diagnostic, Flat, Span, Symbol, stored_id_type};
 
 use super::{ClassId, Store, ValueId};
 
@@ -14,7 +14,7 @@ impl StepId {
     pub const NONE: StepId = StepId(u32::MAX);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     /// The `def`, the `class`, or the use of a class as a value.
     Begin,
@@ -30,37 +30,79 @@ pub enum Event {
     Iteration,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub event: Event,
     pub span: Span,
     pub previous: StepId,
 }
 
+/// A step as plain data.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Packed {
+    /// The kind of event, and its class or name.
+    event: [u32; 2],
+    span: Span,
+    previous: StepId,
+}
+
+impl Event {
+    fn pack(self) -> [u32; 2] {
+        match self {
+            Event::Begin => [0, 0],
+            Event::Parent(class) => [1, class.0],
+            Event::Declare(name) => [2, name.0],
+            Event::Let(name) => [3, name.0],
+            Event::Defm(name) => [4, name.0],
+            Event::IndirectDefm(name) => [5, name.0],
+            Event::Iteration => [6, 0],
+        }
+    }
+
+    fn unpack([kind, id]: [u32; 2]) -> Self {
+        match kind {
+            0 => Event::Begin,
+            1 => Event::Parent(ClassId(id)),
+            2 => Event::Declare(Symbol(id)),
+            3 => Event::Let(Symbol(id)),
+            4 => Event::Defm(Symbol(id)),
+            5 => Event::IndirectDefm(Symbol(id)),
+            _ => Event::Iteration,
+        }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
-    steps: Vec<Step>,
+    steps: Flat<[Packed]>,
 }
 
 impl History {
     pub(super) fn reserve(&mut self, steps: usize) {
-        self.steps.reserve(steps);
+        self.steps.reserve_total(steps);
     }
+
     pub fn count(&self) -> usize {
         self.steps.len()
     }
 
     pub fn push(&mut self, previous: StepId, event: Event, span: Span) -> StepId {
-        self.steps.push(Step { event, span, previous });
+        self.steps.to_mut().push(Packed { event: event.pack(), span, previous });
         StepId::new(self.steps.len() - 1)
     }
 
-    /// From `last` back to the beginning.
-    pub fn walk(&self, last: StepId) -> impl Iterator<Item = &Step> {
-        std::iter::successors(self.steps.get(last.index()), |step| self.steps.get(step.previous.index()))
+    fn get(&self, id: StepId) -> Option<Step> {
+        let &Packed { event, span, previous } = self.steps.get(id.index())?;
+        Some(Step { event: Event::unpack(event), span, previous })
     }
 
-    fn walk_with_ids(&self, last: StepId) -> impl Iterator<Item = (StepId, &Step)> {
+    /// From `last` back to the beginning.
+    pub fn walk(&self, last: StepId) -> impl Iterator<Item = Step> {
+        std::iter::successors(self.get(last), |step| self.get(step.previous))
+    }
+
+    fn walk_with_ids(&self, last: StepId) -> impl Iterator<Item = (StepId, Step)> {
         std::iter::once(last).chain(self.walk(last).map(|step| step.previous)).zip(self.walk(last))
     }
 
@@ -70,7 +112,7 @@ impl History {
 
     /// From the beginning to `last`, with each step's id.
     pub fn in_order(&self, last: StepId) -> Vec<(StepId, Step)> {
-        let mut steps: Vec<(StepId, Step)> = self.walk_with_ids(last).map(|(id, step)| (id, *step)).collect();
+        let mut steps: Vec<(StepId, Step)> = self.walk_with_ids(last).collect();
         steps.reverse();
         steps
     }

@@ -9,9 +9,10 @@ mod runs;
 mod types;
 mod value_id;
 
+use bytemuck::{CheckedBitPattern, NoUninit};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use td_source::{Span, Symbol, Symbols, stored_id_type};
+use td_source::{Flat, Span, Symbol, Symbols, stored_id_type};
 
 pub use history::{Event, History, Step, StepId};
 pub use layout::{FieldDecl, LayoutId, Layouts};
@@ -32,7 +33,8 @@ stored_id_type! {
     pub ClassId
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
 pub struct RecordData {
     pub name: Symbol,
     pub layout: LayoutId,
@@ -45,6 +47,7 @@ pub struct RecordData {
     pub anonymous: bool,
     /// False for a def that was begun but is no part of the description.
     pub listed: bool,
+    pub padding: [u8; 2],
 }
 
 /// A template argument of a class or multiclass.
@@ -59,15 +62,14 @@ pub struct Parameter {
     pub span: Span,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct ClassData {
     pub name: Symbol,
     pub span: Span,
     pub forward_declarations: Vec<Span>,
     pub parameters: Vec<Parameter>,
     pub layout: LayoutId,
-    #[serde(with = "td_source::flat")]
-    pub values: Vec<ValueId>,
+    pub values: Flat<[ValueId]>,
     pub parents: AncestryId,
     /// The class itself and all that it derives from, sorted.
     pub lineage: Vec<ClassId>,
@@ -83,12 +85,10 @@ pub struct Store {
     pub history: History,
     pub classes: Vec<ClassData>,
     pub class_by_name: FxHashMap<Symbol, ClassId>,
-    pub records: Vec<RecordData>,
-    #[serde(with = "td_source::flat")]
-    pub rows: Vec<ValueId>,
+    pub records: Flat<[RecordData]>,
+    pub rows: Flat<[ValueId]>,
     /// Indexed by symbol: the def's id plus one, or zero. It may be shorter than the symbols.
-    #[serde(with = "td_source::flat")]
-    pub def_by_name: Vec<u32>,
+    pub def_by_name: Flat<[u32]>,
     /// The top-level `defvar`s and `defset`s, in the order of definition.
     pub globals: Vec<(Symbol, ValueId)>,
 }
@@ -99,13 +99,22 @@ impl Store {
     pub fn reserve_for(&mut self, source_bytes: usize) {
         const MUCH_TEXT: usize = 256 << 10;
         const VALUES: usize = 16 << 20;
-        if source_bytes > MUCH_TEXT && self.rows.capacity() < VALUES {
-            self.rows.reserve(VALUES);
+        if source_bytes > MUCH_TEXT {
+            self.rows.reserve_total(VALUES);
             self.nodes.reserve(VALUES / 2);
             self.history.reserve(VALUES / 32);
-            self.records.reserve(VALUES / 64);
+            self.records.reserve_total(VALUES / 64);
         }
     }
+
+    /// Frees what only evaluation needs. Nothing may be added afterwards.
+    pub(crate) fn freeze(&mut self) {
+        self.symbols.freeze();
+        self.nodes.freeze();
+        self.types.freeze();
+        self.layouts.freeze();
+    }
+
     #[inline]
     pub fn def(&self, name: Symbol) -> Option<RecordId> {
         self.def_by_name.get(name.index()).and_then(|entry| entry.checked_sub(1)).map(RecordId)
@@ -113,12 +122,12 @@ impl Store {
 
     /// Makes a finished def part of the description.
     pub fn list_def(&mut self, id: RecordId) {
-        let record = &mut self.records[id.index()];
+        let record = &mut self.records.to_mut()[id.index()];
         record.listed = true;
         if self.def_by_name.len() <= record.name.index() {
-            self.def_by_name.resize(self.symbols.count(), 0);
+            self.def_by_name.to_mut().resize(self.symbols.count(), 0);
         }
-        self.def_by_name[record.name.index()] = id.0 + 1;
+        self.def_by_name.to_mut()[record.name.index()] = id.0 + 1;
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The values that do not fit in an id, hash-consed in one array of words.
 
 use serde::{Deserialize, Serialize};
-use td_source::{IdTable, Symbol, stored_id_type};
+use td_source::{Flat, IdTable, Symbol, stored_id_type};
 
 use super::op::OP_BITS;
 use super::value_id::PAYLOAD_BITS;
@@ -40,7 +40,8 @@ stored_id_type! {
     pub VarId
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Var {
     pub name: Symbol,
     pub ty: TypeId,
@@ -65,11 +66,9 @@ const DEPTH_BITS: u32 = 13;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Nodes {
-    #[serde(with = "td_source::flat")]
-    words: Vec<ValueId>,
-    #[serde(skip)]
+    words: Flat<[ValueId]>,
     table: IdTable,
-    vars: Vec<Var>,
+    vars: Flat<[Var]>,
 }
 
 /// The place for a node that does not exist yet.
@@ -101,7 +100,7 @@ impl Nodes {
     pub const MAX_TYPES: usize = 1 << (32 - DEPTH_BITS);
 
     pub(super) fn reserve(&mut self, words: usize) {
-        self.words.reserve(words);
+        self.words.reserve_total(words);
     }
 
     /// How many words all nodes take.
@@ -110,7 +109,7 @@ impl Nodes {
     }
 
     pub fn add_var(&mut self, var: Var) -> VarId {
-        self.vars.push(var);
+        self.vars.to_mut().push(var);
         VarId::new(self.vars.len() - 1)
     }
 
@@ -209,7 +208,7 @@ impl Nodes {
     #[inline]
     pub fn uses_and_scratch(&mut self, value: ValueId) -> (u32, &mut [ValueId; 2]) {
         let start = value.payload() as usize;
-        let words = &mut self.words[start - 2..start + HEADER];
+        let words = &mut self.words.to_mut()[start - 2..start + HEADER];
         let summary = words[2 + USES_OR_WEIGHT].0;
         (summary, words.first_chunk_mut().expect("the slice is longer"))
     }
@@ -249,13 +248,14 @@ impl Nodes {
             }
         });
         let summary = if open { summarise(self, uses) } else { weight.try_into().unwrap_or(u32::MAX) };
+        let all = self.words.to_mut();
         if open {
-            self.words.extend_from_slice(&[ValueId(0); 2]);
+            all.extend_from_slice(&[ValueId(0); 2]);
         }
-        let id = ValueId::new(if open { Tag::Open } else { Tag::Closed }, self.words.len() as u32);
+        let id = ValueId::new(if open { Tag::Open } else { Tag::Closed }, all.len() as u32);
         let depth = (depth + 1).min(Self::MAX_DEPTH);
-        self.words.extend_from_slice(&[node.head(), ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
-        self.words.extend_from_slice(words);
+        all.extend_from_slice(&[node.head(), ty.0 << DEPTH_BITS | depth, summary].map(ValueId));
+        all.extend_from_slice(words);
         self.table.insert(vacancy.at, vacancy.hash, id.0);
         id
     }
@@ -329,8 +329,7 @@ impl Nodes {
         }
     }
 
-    /// Frees what only evaluation needs. Nothing may be interned afterwards.
-    pub fn freeze(&mut self) {
+    pub(super) fn freeze(&mut self) {
         self.table = IdTable::default();
     }
 }

@@ -43,10 +43,8 @@ pub enum TypeKind {
 #[derive(Serialize, Deserialize)]
 pub struct Types {
     kinds: Vec<TypeKind>,
-    #[serde(skip)]
     by_kind: FxHashMap<TypeKind, TypeId>,
     ancestries: Vec<(Box<[ClassId]>, TypeId)>,
-    #[serde(skip)]
     longer_ancestry: FxHashMap<(AncestryId, ClassId), AncestryId>,
 }
 
@@ -73,6 +71,10 @@ impl Default for Types {
 impl Types {
     /// `bits<0>` up to this width have fixed ids, so that making a vector needs no lookup.
     const READY_WIDTHS: u32 = 128;
+
+    pub(super) fn freeze(&mut self) {
+        (self.by_kind, self.longer_ancestry) = Default::default();
+    }
 
     pub fn count(&self) -> usize {
         self.kinds.len()

@@ -1,16 +1,19 @@
 //! Text to tokens.
 
+mod position;
 mod preprocess;
 mod scan;
 mod token;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use td_source::{Diagnostic, Error, FileSystem, Result, SourceMap, Span, bail};
 use typed_arena::Arena;
 
 use crate::Consumer;
+use position::Crossing;
+pub use position::{Boundary, Position, leading_includes};
 use preprocess::Conditional;
 pub use token::{KEYWORDS, Kind, Token};
 
@@ -35,7 +38,13 @@ pub struct Lexer<'a> {
     pub error: Option<Error>,
     cursor: Cursor<'a>,
     includers: Vec<Cursor<'a>>,
-    macros: FxHashSet<&'a str>,
+    /// Each with the number of those that were defined before it.
+    pub macros: FxHashMap<&'a str, usize>,
+    /// Those that the consumer has yet to get.
+    pub warnings: Vec<Diagnostic>,
+    /// The latest.
+    pub crossing: Option<Crossing>,
+    first_directive: Option<u32>,
 }
 
 fn starts_name(byte: u8) -> bool {
@@ -53,9 +62,20 @@ impl<'a> Lexer<'a> {
         sources: &'a mut SourceMap,
         consumer: &'a mut dyn Consumer,
     ) -> Self {
-        let (cursor, includers, macros) = Default::default();
-        let token = Token { kind: Kind::End, span: Span::default(), value: 0 };
-        Lexer { files, texts, sources, consumer, token, error: None, cursor, includers, macros }
+        Lexer {
+            files,
+            texts,
+            sources,
+            consumer,
+            token: Token { kind: Kind::End, span: Span::default(), value: 0 },
+            error: None,
+            cursor: Cursor::default(),
+            includers: Vec::new(),
+            macros: FxHashMap::default(),
+            warnings: Vec::new(),
+            crossing: None,
+            first_directive: None,
+        }
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
@@ -323,7 +343,7 @@ impl<'a> Lexer<'a> {
         self.cursor.at += length + 2;
         // llvm-tblgen takes braces two at a time, and so reads past this end.
         if (code.len() - code.trim_end_matches('}').len()) % 2 == 1 {
-            self.consumer.warn(Diagnostic::correction("code-block-end", self.span_from(self.cursor.at - 2)));
+            self.warnings.push(Diagnostic::correction("code-block-end", self.span_from(self.cursor.at - 2)));
         }
         self.text_token(Kind::CodeText, start, code)
     }

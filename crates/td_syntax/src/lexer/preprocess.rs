@@ -1,10 +1,12 @@
 //! Includes, `#define` and conditional regions.
 
+use serde::{Deserialize, Serialize};
 use td_source::{Diagnostic, Found, MAX_SOURCE_BYTES, Result, Span, bail, text};
 
 use super::{Cursor, Lexer, continues_name, starts_name};
 use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Conditional {
     /// The `#ifdef`, or its `#else` once that is passed.
     span: Span,
@@ -25,12 +27,22 @@ impl<'a> Lexer<'a> {
                     Diagnostic::error(None, format!("`-D{name}` does not name a macro: {why}")).into()
                 );
             }
-            self.macros.insert(name);
+            self.define(name);
         }
         Ok(())
     }
 
-    fn open(&mut self, Found { path, bytes }: Found, included_at: Option<Span>) -> Result<Cursor<'a>> {
+    /// Whether the macro is new.
+    fn define(&mut self, name: &'a str) -> bool {
+        let earlier = self.macros.len();
+        *self.macros.entry(name).or_insert(earlier) == earlier
+    }
+
+    pub(super) fn open(
+        &mut self,
+        Found { path, bytes }: Found,
+        included_at: Option<Span>,
+    ) -> Result<Cursor<'a>> {
         if self.sources.bytes() + bytes.len() > MAX_SOURCE_BYTES {
             let message =
                 format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
@@ -50,7 +62,8 @@ impl<'a> Lexer<'a> {
     /// After the keyword `include`: enters the file.
     #[cold]
     pub(super) fn include(&mut self, keyword_start: usize) -> Result<()> {
-        let keyword = self.span_from(keyword_start);
+        self.note_crossing(keyword_start);
+        let (keyword, before) = (self.span_from(keyword_start), self.token);
         loop {
             self.take_while(|byte| byte.is_ascii_whitespace());
             if self.peek(0) != b'/' || !self.skip_comment()? {
@@ -72,7 +85,7 @@ impl<'a> Lexer<'a> {
         if self.includers.len() >= MAX_INCLUDE_DEPTH {
             let file_at =
                 |cursor: &Cursor| self.sources.file_of(Span { start: cursor.base, end: cursor.base });
-            if self.includers.iter().any(|cursor| file_at(cursor).path == found.path) {
+            if self.includers.iter().any(|cursor| file_at(cursor).path() == found.path) {
                 bail!(span, "`{name}` includes itself without end; guard it with `#ifndef`");
             }
             bail!(span, "includes are nested more than {MAX_INCLUDE_DEPTH} deep");
@@ -81,6 +94,7 @@ impl<'a> Lexer<'a> {
             bail!(span, "the description runs more than {MAX_INCLUDES} includes");
         }
         let inner = self.open(found, Some(span))?;
+        self.token = before;
         self.includers.push(std::mem::replace(&mut self.cursor, inner));
         Ok(())
     }
@@ -91,6 +105,7 @@ impl<'a> Lexer<'a> {
         if let Some(open) = self.cursor.conditionals.last() {
             bail!(open.span, "this conditional has no `#endif` in its file");
         }
+        self.note_crossing(self.cursor.at);
         Ok(self.includers.pop().map(|outer| self.cursor = outer).is_some())
     }
 
@@ -133,6 +148,7 @@ impl<'a> Lexer<'a> {
         };
         self.cursor.at += 1 + word.len();
         let span = self.span_from(start);
+        self.first_directive.get_or_insert(span.start);
         match (word, self.cursor.conditionals.last_mut()) {
             ("else" | "endif", None) => {
                 bail!(span, "this `#{word}` has no `#ifdef` or `#ifndef` in its file")
@@ -170,11 +186,11 @@ impl<'a> Lexer<'a> {
         }
         let name = self.take_name();
         if word != "define" {
-            let taken = self.macros.contains(name) == (word == "ifdef");
+            let taken = self.macros.contains_key(name) == (word == "ifdef");
             let outer_live = self.is_live();
             self.cursor.conditionals.push(Conditional { span, taken, seen_else: false, outer_live });
-        } else if !self.macros.insert(name) {
-            self.consumer.warn(Diagnostic::warning(span, format!("the macro `{name}` is already defined")));
+        } else if !self.define(name) {
+            self.warnings.push(Diagnostic::warning(span, format!("the macro `{name}` is already defined")));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use smallvec::SmallVec;
 use td_source::{Error, Result, Span, bail};
 
-use crate::lexer::{Kind, Lexer, Token};
+use crate::lexer::{Boundary, Kind, Lexer, Token};
 use crate::tree::{Name, Statement};
 use crate::{Dialect, MAX_NESTING};
 
@@ -18,33 +18,47 @@ struct Parser<'p, 'a, 't> {
     /// The span of the token before.
     previous: Span,
     depth: usize,
+    /// The last token of the latest `if` that an `else` could have continued.
+    open_if: Option<Span>,
 }
 
 /// Hands the top-level statements to the lexer's consumer, up to the first error.
 pub fn file(lexer: &mut Lexer, dialect: Dialect) -> Result<()> {
     // So little of the tree exists at a time that it never leaves the processor's cache.
     const TEXT_AT_A_TIME: u32 = 8 << 10;
-    lexer.next();
     let (mut arena, mut previous) = (Bump::new(), lexer.token.span);
-    while lexer.token.kind != Kind::End {
+    lexer.next();
+    loop {
         arena.reset();
         let start = lexer.token.span.start;
-        let mut parser = Parser { lexer, arena: &arena, dialect, previous, depth: 0 };
+        let mut parser = Parser { lexer, arena: &arena, dialect, previous, depth: 0, open_if: None };
         let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
+        let mut crossing = None;
         while result.is_ok()
+            && crossing.is_none()
             && !parser.at(Kind::End)
             && parser.lexer.token.span.start.abs_diff(start) < TEXT_AT_A_TIME
         {
             result = parser.statement().map(|statement| statements.push(statement));
+            let is_whole = result.is_ok() && !parser.at(Kind::End) && parser.open_if != Some(parser.previous);
+            crossing = parser.lexer.crossing.take_if(|it| is_whole && it.after == parser.previous);
         }
         previous = parser.previous;
+        let due = crossing.as_ref().map_or(lexer.warnings.len(), |crossing| crossing.warnings);
+        lexer.warnings.drain(..due).for_each(|warning| lexer.consumer.warn(warning));
         // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
         if !lexer.consumer.consume(&statements, lexer.sources) {
             return Ok(());
         }
         result.map_err(|error| lexer.error.take().unwrap_or(error))?;
+        if lexer.token.kind == Kind::End {
+            return lexer.error.take().map_or(Ok(()), Err);
+        }
+        if let Some(crossing) = crossing {
+            let (sources, macros, next) = (&*lexer.sources, &lexer.macros, lexer.token.span);
+            lexer.consumer.reach(&Boundary { sources, macros, crossing, next });
+        }
     }
-    lexer.error.take().map_or(Ok(()), Err)
 }
 
 /// An error for a `form` that only a later dialect has.

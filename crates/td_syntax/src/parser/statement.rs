@@ -33,6 +33,7 @@ impl<'t> Parser<'_, '_, 't> {
                 self.expect(Kind::Then)?;
                 let then = self.block()?;
                 let otherwise = if self.eat(Kind::Else) { Some(self.block()?) } else { None };
+                self.open_if = otherwise.is_none().then_some(self.previous).or(self.open_if);
                 StatementKind::If(arena.alloc(If { condition, then, otherwise }))
             }
             Kind::Let => {

@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
-use driver::Evaluation;
-use driver::output;
+use driver::cache::{Folder, Memory};
 use driver::threads::{self, Threads};
+use driver::{Opened, Sharing, output};
 use indicatif::{ProgressBar, ProgressStyle};
 use td_source::{Error, Result, SourceMap};
 
-use crate::call::{self, Outcome};
+use crate::call::{self, Company, Outcome, Streams};
 use crate::report::{Reporter, Status, to_standard_error};
 use plan::{Line, Stage};
 
@@ -41,6 +41,8 @@ struct Batch {
     worst: Mutex<Status>,
     /// By number, the lines that have yet to write to a stream. `None` until the line has run.
     streamed: Mutex<BTreeMap<usize, Option<Streamed>>>,
+    /// For the openings that descriptions share, if there are several.
+    memory: Option<Memory>,
 }
 
 /// Paths of streams, each with its text.
@@ -83,20 +85,48 @@ impl Batch {
         }
     }
 
-    fn fail(&self, lines: &[Line], messages: String) {
-        lines.iter().for_each(|line| self.stream(line, Vec::new()));
+    fn fail<'l>(&self, lines: impl ExactSizeIterator<Item = &'l Line>, messages: String) {
         self.finish(lines.len(), Outcome { status: Status::Failed, messages });
+        lines.for_each(|line| self.stream(line, Vec::new()));
     }
 
-    fn run_line(&self, line: &Line, evaluation: &Evaluation) {
+    /// Runs `work` for the line. Returns whether that dealt with it.
+    fn run_line(&self, line: &Line, work: impl FnOnce(Streams) -> Option<Outcome>) -> bool {
         self.progress.set_message(line.call.output.clone());
         let mut texts = Vec::new();
-        let outcome = call::generate(&line.call, evaluation, &mut |path, text| {
-            texts.push((path.to_owned(), text));
+        let outcome = work(&mut |path, text| {
+            texts.push((path.to_owned(), text.to_owned()));
             Ok(())
         });
+        let Some(outcome) = outcome else { return false };
         self.finish(1, outcome);
         self.stream(line, texts);
+        true
+    }
+
+    /// Deals with the lines whose outputs are in a cache. Returns the others, and what the evaluation had to say.
+    fn recall<'l>(
+        &self,
+        lines: &'l [Line],
+        opened: &mut Opened,
+    ) -> (Vec<(&'l Line, Option<Folder>)>, String) {
+        let (mut left, mut said) = (Vec::new(), String::new());
+        for line in lines {
+            let cache = call::cache_of(&line.call);
+            let is_done = self.run_line(line, |streams| match &cache {
+                Ok(cache) => {
+                    let (messages, outcome) = call::recall(&line.call, opened, cache.as_ref()?, streams)?;
+                    said = messages;
+                    Some(outcome)
+                }
+                Err(error) => {
+                    let messages = line.call.reporter.render(error.diagnostics(), &SourceMap::default());
+                    Some(Outcome { status: Status::Failed, messages })
+                }
+            });
+            left.extend(cache.ok().filter(|_| !is_done).map(|cache| (line, cache)));
+        }
+        (left, said)
     }
 
     fn run_stage(&self, stage: &Stage) -> Result<()> {
@@ -113,13 +143,28 @@ impl Batch {
     }
 
     fn run_description(&self, lines: &[Line], stage: &Stage, slot: Slot) {
-        let (evaluation, messages) = call::evaluate(&lines[0].call, Some(stage.guard()));
-        let Some(evaluation) = evaluation else { return self.fail(lines, messages) };
+        let first = &lines[0].call;
+        let mut opened = match Opened::new(&first.description, Some(stage.guard())) {
+            Ok(opened) => opened,
+            Err(error) => {
+                return self
+                    .fail(lines.iter(), first.reporter.render(error.diagnostics(), &SourceMap::default()));
+            }
+        };
+        let (lines, messages) = self.recall(lines, &mut opened);
+        let Some((first, cache)) = lines.first() else {
+            return self.finish(0, Outcome { status: Status::Succeeded, messages });
+        };
+        let sharing = cache.as_ref().map(Sharing::InFolder).or(self.memory.as_ref().map(Sharing::InMemory));
+        let (evaluation, messages) = call::evaluate(&first.call, opened, sharing.unwrap_or(Sharing::None));
+        let Some(evaluation) = evaluation else { return self.fail(lines.iter().map(|it| it.0), messages) };
         self.finish(0, Outcome { status: Status::Succeeded, messages });
         let next = AtomicUsize::new(0);
         let work = |_slot: Slot| {
-            while let Some(line) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
-                self.run_line(line, &evaluation);
+            while let Some((line, cache)) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.run_line(line, |streams| {
+                    Some(call::generate(&line.call, &evaluation, cache.as_ref(), Company::Batch, streams))
+                });
             }
         };
         // These are not pool threads, so one that waits for a model never holds up the work that builds it.
@@ -169,6 +214,7 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
         streamed: Mutex::new(
             lines().filter(|line| line.writes_stream()).map(|line| (line.number, None)).collect(),
         ),
+        memory: (stages.iter().map(|stage| stage.groups.len()).sum::<usize>() > 1).then(Memory::default),
     };
     let all_ran = stages.iter().try_for_each(|stage| batch.run_stage(stage));
     batch.progress.finish_and_clear();

@@ -30,8 +30,8 @@ fn includes(description: &Description, wanted: &std::path::Path) -> bool {
         files: &Lookups::new(&description.include_path, None),
     };
     let mut sources = SourceMap::default();
-    let _ = td_syntax::parse(input, &mut sources, &mut Symbols::default());
-    sources.files().iter().any(|file| real_path(&file.path).is_some_and(|path| path == wanted))
+    let _ = td_syntax::parse(input, None, &mut sources, &mut Symbols::default());
+    sources.files().iter().any(|file| real_path(file.path()).is_some_and(|path| path == wanted))
 }
 
 /// The description of the build that reads `given.input`: the one whose main file lies nearest to it.

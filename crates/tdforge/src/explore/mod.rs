@@ -182,10 +182,10 @@ impl Loaded {
     fn files_named(&self, path: &str) -> Result<impl Fn(&File) -> bool> {
         let (sources, real) = (self.records().sources().files(), real_path(path));
         let mut found: Vec<&File> =
-            sources.iter().filter(|file| real.is_some() && real_path(&file.path) == real).collect();
+            sources.iter().filter(|file| real.is_some() && real_path(file.path()) == real).collect();
         if found.is_empty() {
             found.extend(
-                sources.iter().filter(|file| files::to_path(&file.path).ends_with(files::to_path(path))),
+                sources.iter().filter(|file| files::to_path(file.path()).ends_with(files::to_path(path))),
             );
         }
         if found.is_empty() {

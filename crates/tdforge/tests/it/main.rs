@@ -3,6 +3,7 @@
 mod assembly;
 mod assembly_23;
 mod cache;
+mod checkpoints;
 mod combiner;
 mod compiled;
 mod damage;

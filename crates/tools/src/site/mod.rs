@@ -78,7 +78,7 @@ pub fn generate<E>(
     }
     script("names".into(), site.subjects.iter().map(|subject| site.searchable(subject)).collect())?;
     let files: Vec<_> =
-        site.files.iter().map(|&inclusion| lossy(&shown(&sources[inclusion].path)).into_owned()).collect();
+        site.files.iter().map(|&inclusion| lossy(&shown(sources[inclusion].path())).into_owned()).collect();
     script("site".into(), json!({ "files": files, "chunk": CHUNK, "complete": index.is_complete }))?;
     ASSETS.iter().try_for_each(|(name, content)| write(name, content))
 }
@@ -93,7 +93,7 @@ impl<'a> Site<'a> {
         let sources = index.records.sources().files().iter().enumerate();
         let file_numbers = sources
             .map(|(inclusion, file)| {
-                *by_path.entry(&file.path).or_insert_with(|| {
+                *by_path.entry(file.path()).or_insert_with(|| {
                     files.push(inclusion);
                     files.len() - 1
                 })

@@ -1,0 +1,71 @@
+//! The evaluator between two top-level statements, where a file begins or ends.
+//!
+//! Another evaluation may go on from there if it has the same dialect, defines and settings, if the position suits its
+//! root, and if the files included so far are the same. Their paths do not matter.
+
+use serde::Serialize;
+use td_source::{Diagnostic, Found, Image, SourceMap, Symbols};
+use td_syntax::tree::Statement;
+pub use td_syntax::{Boundary, Position, leading_includes};
+
+use crate::Evaluator;
+
+pub struct Checkpoint<'c> {
+    pub boundary: &'c Boundary<'c, 'c>,
+    evaluator: &'c Evaluator,
+}
+
+impl Checkpoint<'_> {
+    pub fn has_errors(&self) -> bool {
+        self.evaluator.diagnostics.iter().any(|it| it.severity == td_source::Severity::Error)
+    }
+
+    /// The four-byte words of all values and fields, which are most of the state.
+    pub fn value_words(&self) -> usize {
+        self.evaluator.store.rows.len() + self.evaluator.store.nodes.size()
+    }
+
+    /// For [`td_source::image::write`].
+    pub fn state(&self) -> &impl Serialize {
+        self.evaluator
+    }
+}
+
+/// A checkpoint that is ready to go on.
+pub struct Start {
+    pub(crate) evaluator: Evaluator,
+    pub(crate) position: Position,
+    pub(crate) included: Vec<Found>,
+}
+
+impl Start {
+    /// `state` is the image of a [`Checkpoint::state`].
+    pub fn new(state: &Image, position: Position, included: Vec<Found>) -> Option<Self> {
+        Some(Start { evaluator: state.read()?, position, included })
+    }
+}
+
+pub(crate) struct Run<'k> {
+    pub evaluator: Evaluator,
+    pub keep: &'k mut dyn FnMut(&Checkpoint),
+}
+
+impl td_syntax::Consumer for Run<'_> {
+    fn symbols(&mut self) -> &mut Symbols {
+        &mut self.evaluator.store.symbols
+    }
+
+    fn warn(&mut self, warning: Diagnostic) {
+        self.evaluator.diagnostics.push(warning);
+    }
+
+    fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
+        self.evaluator.top_level(statements, sources)
+    }
+
+    fn reach(&mut self, boundary: &Boundary) {
+        if self.evaluator.corrections.unplaced.is_empty() {
+            (self.keep)(&Checkpoint { boundary, evaluator: &self.evaluator });
+        }
+    }
+}
