@@ -8,7 +8,7 @@ tdforge=target/release/tdforge
 name=tdforge-$("$tdforge" --version | awk 'NR == 1 { print $2 }')-$(rustc -vV | sed -n 's/^host: //p')
 root=target/dist/$name
 rm -rf "$root"
-mkdir -p "$root"/{bin,share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d,doc/tdforge}}
+mkdir -p "$root"/{bin,share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d,doc/tdforge,tdforge}}
 
 cp "$tdforge" "$root/bin"
 ln -s tdforge "$root/bin/llvm-tblgen"
@@ -17,6 +17,7 @@ ln -s tdforge "$root/bin/llvm-min-tblgen"
 "$tdforge" manual bash >"$root/share/bash-completion/completions/tdforge"
 "$tdforge" manual zsh >"$root/share/zsh/site-functions/_tdforge"
 "$tdforge" manual fish >"$root/share/fish/vendor_completions.d/tdforge.fish"
+"$tdforge" manual cmake >"$root/share/tdforge/tdforge.cmake"
 cp -R LICENSE README.md CHANGELOG.md docs examples "$root/share/doc/tdforge"
 tools/licences.sh "$root/share/doc/tdforge/licences"
 

@@ -15,6 +15,7 @@ mod opened;
 pub mod output;
 mod release;
 pub mod threads;
+pub mod tree;
 
 pub use description::Description;
 pub use evaluation::{Evaluation, Sharing};

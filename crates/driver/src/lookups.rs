@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use llvm_tree::stock::content_hash;
 use serde::{Deserialize, Serialize};
 use td_source::{FileSystem, Found};
-use xxhash_rust::xxh3::xxh3_128;
 
 use crate::files::{from_os, read, to_path};
 
@@ -30,17 +30,31 @@ pub struct Lookups {
     made: Mutex<Vec<Lookup>>,
     /// By name, what [`peek`](Self::peek) has read.
     peeked: Mutex<HashMap<String, Found>>,
+    /// By path, what [`hash_at`](Self::hash_at) has found, here or in a [`fresh`](Self::fresh) copy.
+    hashes: Arc<Mutex<HashMap<String, Option<u128>>>>,
+}
+
+/// Whether the way to `path` is barred, by a folder that cannot be read or by a loop of links. A file that is
+/// there but cannot be read is another matter: to pass over it would take a different file in silence.
+fn is_unreachable(path: &str, error: &io::Error) -> bool {
+    error.raw_os_error().is_some() && std::fs::metadata(to_path(path)).is_err()
+}
+
+fn places<'a>(name: &'a str, folders: &'a [String]) -> impl Iterator<Item = String> + 'a {
+    let in_folder = |folder: &String| from_os(to_path(folder).join(to_path(name)).as_os_str());
+    std::iter::once(name.to_owned()).chain(folders.iter().map(in_folder))
 }
 
 impl Lookups {
     pub fn new(include_path: &[String], guard: Option<Guard>) -> Self {
-        let (made, peeked) = Default::default();
-        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made, peeked }
+        let (made, peeked, hashes) = Default::default();
+        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made, peeked, hashes }
     }
 
     /// The same search, with a record of its own.
     pub fn fresh(&self) -> Self {
-        Lookups { hashes_content: self.hashes_content, ..Self::new(&self.include_path, self.guard.clone()) }
+        let (hashes, hashes_content) = (Arc::clone(&self.hashes), self.hashes_content);
+        Lookups { hashes, hashes_content, ..Self::new(&self.include_path, self.guard.clone()) }
     }
 
     pub(crate) fn made(&self) -> MutexGuard<'_, Vec<Lookup>> {
@@ -82,22 +96,53 @@ impl Lookups {
         self.search(path, &[])
     }
 
+    /// The hash of the file at `path`. The calls of a batch share the work, and each keeps its own record.
+    pub(crate) fn hash_at(&self, path: &str) -> io::Result<Option<u128>> {
+        let hashes = || self.hashes.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = hashes().get(path).copied();
+        let read = || self.try_path(path).map(|found| found.map(|found| content_hash(&found.bytes)));
+        let content = known.map_or_else(read, Ok)?;
+        if known.is_none() {
+            hashes().insert(path.into(), content);
+        }
+        self.made().push(Lookup { name: path.into(), path: content.map(|_| path.into()), content });
+        Ok(content)
+    }
+
+    /// As [`hash_at`](Self::hash_at), for a step of a search.
+    pub(crate) fn hash_if_reachable(&self, path: &str) -> io::Result<Option<u128>> {
+        match self.hash_at(path) {
+            Err(error) if is_unreachable(path, &error) => {
+                self.made().push(Lookup { name: path.into(), path: None, content: None });
+                Ok(None)
+            }
+            result => result,
+        }
+    }
+
+    /// The path and the hash of the file that a search finds.
+    pub(crate) fn hash(&self, name: &str) -> io::Result<Option<(String, u128)>> {
+        let with_hash = |path: String| Ok(self.hash_if_reachable(&path)?.map(|hash| (path, hash)));
+        places(name, &self.include_path).find_map(|path| with_hash(path).transpose()).transpose()
+    }
+
     fn search(&self, name: &str, folders: &[String]) -> io::Result<Option<Found>> {
-        let in_folder = |folder: &String| from_os(to_path(folder).join(to_path(name)).as_os_str());
-        let paths = std::iter::once(name.to_owned()).chain(folders.iter().map(in_folder));
-        let mut tries = paths.filter_map(|path| self.try_path(path).transpose());
+        let mut tries = places(name, folders).filter_map(|path| match self.try_path(&path) {
+            Err(error) if is_unreachable(&path, &error) => None,
+            result => result.transpose(),
+        });
         let peeked = self.peeked().remove(name);
         let found = peeked.map(Ok).or_else(|| tries.next()).transpose()?;
         let path = found.as_ref().map(|found| found.path.clone());
-        let content = found.as_ref().filter(|_| self.hashes_content).map(|found| xxh3_128(&found.bytes));
+        let content = found.as_ref().filter(|_| self.hashes_content).map(|found| content_hash(&found.bytes));
         self.made().push(Lookup { name: name.into(), path, content });
         Ok(found)
     }
 
-    fn try_path(&self, path: String) -> io::Result<Option<Found>> {
+    fn try_path(&self, path: &str) -> io::Result<Option<Found>> {
         use ErrorKind::{IsADirectory, NotADirectory, NotFound};
-        self.guard.iter().try_for_each(|guard| guard(&path))?;
-        match read(path) {
+        self.guard.iter().try_for_each(|guard| guard(path))?;
+        match read(path.into()) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => Ok(None),
             result => result.map(Some),
         }

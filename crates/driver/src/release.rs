@@ -13,7 +13,7 @@ use crate::files::{from_os, to_path};
 use crate::{Description, Lookups};
 
 const VARIABLE: &str = "TDFORGE_LLVM";
-const CONFIG_HEADER: &str = "llvm/Config/llvm-config.h";
+pub(crate) const CONFIG_HEADER: &str = "llvm/Config/llvm-config.h";
 const VERSION_MODULE: &str = "cmake/Modules/LLVMVersion.cmake";
 
 /// A release that something names.
@@ -23,6 +23,7 @@ pub struct Finding {
     major: Option<u32>,
     /// The flag, the variable or the file.
     source: String,
+    pub is_from_file: bool,
 }
 
 impl Finding {
@@ -62,8 +63,17 @@ pub fn dialect(release: Release) -> Dialect {
 
 /// `None` if nothing shows it.
 pub(crate) fn find(description: &Description, main: &Found, lookups: &Lookups) -> Result<Option<Finding>> {
+    Ok(from_settings(description, lookups)?.or_else(|| from_descriptions(description, main, lookups)))
+}
+
+/// What the flag, the variable or a version file says.
+pub(crate) fn from_settings(description: &Description, lookups: &Lookups) -> Result<Option<Finding>> {
     if let Some(major) = description.llvm {
-        return Ok(Some(Finding { major: Some(major), source: format!("--llvm={major}") }));
+        return Ok(Some(Finding {
+            major: Some(major),
+            source: format!("--llvm={major}"),
+            is_from_file: false,
+        }));
     }
     if let Some(value) =
         std::env::var_os(VARIABLE).map(|value| from_os(&value)).filter(|value| !value.is_empty())
@@ -73,11 +83,11 @@ pub(crate) fn find(description: &Description, main: &Found, lookups: &Lookups) -
         return Ok(Some(Finding {
             major: Some(value.trim().parse().map_err(wrong)?),
             source: VARIABLE.into(),
+            is_from_file: false,
         }));
     }
     match version_file(&description.include_path, lookups) {
-        Ok(Some(file)) => read_version(file).map(Some),
-        Ok(None) => Ok(from_descriptions(description, main, lookups)),
+        Ok(file) => file.map(read_version).transpose(),
         Err(error) => {
             Err(Error::unplaced(format!("cannot read LLVM's version file: {error}; pass `--llvm=N`")))
         }
@@ -106,7 +116,7 @@ fn read_version(Found { path, bytes }: Found) -> Result<Finding> {
         rest.trim_start_matches([' ', '\t', '"']).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     };
     match settings.filter_map(number).next() {
-        Some(major) => Ok(Finding { major: Some(major), source: path }),
+        Some(major) => Ok(Finding { major: Some(major), source: path, is_from_file: true }),
         None => Err(Error::unplaced(format!("`{path}` does not set `LLVM_VERSION_MAJOR`; pass `--llvm=N`"))),
     }
 }
@@ -117,7 +127,7 @@ fn evidence(file: &Found) -> Option<Finding> {
         Evidence::Of(release) => Some(release.major()),
         Evidence::TooOld => None,
     };
-    Some(Finding { major, source: file.path.clone() })
+    Some(Finding { major, source: file.path.clone(), is_from_file: true })
 }
 
 /// Ends the search at the first file that shows the release.

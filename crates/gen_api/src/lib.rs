@@ -8,6 +8,7 @@ mod options;
 use cpp_writer::CppWriter;
 use llvm_model::Models;
 use llvm_release::Release;
+use llvm_tree::data::CompiledIn;
 use td_records::Records;
 use td_source::{Diagnostic, FileSystem, Result};
 
@@ -24,6 +25,8 @@ pub struct Job<'a, 'r> {
     pub models: &'a Models<'r>,
     pub release: Release,
     pub options: &'a Options,
+    /// The lists and constants of the LLVM tree.
+    pub compiled_in: &'a CompiledIn,
     /// For the files that options name.
     pub files: &'a dyn FileSystem,
     /// The output file's name without its folder and extension; `-` for standard output.

@@ -14,6 +14,7 @@ use gen_api::{Job, Output};
 use td_source::{Diagnostic, Error, Flat, Result, Severity, SourceMap};
 
 use crate::command_line::Call;
+use crate::fork::{self, Admitted, Fallback};
 use crate::report::{Status, to_standard_error};
 
 /// Past this, more threads help one backend little, and a build runs many calls at once.
@@ -38,22 +39,24 @@ fn output_stem(call: &Call) -> String {
 }
 
 /// All that a generator is given, but for the description and files. The cache holds no corrections to list.
-fn key(call: &Call) -> Option<impl Debug> {
-    (!call.reporter.lists_corrections).then(|| (call.action.flag, &call.options, output_stem(call)))
+fn key<'a>(Admitted { call, compiled_in, .. }: &'a Admitted) -> Option<impl Debug + 'a> {
+    let key = || (call.action.flag, &call.options, compiled_in, output_stem(call));
+    (!call.reporter.lists_corrections).then(key)
 }
 
 /// Writes what an earlier call generated, if the cache has that. The string is what its evaluation had to say.
 pub fn recall(
-    call: &Call,
+    admitted: &Admitted,
     opened: &mut Opened,
     cache: &Folder,
     streams: Streams,
 ) -> Option<(String, Outcome)> {
-    let (started, key) = (Instant::now(), key(call).filter(|_| refusal(call, opened).is_none())?);
+    let call = admitted.call;
+    let (started, key) = (Instant::now(), key(admitted).filter(|_| refusal(call, opened).is_none())?);
     let Recalled { product, diagnostics, sources, inputs } = opened.recall(cache, key)?;
     cache.count(|counts| counts.hits += 1);
     let timings = timing(call, "loading the outputs from the cache", started);
-    let outcome = deliver(call, product, &sources, &inputs.into_iter().collect(), timings, streams);
+    let outcome = deliver(admitted, product, &sources, inputs.into_iter().collect(), timings, streams);
     Some((call.reporter.render(&diagnostics, &sources), outcome))
 }
 
@@ -80,13 +83,22 @@ fn refusal(call: &Call, opened: &Opened) -> Option<Diagnostic> {
 }
 
 pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
+    let lookups = Lookups::new(&call.description.include_path, None);
+    let admitted = &match (Fallback::from_environment(), fork::admit(call, &lookups)) {
+        (Err(error), _) | (Ok(None), Err(error)) => return call.reporter.fail(error),
+        (Ok(Some(fallback)), Err(reason)) => match fallback.run(call, &lookups, &reason) {
+            Ok(code) => std::process::exit(code),
+            Err(error) => return call.reporter.fail(error),
+        },
+        (_, Ok(admitted)) => admitted,
+    };
     let streams: Streams = &mut output::write_stream;
     let (cache, mut opened) =
         match cache_of(call).and_then(|cache| Ok((cache, Opened::new(&call.description, None)?))) {
             Ok(both) => both,
             Err(error) => return call.reporter.fail(error),
         };
-    if let Some((messages, outcome)) = cache.as_ref().and_then(|it| recall(call, &mut opened, it, streams)) {
+    if let Some((messages, outcome)) = cache.as_ref().and_then(|it| recall(admitted, &mut opened, it, streams)) {
         to_standard_error(&(messages + &outcome.messages));
         return outcome.status;
     }
@@ -96,7 +108,7 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
     let Some(evaluation) = evaluation else { return Status::Failed };
     let is_small = evaluation.records().id_limit() < FEW_RECORDS;
     let allowance = threads.start_pool_for_call(if is_small { 1 } else { MOST_THREADS });
-    let outcome = generate(call, &evaluation, cache.as_ref(), Company::Alone, streams);
+    let outcome = generate(admitted, &evaluation, cache.as_ref(), Company::Alone, streams);
     to_standard_error(&outcome.messages);
     drop(allowance);
     // Freeing the records and the models would only take time.
@@ -122,14 +134,14 @@ pub enum Company {
 
 /// Runs the generator and writes its files.
 pub fn generate(
-    call: &Call,
+    admitted: &Admitted,
     evaluation: &Evaluation,
     cache: Option<&Folder>,
     company: Company,
     streams: Streams,
 ) -> Outcome {
     let (started, lookups, mut out) = (Instant::now(), evaluation.lookups().fresh(), Output::default());
-    let diagnostics = run_generator(call, evaluation, &lookups, &mut out);
+    let diagnostics = run_generator(admitted, evaluation, &lookups, &mut out);
     let extra = out.extra.into_iter().map(|(suffix, text)| (suffix, Flat::new(text.into_string()))).collect();
     let (main, debug) = (Flat::new(out.main.into_string()), out.debug.into_string());
     let product = Product { main, extra, debug, diagnostics };
@@ -138,7 +150,7 @@ pub fn generate(
     if let Some(cache) = cache {
         // In a batch, a model's warnings go to whichever call built it.
         let is_whole = company == Company::Alone || !evaluation.with_models(|models| models.has_warned());
-        if let Some(key) = key(call).filter(|_| is_whole && !has_error(&product.diagnostics)) {
+        if let Some(key) = key(admitted).filter(|_| is_whole && !has_error(&product.diagnostics)) {
             evaluation.remember(cache, key, &lookups, &product);
         }
         cache.count(|counts| {
@@ -146,27 +158,22 @@ pub fn generate(
             counts.record_hits += u64::from(evaluation.reuse() == Reuse::Records);
         });
     }
-    deliver(
-        call,
-        product,
-        evaluation.records().sources(),
-        &inputs,
-        timing(call, "generating", started),
-        streams,
-    )
+    let timings = timing(admitted.call, "generating", started);
+    deliver(admitted, product, evaluation.records().sources(), inputs, timings, streams)
 }
 
 fn deliver(
-    call: &Call,
+    Admitted { call, tree_files, .. }: &Admitted,
     mut product: Product,
     sources: &SourceMap,
-    inputs: &BTreeSet<String>,
+    mut inputs: BTreeSet<String>,
     mut timings: String,
     streams: Streams,
 ) -> Outcome {
     if !has_error(&product.diagnostics) {
         let started = Instant::now();
-        if let Err(error) = write(call, inputs, &product, streams) {
+        inputs.extend(tree_files.iter().cloned());
+        if let Err(error) = write(call, &inputs, &product, streams) {
             product.diagnostics.extend(error.into_diagnostics());
         }
         timings += &timing(call, "writing", started);
@@ -182,14 +189,14 @@ fn has_error(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
-fn run_generator(call: &Call, evaluation: &Evaluation, files: &Lookups, out: &mut Output) -> Vec<Diagnostic> {
+fn run_generator(Admitted { call, compiled_in, .. }: &Admitted, evaluation: &Evaluation, files: &Lookups, out: &mut Output) -> Vec<Diagnostic> {
     if let Some(refusal) = refusal(call, evaluation.opened()) {
         return vec![refusal];
     }
     let output_stem = &output_stem(call);
     evaluation.with_models(|models| {
         let (records, release) = (models.records(), models.release());
-        let job = Job { records, models, release, options: &call.options, files, output_stem };
+        let job = Job { records, models, release, options: &call.options, compiled_in, files, output_stem };
         let result = catch_unwind(AssertUnwindSafe(|| (call.action.generate)(&job, out)));
         let error = result.unwrap_or_else(|_| Err(Error::unplaced(PANICKED))).err();
         let mut diagnostics = models.take_warnings();

@@ -21,6 +21,10 @@ pub struct Call {
     pub depfile: Option<String>,
     /// The response files, and the batch file, that the arguments came from.
     pub argument_files: Vec<String>,
+    /// The arguments for llvm-tblgen: as they were given, unless they hold flags of tdforge's own.
+    pub tblgen_arguments: Vec<String>,
+    /// About the first flag or value that is not known. A fork's tool may know it; the rest is then only a guess.
+    pub unknown: Option<Error>,
     pub write_if_changed: bool,
     pub time_phases: bool,
     pub reporter: Reporter,
@@ -77,6 +81,9 @@ pub const FLAGS: &[Flag] = &[
     flag("stats-json", SWITCH, "", ""),
     flag("track-memory", SWITCH, "", ""),
 ];
+
+/// Those that llvm-tblgen lacks, and that it can do without.
+const OWN_FLAGS: [&str; 3] = ["llvm", "list-corrections", "diagnostic-format"];
 
 const OTHER_NAMES_FOR_HELP: [&str; 4] = ["h", "help-hidden", "help-list", "help-list-hidden"];
 
@@ -161,7 +168,8 @@ fn checked_value(
 
 /// `subcommands` gives the names that a stray word may be a slip for.
 pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result<Request> {
-    let (mut rest, argument_files) = expand_response_files(arguments)?;
+    let (mut rest, argument_files) = expand_response_files(arguments.clone())?;
+    let (expanded, mut own) = (rest.clone(), Vec::new());
     let mut call = Call {
         description: Description::default(),
         action: &ACTIONS[0],
@@ -169,6 +177,8 @@ pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result
         output: "-".into(),
         depfile: None,
         argument_files,
+        tblgen_arguments: arguments,
+        unknown: None,
         write_if_changed: false,
         time_phases: false,
         reporter: Reporter::default(),
@@ -202,9 +212,25 @@ pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result
             }
             call.action = action;
         } else {
-            let kind = kind_of(name).ok_or_else(|| unknown_flag(&argument, name))?;
-            call.set(name, checked_value(name, kind, attached, &mut rest)?);
+            let (start, is_own) = (expanded.len() - rest.len() - 1, OWN_FLAGS.contains(&name));
+            let kind = kind_of(name).ok_or_else(|| unknown_flag(&argument, name));
+            match kind.and_then(|kind| checked_value(name, kind, attached, &mut rest)) {
+                Ok(value) => call.set(name, value),
+                Err(error) if is_own => return Err(error),
+                Err(error) => _ = call.unknown.get_or_insert(error),
+            }
+            own.extend((start..expanded.len() - rest.len()).filter(|_| is_own));
         }
+    }
+    if !own.is_empty() {
+        let kept = expanded.into_iter().enumerate().filter(|(at, _)| !own.contains(at));
+        call.tblgen_arguments = kept.map(|(_, argument)| argument).collect();
+    }
+    if call.unknown.is_some() {
+        // The other words may be values of the unknown flags.
+        let input = inputs.iter().rfind(|input| input.ends_with(".td")).or(inputs.last());
+        call.description.input = input.map_or("-".into(), Clone::clone);
+        return Ok(Request::Call(Box::new(call)));
     }
     if let Some(path) =
         inputs.iter().filter(|its| !to_path(its).exists()).find_map(|its| its.strip_prefix('@'))

@@ -6,6 +6,7 @@ mod cache;
 mod call;
 mod command_line;
 mod explore;
+mod fork;
 mod help;
 mod manual;
 mod report;

@@ -12,6 +12,7 @@ use crate::report::Status;
 enum Form {
     Man,
     Markdown,
+    Cmake,
     Bash,
     Zsh,
     Fish,
@@ -20,7 +21,7 @@ enum Form {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A manual page, a Markdown reference, or completions for a shell
+    /// A manual page, a Markdown reference, the file that puts tdforge into a CMake build, or completions for a shell
     form: Form,
 }
 
@@ -100,6 +101,7 @@ pub fn run(arguments: &Arguments, subcommands: &Command) -> Status {
         Form::Zsh => complete(Shell::Zsh),
         Form::Fish => complete(Shell::Fish),
         Form::Powershell => complete(Shell::PowerShell),
+        Form::Cmake => bytes = include_str!("../../../cmake/tdforge.cmake").into(),
         Form::Markdown => bytes = markdown(subcommands).into(),
         // Writing to a vector cannot fail.
         Form::Man => _ = clap_mangen::Man::new(description(subcommands)).render(&mut bytes),

@@ -21,7 +21,9 @@ pub enum Subcommand {
     Browse(explore::Browse),
     /// Compare tdforge with llvm-tblgen on every call of an LLVM build
     Verify(crate::verify::Arguments),
-    /// Print the manual page, or completions for a shell
+    /// Say whether a call is for tdforge or for a fork's own llvm-tblgen
+    Route(crate::fork::route::Arguments),
+    /// Print the manual page, completions for a shell, or the CMake file
     Manual(crate::manual::Arguments),
     /// Show the cache of a build folder, or the one that TDFORGE_CACHE names, or clear it
     Cache(crate::cache::Arguments),
@@ -49,6 +51,7 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
+        Ok(Subcommand::Route(arguments)) => crate::fork::route::run(&arguments),
         Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments, &all())),
         Ok(Subcommand::Cache(arguments)) => crate::cache::run(&arguments),
         Err(error) => {

@@ -4,6 +4,7 @@ use cpp_writer::{Comment, CppWriter, SequenceTable, put, w, wln};
 use gen_api::Job;
 use indexmap::{IndexMap, IndexSet};
 use llvm_model::intrinsics::{ArgumentAttribute, FunctionAttribute, IntrinsicDetails, MemoryEffects};
+use llvm_tree::data::MemoryLocations;
 use rustc_hash::FxBuildHasher;
 use td_records::Records;
 use td_source::{Diagnostic, Result, Span, bail};
@@ -32,19 +33,21 @@ struct FunctionSet {
     throws: bool,
     /// It has no attribute of its own, but the format numbers sets that differ in it apart.
     side_effects: bool,
-    memory: MemoryEffects,
+    /// In LLVM's integer form. `None` if the function may do anything.
+    memory: Option<u32>,
 }
 
 impl FunctionSet {
     /// `None` if the function has no attributes.
-    fn of(details: &IntrinsicDetails) -> Option<Self> {
+    fn of(details: &IntrinsicDetails, locations: &MemoryLocations) -> Option<Self> {
         let side_effects = details.has(FunctionAttribute::HasSideEffects);
         // IR has no other way to say that a call without memory accesses must stay.
         let hides_effects = side_effects && details.memory == MemoryEffects::NONE;
-        let memory = if hides_effects { MemoryEffects::ANY } else { details.memory };
+        let is_limited = !hides_effects && details.memory != MemoryEffects::ANY;
+        let memory = is_limited.then(|| details.memory.bits(locations));
         let plain = PLAIN.map(|(attribute, _)| details.has(attribute));
         let throws = details.has(FunctionAttribute::Throws);
-        (!throws || plain.contains(&true) || memory != MemoryEffects::ANY).then_some(FunctionSet {
+        (!throws || plain.contains(&true) || is_limited).then_some(FunctionSet {
             plain,
             throws,
             side_effects,
@@ -76,7 +79,7 @@ impl<'a> Tables<'a> {
     pub fn plan(job: &Job, all: &'a [Described], warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let mut tables = Tables::default();
         for (intrinsic, details) in all {
-            let function = FunctionSet::of(details).map(|set| {
+            let function = FunctionSet::of(details, &job.compiled_in.memory_locations).map(|set| {
                 let entry = tables.function_sets.entry(set);
                 let number = entry.index();
                 entry.or_insert(&intrinsic.name);
@@ -158,8 +161,7 @@ impl<'a> Tables<'a> {
             for name in (!set.throws).then_some("NoUnwind").into_iter().chain(plain) {
                 wln!(out, "      Attribute::get(C, Attribute::{name}),");
             }
-            if set.memory != MemoryEffects::ANY {
-                let bits = set.memory.bits();
+            if let Some(bits) = set.memory {
                 wln!(
                     out,
                     "      Attribute::getWithMemoryEffects(C, MemoryEffects::createFromIntValue({bits})),"

@@ -3,8 +3,9 @@
 use gen_api::Job;
 use itertools::Itertools;
 use llvm_model::instructions::{Instruction, Instructions, OpcodeId};
+use llvm_tree::data::x86::{Exception, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
-use td_source::Result;
+use td_source::{Error, Result};
 
 use super::fold_flags::FoldFlags;
 
@@ -12,8 +13,9 @@ use super::fold_flags::FoldFlags;
 pub struct Exceptions {
     pub no_fold: FxHashSet<OpcodeId>,
     pub fold: Vec<(OpcodeId, OpcodeId, FoldFlags)>,
-    /// Names of instructions, and of families of them. See [`Exceptions::moves_lanes`].
+    /// See [`Exceptions::moves_lanes`].
     lane_movers: FxHashSet<String>,
+    lane_moving_families: FxHashSet<String>,
     pub no_compress: FxHashSet<OpcodeId>,
     pub compress: FxHashMap<OpcodeId, OpcodeId>,
     pub keep_new_destination: FxHashSet<OpcodeId>,
@@ -22,7 +24,42 @@ pub struct Exceptions {
 }
 
 impl Exceptions {
+    /// The list that `-x86-exceptions` names, or else the tree's, or else the built-in one.
     pub fn load(job: &Job) -> Result<Self> {
+        match &job.compiled_in.x86_exceptions {
+            Some(listed) if job.options.x86_exceptions.is_empty() => {
+                Self::of_tree(listed, job.models.instructions()?)
+            }
+            _ => Self::of_text(job),
+        }
+    }
+
+    fn of_tree(listed: &[Exception], instructions: &Instructions) -> Result<Self> {
+        let mut all = Exceptions::default();
+        for Exception { instruction, rule, path, line } in listed {
+            let needed = |name: &str| {
+                let absent =
+                    || format!("line {line} of `{path}` names `{name}`, which is not an instruction");
+                instructions.named(name).map(|its| its.opcode).ok_or_else(|| Error::unplaced(absent()))
+            };
+            let own = instructions.named(instruction).map(|its| its.opcode);
+            let pair = |to: &str| own.map(|own| needed(to).map(|to| (own, to))).transpose();
+            match rule {
+                Rule::NoFold => all.no_fold.extend(own),
+                Rule::NoMaskedFold => _ = all.lane_movers.insert(instruction.clone()),
+                Rule::NoMaskedFoldInFamily => _ = all.lane_moving_families.insert(instruction.clone()),
+                Rule::Fold(to, flags) => all.fold.push((needed(instruction)?, needed(to)?, (*flags).into())),
+                Rule::NoCompress => all.no_compress.extend(own),
+                Rule::Compress(to) => all.compress.extend(pair(to)?),
+                Rule::KeepNewDestination => all.keep_new_destination.extend(own),
+                Rule::DropNewDestination(to) => all.drop_new_destination.extend(pair(to)?),
+                Rule::SseToAvx(to) => all.sse_to_avx.extend(pair(to)?),
+            }
+        }
+        Ok(all)
+    }
+
+    fn of_text(job: &Job) -> Result<Self> {
         let (name, text) = match job.options.x86_exceptions.as_str() {
             "" => ("the built-in list", include_str!("data/exceptions.txt").into()),
             path => {
@@ -53,7 +90,8 @@ impl Exceptions {
         let family = without(name, &["kz", "k"])
             .map(|rest| without(rest, &["rri", "rr", "ri"]).unwrap_or(rest))
             .and_then(|rest| without(rest, &["Z128", "Z256", "Z"]));
-        self.lane_movers.contains(name) || family.is_some_and(|family| self.lane_movers.contains(family))
+        self.lane_movers.contains(name)
+            || family.is_some_and(|family| self.lane_moving_families.contains(family))
     }
 
     /// A line about an instruction that the description lacks has no effect.
@@ -66,7 +104,10 @@ impl Exceptions {
         match *words {
             [] => {}
             ["no-fold", name] => self.no_fold.extend(opcode(name)),
-            ["no-masked-fold", name] => _ = self.lane_movers.insert(name.into()),
+            ["no-masked-fold", name] => {
+                self.lane_movers.insert(name.into());
+                self.lane_moving_families.insert(name.into());
+            }
             ["no-compress", name] => self.no_compress.extend(opcode(name)),
             ["keep-nd", name] => self.keep_new_destination.extend(opcode(name)),
             ["compress", from, to] => self.compress.extend(pair(from, to)?),

@@ -1,6 +1,7 @@
 //! The `TB_` flags of a row of the fold tables.
 
 use cpp_writer::{CppWriter, put};
+use llvm_tree::data::x86::Folding;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct FoldFlags {
@@ -12,6 +13,12 @@ pub(super) struct FoldFlags {
     pub alignment: i64,
     /// The end of a `TB_BCAST_` name.
     pub broadcast: Option<&'static str>,
+}
+
+impl From<Folding> for FoldFlags {
+    fn from(Folding { load, store, no_reverse, no_forward, alignment }: Folding) -> Self {
+        FoldFlags { load, store, no_reverse, no_forward, alignment: alignment.into(), broadcast: None }
+    }
 }
 
 impl FoldFlags {

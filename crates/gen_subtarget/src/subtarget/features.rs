@@ -2,15 +2,13 @@
 
 use cpp_writer::{Comment, CppWriter, Literal, std_sort, w, wln};
 use llvm_model::scheduling::{Processors, sorted_by_unique_name};
+use llvm_tree::data::FeatureLimits;
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Record, Records};
 use td_source::{Diagnostic, Result, bail};
 
 use super::Plan;
 use super::storage::Table;
-
-/// The words in LLVM's `FeatureBitset`.
-pub const WORDS: usize = 6;
 
 struct Feature<'r> {
     def: Record<'r>,
@@ -28,6 +26,8 @@ pub struct Features<'r> {
     /// In bit order.
     all: Vec<Feature<'r>>,
     bits: FxHashMap<Record<'r>, usize>,
+    /// In LLVM's `FeatureBitset`.
+    pub words: usize,
     /// Those with a command-line name, sorted by it.
     pub named: Vec<Record<'r>>,
     /// Of processors and their aliases, sorted.
@@ -37,12 +37,13 @@ pub struct Features<'r> {
 impl<'r> Features<'r> {
     pub fn read(
         records: &'r Records,
+        FeatureLimits { words, most_features }: FeatureLimits,
         processors: &Processors<'r>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
         let defs = records.defs_of_optional("SubtargetFeature");
-        if let Some(extra) = defs.get(WORDS * 64 - 1) {
-            bail!(extra, "`{extra}` is one subtarget feature too many: LLVM has room for {}", WORDS * 64 - 1);
+        if let Some(extra) = defs.get(most_features) {
+            bail!(extra, "`{extra}` is one subtarget feature too many: LLVM has room for {most_features}");
         }
         let (mut all, mut named) = (Vec::new(), Vec::new());
         for &def in &defs {
@@ -60,7 +61,7 @@ impl<'r> Features<'r> {
             warn_about_repeats(processor, warnings)?;
         }
         let named = sorted_by_unique_name(named, "subtarget feature")?;
-        Ok(Features { all, bits: defs.into_iter().zip(0..).collect(), named, cpu_names })
+        Ok(Features { all, bits: defs.into_iter().zip(0..).collect(), words, named, cpu_names })
     }
 
     fn by_member(&self) -> Vec<&Feature<'r>> {
@@ -70,7 +71,7 @@ impl<'r> Features<'r> {
     }
 
     fn write_mask(&self, owner: Record<'r>, field: &str, out: &mut CppWriter) -> Result<()> {
-        let mut words = [0u64; WORDS];
+        let mut words = vec![0u64; self.words];
         for bit in owner.defs(field)?.iter().filter_map(|feature| self.bits.get(feature)) {
             words[bit / 64] |= 1 << (bit % 64);
         }

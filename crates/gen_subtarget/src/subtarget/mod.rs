@@ -44,7 +44,8 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let target = models.target()?.name;
     let classes = models.sched_classes()?;
     let (release, modes, schedule) = (job.release, models.hw_modes()?, models.schedule()?);
-    let features = features::Features::read(records, &classes.processors, &mut output.diagnostics)?;
+    let limits = job.compiled_in.feature_limits;
+    let features = features::Features::read(records, limits, &classes.processors, &mut output.diagnostics)?;
     let storage =
         release.has_subtarget_storage().then(|| storage::Storage::new(&features, &classes.processors));
     let plan = Plan {

@@ -5,7 +5,7 @@ use llvm_model::scheduling::Processors;
 use td_records::Record;
 use td_source::{Result, bail};
 
-use super::features::{Features, WORDS};
+use super::features::Features;
 
 /// Rows, followed by the strings that they refer to.
 pub struct Table {
@@ -31,12 +31,12 @@ impl Storage {
         // A row has 8 bytes and its masks.
         for (row, &feature) in features.named.iter().enumerate() {
             for field in ["Name", "Desc"] {
-                storage.features.add(row, 8 + 8 * WORDS, feature, field)?;
+                storage.features.add(row, 8 + 8 * features.words, feature, field)?;
             }
         }
         features.cpu_names.iter().for_each(|name| _ = storage.processors.strings.add(name));
         for (row, &(processor, _)) in processors.all.iter().enumerate() {
-            storage.processors.add(row, 8 + 16 * WORDS, processor, "Name")?;
+            storage.processors.add(row, 8 + 16 * features.words, processor, "Name")?;
         }
         Ok(storage)
     }

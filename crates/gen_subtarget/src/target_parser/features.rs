@@ -3,23 +3,22 @@
 use cpp_writer::{CppWriter, LiteralBody, w, wln};
 use gen_api::defs::{only_def, sorted_by};
 use gen_api::{Job, Output};
+use llvm_tree::data::FeatureLimits;
 use rustc_hash::FxHashMap;
 use td_records::Record;
 use td_source::{Result, bail};
-
-/// The size of LLVM's `FeatureBitset`.
-const WORDS: usize = 6;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let (records, out) = (job.records, &mut out.main);
     let target = only_def(records, "Target")?.name();
     let features = records.defs_of("SubtargetFeature")?;
-    if let Some(extra) = features.get(WORDS * 64 - 1) {
-        bail!(extra, "`{target}` has {} features, but LLVM has room for {}", features.len(), WORDS * 64 - 1);
+    let FeatureLimits { words, most_features } = job.compiled_in.feature_limits;
+    if let Some(extra) = features.get(most_features) {
+        bail!(extra, "`{target}` has {} features, but LLVM has room for {most_features}", features.len());
     }
     let numbers: FxHashMap<Record, usize> = features.iter().copied().zip(0..).collect();
     let write_set = |out: &mut CppWriter, owner: Record, field: &str| -> Result<()> {
-        let mut words = [0u64; WORDS];
+        let mut words = vec![0u64; words];
         for feature in owner.defs(field)? {
             let Some(number) = numbers.get(&feature) else {
                 bail!(owner, "`{feature}`, in the `{field}` of `{owner}`, is not a `SubtargetFeature`");

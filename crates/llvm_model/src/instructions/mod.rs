@@ -9,6 +9,7 @@ mod operands;
 use std::ops::Index;
 use std::sync::Arc;
 
+use llvm_tree::data::FixedOpcodes;
 use rustc_hash::FxHashMap;
 use td_records::{Field, Record, Records, Value};
 use td_source::{Result, bail, collect_all, id_type};
@@ -159,7 +160,7 @@ impl<'r> Instructions<'r> {
         let mut reader = Reader::new(records);
         let mut list = collect_all(defs.into_iter().map(|def| reader.read(def)))?;
 
-        let fixed = fixed_opcodes::load(models)?;
+        let FixedOpcodes { names: fixed, inactive } = fixed_opcodes::load(models)?;
         let fixed_ranks: FxHashMap<&str, usize> = fixed.iter().map(String::as_str).zip(0..).collect();
         if let Some(name) = fixed.iter().find(|name| !records.def(name).is_some_and(|def| def.is(class))) {
             return Err(fixed_opcodes::missing(models, name).into());
@@ -170,12 +171,17 @@ impl<'r> Instructions<'r> {
         let rank = |instruction: &Instruction<'r>| match fixed_ranks.get(instruction.name) {
             Some(&rank) => rank,
             None if instruction.def.is(specialized) => unnumbered,
+            // `Target.td` cannot follow an `#if` of the list, so it defines the opcodes of every branch.
+            None if instruction.namespace == SHARED_NAMESPACE && inactive.contains(instruction.name) => {
+                unnumbered + 1
+            }
             None if instruction.is(Flag::Pseudo) => pseudo,
             None => real,
         };
         list.sort_by_cached_key(|instruction| (rank(instruction), instruction.name));
         let pseudo_end = list.partition_point(|instruction| rank(instruction) <= pseudo);
         let numbered_end = list.partition_point(|instruction| rank(instruction) <= real);
+        list.truncate(list.partition_point(|instruction| rank(instruction) <= unnumbered));
         if let Some(stray) =
             list[fixed_end..numbered_end].iter().find(|its| its.namespace == SHARED_NAMESPACE)
         {

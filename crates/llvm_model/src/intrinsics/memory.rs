@@ -1,6 +1,8 @@
 //! What an intrinsic may do to memory.
 
-/// The discriminant is the position in [`MemoryEffects::bits`].
+use llvm_tree::data::MemoryLocations;
+
+/// A fork's own locations count as `Other`, since no property can name them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryLocation {
     Arguments,
@@ -37,9 +39,20 @@ impl MemoryEffects {
         Self(3 << (2 * location as u32))
     }
 
-    /// The integer form that LLVM's `MemoryEffects` takes.
-    pub fn bits(self) -> u32 {
-        self.0
+    /// The integer form that LLVM's `MemoryEffects` takes, in a tree with these locations.
+    pub fn bits(self, locations: &MemoryLocations) -> u32 {
+        let location = |number| match number {
+            _ if number == locations.arguments => MemoryLocation::Arguments,
+            _ if number == locations.inaccessible => MemoryLocation::Inaccessible,
+            _ if number == locations.target[0] => MemoryLocation::Target0,
+            _ if number == locations.target[1] => MemoryLocation::Target1,
+            _ => MemoryLocation::Other,
+        };
+        locations
+            .all
+            .clone()
+            .map(|number| (self.0 >> (2 * location(number) as u32) & 3) << (2 * number))
+            .sum()
     }
 
     pub fn reads(self) -> bool {

@@ -10,11 +10,12 @@ use std::thread;
 
 use driver::cache::{Folder, Memory};
 use driver::threads::{self, Threads};
-use driver::{Opened, Sharing, output};
+use driver::{Evaluation, Lookups, Opened, Sharing, output};
 use indicatif::{ProgressBar, ProgressStyle};
 use td_source::{Error, Result, SourceMap};
 
 use crate::call::{self, Company, Outcome, Streams};
+use crate::fork::{self, Admitted, Fallback};
 use crate::report::{Reporter, Status, to_standard_error};
 use plan::{Line, Stage};
 
@@ -37,12 +38,25 @@ struct Batch {
     free: Mutex<usize>,
     freed: Condvar,
     threads: usize,
+    fallback: Option<Fallback>,
     progress: ProgressBar,
     worst: Mutex<Status>,
     /// By number, the lines that have yet to write to a stream. `None` until the line has run.
     streamed: Mutex<BTreeMap<usize, Option<Streamed>>>,
     /// For the openings that descriptions share, if there are several.
     memory: Option<Memory>,
+}
+
+/// What is left to do for a line.
+enum Work<'l> {
+    Generate(Admitted<'l>, Option<Folder>),
+    /// The lookups that led to the refusal, and its reason.
+    Refuse(Lookups, Error),
+}
+
+fn failure(line: &Line, error: &Error) -> Outcome {
+    let messages = line.call.reporter.render(error.diagnostics(), &SourceMap::default());
+    Outcome { status: Status::Failed, messages }
 }
 
 /// Paths of streams, each with its text.
@@ -85,11 +99,6 @@ impl Batch {
         }
     }
 
-    fn fail<'l>(&self, lines: impl ExactSizeIterator<Item = &'l Line>, messages: String) {
-        self.finish(lines.len(), Outcome { status: Status::Failed, messages });
-        lines.for_each(|line| self.stream(line, Vec::new()));
-    }
-
     /// Runs `work` for the line. Returns whether that dealt with it.
     fn run_line(&self, line: &Line, work: impl FnOnce(Streams) -> Option<Outcome>) -> bool {
         self.progress.set_message(line.call.output.clone());
@@ -104,29 +113,62 @@ impl Batch {
         true
     }
 
-    /// Deals with the lines whose outputs are in a cache. Returns the others, and what the evaluation had to say.
-    fn recall<'l>(
-        &self,
-        lines: &'l [Line],
-        opened: &mut Opened,
-    ) -> (Vec<(&'l Line, Option<Folder>)>, String) {
-        let (mut left, mut said) = (Vec::new(), String::new());
-        for line in lines {
-            let cache = call::cache_of(&line.call);
-            let is_done = self.run_line(line, |streams| match &cache {
-                Ok(cache) => {
-                    let (messages, outcome) = call::recall(&line.call, opened, cache.as_ref()?, streams)?;
-                    said = messages;
-                    Some(outcome)
+    /// Decides which tool each line is for. The lines share the hashing of the tree.
+    fn admit<'l>(&self, lines: &'l [Line], stage: &Stage) -> Vec<(&'l Line, Work<'l>)> {
+        let shared = Lookups::new(&lines[0].call.description.include_path, Some(stage.guard()));
+        let work = |line: &'l Line| {
+            let lookups = shared.fresh();
+            match (fork::admit(&line.call, &lookups), call::cache_of(&line.call)) {
+                (Ok(admitted), Ok(cache)) => Some((line, Work::Generate(admitted, cache))),
+                (Err(reason), _) => Some((line, Work::Refuse(lookups, reason))),
+                (_, Err(error)) => {
+                    self.run_line(line, |_| Some(failure(line, &error)));
+                    None
                 }
-                Err(error) => {
-                    let messages = line.call.reporter.render(error.diagnostics(), &SourceMap::default());
-                    Some(Outcome { status: Status::Failed, messages })
-                }
-            });
-            left.extend(cache.ok().filter(|_| !is_done).map(|cache| (line, cache)));
+            }
+        };
+        lines.iter().filter_map(work).collect()
+    }
+
+    /// Deals with the lines whose outputs are in a cache, and evaluates the description if another line needs it.
+    fn evaluate(&self, lines: &mut Vec<(&Line, Work)>, stage: &Stage) -> (Option<Evaluation>, String) {
+        let Some((first, _)) = lines.iter().find(|(_, work)| matches!(work, Work::Generate(..))) else {
+            return Default::default();
+        };
+        let mut opened = match Opened::new(&first.call.description, Some(stage.guard())) {
+            Ok(opened) => opened,
+            Err(error) => return (None, failure(first, &error).messages),
+        };
+        let mut said = String::new();
+        lines.retain(|(line, work)| {
+            let Work::Generate(admitted, Some(cache)) = work else { return true };
+            !self.run_line(line, |streams| {
+                let (messages, outcome) = call::recall(admitted, &mut opened, cache, streams)?;
+                said = messages;
+                Some(outcome)
+            })
+        });
+        for (line, work) in lines {
+            if let Work::Generate(_, cache) = work {
+                let in_memory = self.memory.as_ref().map_or(Sharing::None, Sharing::InMemory);
+                return call::evaluate(&line.call, opened, cache.as_ref().map_or(in_memory, Sharing::InFolder));
+            }
         }
-        (left, said)
+        (None, said)
+    }
+
+    /// `evaluation` is `None` if it has failed, or if no line needs it.
+    fn carry_out(&self, line: &Line, work: &Work, evaluation: Option<&Evaluation>, streams: Streams) -> Outcome {
+        match (work, evaluation, &self.fallback) {
+            (Work::Generate(admitted, cache), Some(evaluation), _) => {
+                call::generate(admitted, evaluation, cache.as_ref(), Company::Batch, streams)
+            }
+            (Work::Generate(..), None, _) => Outcome { status: Status::Failed, messages: String::new() },
+            (Work::Refuse(_, reason), _, None) => failure(line, reason),
+            (Work::Refuse(lookups, reason), _, Some(fallback)) => fallback
+                .run_line(&line.call, lookups, reason, streams)
+                .unwrap_or_else(|error| failure(line, &error)),
+        }
     }
 
     fn run_stage(&self, stage: &Stage) -> Result<()> {
@@ -143,28 +185,13 @@ impl Batch {
     }
 
     fn run_description(&self, lines: &[Line], stage: &Stage, slot: Slot) {
-        let first = &lines[0].call;
-        let mut opened = match Opened::new(&first.description, Some(stage.guard())) {
-            Ok(opened) => opened,
-            Err(error) => {
-                return self
-                    .fail(lines.iter(), first.reporter.render(error.diagnostics(), &SourceMap::default()));
-            }
-        };
-        let (lines, messages) = self.recall(lines, &mut opened);
-        let Some((first, cache)) = lines.first() else {
-            return self.finish(0, Outcome { status: Status::Succeeded, messages });
-        };
-        let sharing = cache.as_ref().map(Sharing::InFolder).or(self.memory.as_ref().map(Sharing::InMemory));
-        let (evaluation, messages) = call::evaluate(&first.call, opened, sharing.unwrap_or(Sharing::None));
-        let Some(evaluation) = evaluation else { return self.fail(lines.iter().map(|it| it.0), messages) };
+        let mut lines = self.admit(lines, stage);
+        let (evaluation, messages) = self.evaluate(&mut lines, stage);
         self.finish(0, Outcome { status: Status::Succeeded, messages });
         let next = AtomicUsize::new(0);
         let work = |_slot: Slot| {
-            while let Some((line, cache)) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
-                self.run_line(line, |streams| {
-                    Some(call::generate(&line.call, &evaluation, cache.as_ref(), Company::Batch, streams))
-                });
+            while let Some((line, work)) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.run_line(line, |streams| Some(self.carry_out(line, work, evaluation.as_ref(), streams)));
             }
         };
         // These are not pool threads, so one that waits for a model never holds up the work that builds it.
@@ -201,14 +228,16 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let path = &arguments.jobs;
     let text = driver::files::read_listing(path)
         .map_err(|error| Error::unplaced(format!("cannot read `{path}`: {error}")))?;
+    let fallback = Fallback::from_environment()?;
     let allowance = threads.start_pool(arguments.threads);
-    let plan::Plan { stages, errors } = plan::plan(path, text);
+    let plan::Plan { stages, errors } = plan::plan(path, text, fallback.is_some());
     let lines = || stages.iter().flat_map(|stage| stage.groups.values().flatten());
     to_standard_error(&errors);
     let batch = Batch {
         free: Mutex::new(allowance.count),
         freed: Condvar::new(),
         threads: allowance.count,
+        fallback,
         progress: progress_bar(lines().count()),
         worst: Mutex::new(if errors.is_empty() { Status::Succeeded } else { Status::Failed }),
         streamed: Mutex::new(

@@ -57,13 +57,19 @@ pub struct Plan {
 }
 
 /// `None` for a blank line or a comment.
-fn parse_line(line: &str) -> Result<Option<Call>> {
+fn parse_line(line: &str, has_fallback: bool) -> Result<Option<Call>> {
     let words = command_line::split_words(line)
         .ok_or_else(|| Error::unplaced("a quote on this line is not closed"))?;
     if words.is_empty() {
         return Ok(None);
     }
-    match command_line::parse(words, Vec::new)? {
+    let request = command_line::parse(words, Vec::new)?;
+    if let Request::Call(call) = &request
+        && let Some(unknown) = call.unknown.as_ref().filter(|_| !has_fallback)
+    {
+        return Err(crate::fork::refuse_unknown(call, unknown));
+    }
+    match request {
         Request::Call(call) if call.description.input == "-" => {
             Err(Error::unplaced("a call in a batch needs an input file"))
         }
@@ -121,14 +127,14 @@ fn stages(lines: Vec<Line>) -> Vec<Stage> {
     stages
 }
 
-pub fn plan(path: &str, text: String) -> Plan {
+pub fn plan(path: &str, text: String, has_fallback: bool) -> Plan {
     let mut sources = SourceMap::default();
     sources.add(path.to_owned(), text, None);
     let (mut lines, mut errors, mut start) = (Vec::new(), String::new(), 0);
     for (text, number) in sources.files()[0].text.split('\n').zip(1..) {
         let span = Span { start, end: start + text.len() as u32 };
         start = span.end + 1;
-        match parse_line(text) {
+        match parse_line(text, has_fallback) {
             Ok(None) => {}
             Ok(Some(mut call)) => {
                 call.argument_files.push(if path == "-" { "/dev/stdin" } else { path }.into());

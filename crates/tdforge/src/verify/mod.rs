@@ -1,24 +1,27 @@
 //! `tdforge verify`: runs a build's calls with tdforge and with a reference, and compares the outputs.
 
+mod calls;
+mod fork;
 mod ninja;
+mod sides;
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
 
 use driver::files::to_path;
 use driver::threads::Threads;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use td_source::{Error, Result};
-use tools::equivalence;
-use wait4::Wait4;
 
+use crate::fork::FALLBACK_VARIABLE;
 use crate::report::Status;
-use ninja::BuildCall;
+use calls::BuildCall;
+use fork::Standing;
+use ninja::Build;
+use sides::{Cost, Run, SIDES, compare, run_side};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,110 +33,24 @@ pub struct Arguments {
     /// Only the calls whose output or action contains this; repeatable
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
+    /// Record the changed actions whose calls are equivalent, so that tdforge runs them. The reference must be built
+    /// from this tree
+    #[arg(long)]
+    accept: bool,
+    /// With --accept: also those whose calls are corrected, once you have read their differences
+    #[arg(long, requires = "accept")]
+    accept_corrected: bool,
     /// How many calls to run at once [default: one for each core]
     #[arg(short = 'j', long = "jobs", value_name = "N")]
     threads: Option<NonZero<usize>>,
-}
-
-const SIDES: [&str; 2] = ["reference", "tdforge"];
-const FLAGS: [&[&str]; 2] = [&[], &["-list-corrections"]];
-
-#[derive(Clone, Copy, Default)]
-struct Cost {
-    cpu_seconds: f64,
-    peak_bytes: u64,
-}
-
-struct Run {
-    cost: Cost,
-    /// What it said, if it failed.
-    failure: Option<String>,
-    /// Each correction that it listed: the name and the place.
-    corrections: Vec<(String, String)>,
-    /// Holds what it wrote.
-    folder: PathBuf,
-}
-
-fn run_side(tool: &Path, flags: &[&str], call: &BuildCall, folder: PathBuf) -> io::Result<Run> {
-    fs::create_dir_all(&folder)?;
-    let log = folder.with_extension("log");
-    let mut command = Command::new(tool);
-    // `LLVM_TABLEGEN_FLAGS` may hold this flag of ours.
-    let is_known =
-        |argument: &&String| !flags.is_empty() || !argument.trim_start_matches('-').starts_with("llvm=");
-    command
-        .args(flags)
-        .args(call.arguments.iter().filter(is_known).map(|argument| to_path(argument)))
-        .current_dir(&call.folder);
-    command
-        .arg("-o")
-        .arg(folder.join(to_path(&call.output).file_name().unwrap_or_default()))
-        .env_remove("TDFORGE_CACHE");
-    let ended =
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?.wait4()?;
-    let cost = Cost {
-        cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
-        peak_bytes: ended.rusage.maxrss,
-    };
-    let said = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-    let first_error =
-        said.lines().find(|line| line.contains("error")).or(said.lines().next()).unwrap_or_default();
-    let listed = said.lines().filter_map(|line| line.rsplit_once(": correction: "));
-    Ok(Run {
-        cost,
-        corrections: listed.map(|(place, name)| (name.into(), place.into())).collect(),
-        failure: (!ended.status.success()).then(|| format!("{}: {first_error}", ended.status)),
-        folder,
-    })
-}
-
-fn excerpt(side: &str, path: &Path, text: &[u8], line: usize) -> String {
-    const SHOWN: usize = 200;
-    let content =
-        String::from_utf8_lossy(text.split(|byte| *byte == b'\n').nth(line - 1).unwrap_or_default());
-    format!(
-        "  {side}: {}:{line}\n    {}\n",
-        path.display(),
-        content.trim().chars().take(SHOWN).collect::<String>()
-    )
-}
-
-/// What is wrong, or nothing if the outputs are equivalent.
-fn compare(call: &BuildCall, runs: &[Run; 2]) -> io::Result<String> {
-    let failures = SIDES
-        .iter()
-        .zip(runs)
-        .filter_map(|(side, run)| Some(format!("  {side} failed, {}\n", run.failure.as_ref()?)));
-    let mut report: String = failures.collect();
-    if !report.is_empty() {
-        return Ok(report);
-    }
-    let action = crate::actions::ACTIONS
-        .iter()
-        .find(|action| call.arguments.iter().any(|word| word.trim_start_matches('-') == action.flag));
-    let is_cpp = action.is_some_and(|action| action.writes_cpp);
-    let mut names = BTreeSet::new();
-    for run in runs {
-        names.extend(fs::read_dir(&run.folder)?.flatten().map(|entry| entry.file_name()));
-    }
-    for name in names {
-        let paths = [0, 1].map(|side| runs[side].folder.join(&name));
-        if let Some(side) = paths.iter().position(|path| !path.exists()) {
-            report += &format!("  {} did not write {}\n", SIDES[side], name.display());
-            continue;
-        }
-        let texts = [fs::read(&paths[0])?, fs::read(&paths[1])?];
-        if let Some(lines) = equivalence::first_difference([&texts[0], &texts[1]], is_cpp) {
-            report.extend([0, 1].map(|side| excerpt(SIDES[side], &paths[side], &texts[side], lines[side])));
-        }
-    }
-    Ok(report)
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     Equivalent,
     Corrected,
+    /// They differ, but the build leaves the call to the fork's own tool.
+    Forks,
     Different,
 }
 
@@ -165,15 +82,21 @@ fn costs(costs: [Cost; 2]) -> String {
     format!("{}  {}", show(0), show(1))
 }
 
-fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(String, Status)> {
+/// The report, and each call's verdict. `has_own_tool` is whether the build has a tool for what tdforge refuses.
+fn verify(
+    calls: &[&BuildCall],
+    standings: &[Standing],
+    has_own_tool: bool,
+    tools: [PathBuf; 2],
+) -> io::Result<(String, Vec<Verdict>)> {
     let scratch = tempfile::Builder::new().prefix("tdforge-verify-").tempdir()?;
     let progress = crate::batch::progress_bar(calls.len() * 2);
-    let run_both = |(number, (name, call)): (usize, &(String, BuildCall))| {
-        progress.set_message(format!("running {name}"));
+    let run_both = |(number, call): (usize, &&BuildCall)| {
+        progress.set_message(format!("running {}", call.name));
         let side = |side: usize| {
             let run = run_side(
                 &tools[side],
-                FLAGS[side],
+                side == 1,
                 call,
                 scratch.path().join(number.to_string()).join(SIDES[side]),
             );
@@ -184,9 +107,17 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
     // Comparing waits until all have run, since a child starts with this process's peak memory as its own.
     let runs: Vec<[Run; 2]> =
         calls.par_iter().enumerate().with_max_len(1).map(run_both).collect::<io::Result<_>>()?;
-    let check = |((name, call), runs): (&(String, BuildCall), &[Run; 2])| {
-        progress.set_message(format!("comparing {name}"));
-        let (verdict, lines) = judge(compare(call, runs)?, &runs[1]);
+    let check = |((call, runs), standing): ((&&BuildCall, &[Run; 2]), &Standing)| {
+        progress.set_message(format!("comparing {}", call.name));
+        let (mut verdict, mut lines) = judge(compare(call, runs)?, &runs[1]);
+        if let (Verdict::Different, Some(refusal)) = (verdict, &standing.refusal) {
+            if has_own_tool && runs[0].failure.is_none() {
+                verdict = Verdict::Forks;
+            }
+            if runs[1].failure.is_none() {
+                lines += &format!("  {refusal}\n");
+            }
+        }
         if verdict == Verdict::Equivalent {
             runs.iter().try_for_each(|run| fs::remove_dir_all(&run.folder))?;
         }
@@ -194,14 +125,15 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
         Ok((verdict, lines))
     };
     let reports: Vec<(Verdict, String)> =
-        calls.par_iter().zip(&runs).map(check).collect::<io::Result<_>>()?;
+        calls.par_iter().zip(&runs).zip(standings).map(check).collect::<io::Result<_>>()?;
     progress.finish_and_clear();
 
     let (mut text, mut totals) = (String::new(), [Cost::default(); 2]);
-    for (((name, _), runs), (verdict, report)) in calls.iter().zip(&runs).zip(&reports) {
+    for ((BuildCall { name, .. }, runs), (verdict, report)) in calls.iter().zip(&runs).zip(&reports) {
         let verdict = match verdict {
             Verdict::Equivalent => "equivalent",
             Verdict::Corrected => "corrected ",
+            Verdict::Forks => "fork's    ",
             Verdict::Different => "DIFFERENT ",
         };
         text += &format!("{verdict}  {}  {name}\n{report}", costs([runs[0].cost, runs[1].cost]));
@@ -219,6 +151,9 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
             "{corrected} corrected: the reference is wrong there, as docs/differences.md explains.\n"
         );
     }
+    if count(Verdict::Forks) > 0 {
+        text += &format!("{} left to the fork's own tool.\n", count(Verdict::Forks));
+    }
     if equivalent < calls.len() {
         text += &format!("The outputs that are not equivalent are kept in {}\n", scratch.keep().display());
     }
@@ -227,24 +162,24 @@ fn verify(calls: &[(String, BuildCall)], tools: [PathBuf; 2]) -> io::Result<(Str
     text += &format!(
         "The reference took {time:.1}x the CPU time of tdforge, and {memory:.1}x the peak memory.\n"
     );
-    Ok((text, if count(Verdict::Different) == 0 { Status::Succeeded } else { Status::Failed }))
+    Ok((text, reports.iter().map(|(verdict, _)| *verdict).collect()))
 }
 
 pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let fail = |error: io::Error| Error::unplaced(error.to_string());
-    let build = std::path::absolute(to_path(&arguments.build_dir)).map_err(fail)?;
-    let named = ninja::calls(&build)?.into_iter().map(|call| {
-        let output = call.folder.join(to_path(&call.output));
-        (output.strip_prefix(&build).unwrap_or(&output).display().to_string(), call)
-    });
-    let is_wanted = |(name, call): &(String, BuildCall)| {
-        let mut texts = call.arguments.iter().filter(|word| word.contains("-gen-")).chain([name]);
-        arguments.filter.is_empty()
-            || texts.any(|text| arguments.filter.iter().any(|filter| text.contains(filter)))
+    let build = Build::open(&std::path::absolute(to_path(&arguments.build_dir)).map_err(fail)?)?;
+    let calls::Calls { found, mut skipped } = calls::find(&build)?;
+    let selects =
+        |text: &String| arguments.filter.is_empty() || arguments.filter.iter().any(|its| text.contains(its));
+    let is_wanted = |call: &&BuildCall| {
+        call.arguments.iter().filter(|word| word.contains("-gen-")).chain([&call.name]).any(selects)
     };
-    let mut calls: Vec<_> = named.filter(is_wanted).collect();
-    calls.sort_by(|a, b| a.0.cmp(&b.0));
-    if calls.is_empty() {
+    let (calls, left_out): (Vec<_>, Vec<_>) = found.iter().partition(is_wanted);
+    // Any call may be the one that shows a change to matter.
+    skipped.retain(|(command, _)| arguments.accept || selects(command));
+    let mut text: String =
+        skipped.iter().map(|(command, why)| format!("SKIPPED     {command}\n  {why}\n")).collect();
+    if calls.is_empty() && skipped.is_empty() {
         let which = if arguments.filter.is_empty() { "" } else { " that the filter selects" };
         return Err(Error::unplaced(format!(
             "the build in `{}` has no llvm-tblgen call{which}",
@@ -256,7 +191,37 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     if reference.components().count() > 1 {
         reference = std::path::absolute(reference).map_err(fail)?;
     }
+    let standings = fork::standings(&[&calls[..], if arguments.accept { &left_out } else { &[] }].concat())?;
+    if arguments.accept {
+        fork::refuse_stale(&reference, &build.folder, &standings)?;
+    }
+    let has_own_tool = build.setting("TDFORGE_EXECUTABLE").is_some()
+        || std::env::var_os(FALLBACK_VARIABLE).is_some_and(|path| !path.is_empty());
     let _allowance = threads.start_pool(arguments.threads);
-    let (text, status) = verify(&calls, [reference, std::env::current_exe().map_err(fail)?]).map_err(fail)?;
-    Ok(crate::report::print(&text).max(status))
+    let tools = [reference, std::env::current_exe().map_err(fail)?];
+    let (report, verdicts) = verify(&calls, &standings, has_own_tool, tools).map_err(fail)?;
+    text += &report;
+
+    let verdict_of =
+        |(at, standing): (usize, _)| Some((Option::as_ref(standing)?, verdicts.get(at).copied()));
+    let evidence: Vec<_> =
+        standings.iter().map(|standing| &standing.changed).enumerate().filter_map(verdict_of).collect();
+    let is_acceptable = |(standing, verdict): (&Standing, &Verdict)| {
+        standing.refusal.is_some() && matches!(verdict, Verdict::Equivalent | Verdict::Corrected)
+    };
+    let waiting = standings.iter().zip(&verdicts).filter(|call| is_acceptable(*call)).count();
+    let mut accepted = Ok(String::new());
+    if !skipped.is_empty() {
+        let so = if arguments.accept { ", so nothing is accepted" } else { "" };
+        text += &format!("{} skipped: such a call is not checked{so}.\n", skipped.len());
+    } else if arguments.accept {
+        accepted = fork::accept(&evidence, arguments.accept_corrected);
+    } else if waiting > 0 {
+        text += &format!(
+            "tdforge refuses {waiting} of the calls that agree, as the tree has changed; see `--accept`.\n"
+        );
+    }
+    let has_failed = !skipped.is_empty() || verdicts.contains(&Verdict::Different);
+    let status = crate::report::print(&(text + accepted.as_deref().unwrap_or_default()));
+    accepted.map(|_| if has_failed { Status::Failed } else { status })
 }

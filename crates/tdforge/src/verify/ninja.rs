@@ -1,92 +1,84 @@
-//! Finding the llvm-tblgen calls of a build that CMake configured for Ninja.
+//! Asking Ninja for the commands of a build.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use driver::files::read_listing;
-use driver::files::{from_os, to_path};
+use driver::files::{from_os, read_listing, to_path};
 use td_source::{Error, Result, text};
 
-use crate::command_line::split_words;
-
-pub struct BuildCall {
+/// A folder that is configured for Ninja.
+pub struct Build {
     pub folder: PathBuf,
-    /// Without those that name files to write.
-    pub arguments: Vec<String>,
-    pub output: String,
+    cmake_cache: String,
 }
 
-fn unescape(value: &str) -> String {
-    value.split("$$").map(|part| part.replace("$ ", " ").replace("$:", ":")).collect::<Vec<_>>().join("$")
-}
-
-fn parse_call(folder: &Path, words: &[String]) -> Option<BuildCall> {
-    let (mut arguments, mut output, mut words) = (Vec::new(), None, words.iter());
-    while let Some(word) = words.next() {
-        match word.strip_prefix("--").or(word.strip_prefix('-')) {
-            Some("o") => output = words.next().cloned(),
-            Some("d") => _ = words.next(),
-            Some("write-if-changed") => {}
-            _ => arguments.push(word.clone()),
+impl Build {
+    pub fn open(folder: &Path) -> Result<Build> {
+        if !folder.join("build.ninja").is_file() {
+            let folder = folder.display();
+            return Err(Error::unplaced(format!(
+                "`{folder}` has no `build.ninja`; configure it with `-G Ninja`"
+            )));
         }
+        let cmake_cache =
+            read_listing(&from_os(folder.join("CMakeCache.txt").as_os_str())).unwrap_or_default();
+        Ok(Build { folder: folder.into(), cmake_cache })
     }
-    Some(BuildCall { folder: folder.into(), arguments, output: output? })
-}
 
-/// The calls in a command of the form `cd FOLDER && PROGRAM ARGUMENTS && ...`.
-fn calls_in(command: &str, build: &Path, is_tablegen: &impl Fn(&str) -> bool) -> Vec<BuildCall> {
-    let inner =
-        command.split_once("cmd.exe /C \"").and_then(|(_, inner)| inner.strip_suffix('"')).unwrap_or(command);
-    let (mut folder, mut calls) = (build.to_owned(), Vec::new());
-    for step in split_words(inner).unwrap_or_default().split(|word| word == "&&") {
-        match step {
-            [program, .., path] if program == "cd" => folder = build.join(to_path(path)),
-            [program, words @ ..] if is_tablegen(program) => calls.extend(parse_call(&folder, words)),
-            _ => {}
-        }
+    /// A variable of CMake's cache.
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        let typed = self.cmake_cache.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+        typed.split_once('=').map(|(_, value)| value).filter(|value| !value.is_empty())
     }
-    calls
-}
 
-/// The file's lines, with those that end in `$` joined to the next. They are read one at a time, since this
-/// process's peak memory would count towards that of each call.
-fn logical_lines(path: &Path) -> io::Result<impl Iterator<Item = String> + use<>> {
-    let mut physical = BufReader::new(File::open(path)?).split(b'\n').map_while(io::Result::ok);
-    Ok(std::iter::from_fn(move || {
-        let mut line = text::from_bytes(physical.next()?.trim_ascii_end()).into_owned();
-        while line.bytes().rev().take_while(|byte| *byte == b'$').count() % 2 == 1 {
-            line.pop();
-            line += &text::from_bytes(physical.next().unwrap_or_default().trim_ascii());
-        }
-        Some(line)
-    }))
-}
-
-pub fn calls(build: &Path) -> Result<Vec<BuildCall>> {
-    let cache = read_listing(&from_os(build.join("CMakeCache.txt").as_os_str())).unwrap_or_default();
-    let configured =
-        cache.lines().find_map(|line| Some(line.strip_prefix("LLVM_TABLEGEN:")?.split_once('=')?.1));
-    let is_tablegen = |program: &str| {
-        let stem = from_os(to_path(program).file_stem().unwrap_or_default());
-        Some(program) == configured || ["llvm-tblgen", "llvm-min-tblgen", "tdforge"].contains(&&*stem)
-    };
-    let (mut files, mut next, mut calls) = (vec!["build.ninja".to_owned()], 0, Vec::new());
-    while let Some(name) = files.get(next).cloned() {
-        next += 1;
-        let lines = logical_lines(&build.join(to_path(&name))).map_err(|error| {
+    /// Runs one of Ninja's tools, none of which builds or writes anything. Its lines are taken one at a time, since
+    /// this process's peak memory would count towards that of each call.
+    fn ask(&self, arguments: &[&str], mut take: impl FnMut(&str)) -> Result<()> {
+        let program =
+            self.setting("CMAKE_MAKE_PROGRAM").filter(|path| to_path(path).is_file()).unwrap_or("ninja");
+        let failed = |why: &dyn std::fmt::Display| {
             Error::unplaced(format!(
-                "cannot read `{name}` in `{}`: {error}; configure it with `-G Ninja`",
-                build.display()
+                "cannot ask `{program}` for the commands in `{}`: {why}",
+                self.folder.display()
             ))
-        })?;
-        for line in lines {
-            if let Some(command) = line.trim_start().strip_prefix("COMMAND = ") {
-                calls.extend(calls_in(&unescape(command), build, &is_tablegen));
+        };
+        let mut run = || {
+            let mut errors = tempfile::tempfile()?;
+            let mut command = Command::new(to_path(program));
+            command.arg("-t").args(arguments.iter().map(|word| to_path(word))).current_dir(&self.folder);
+            let mut ninja =
+                command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.try_clone()?).spawn()?;
+            for line in ninja.stdout.take().into_iter().flat_map(|lines| BufReader::new(lines).split(b'\n')) {
+                take(text::from_bytes(&line?).trim_end_matches('\r'));
             }
-            let included = line.strip_prefix("include ").or(line.strip_prefix("subninja ")).map(unescape);
-            files.extend(included.filter(|name| !files.contains(name)));
+            let (status, mut said) = (ninja.wait()?, Vec::new());
+            std::io::Seek::rewind(&mut errors)
+                .and_then(|()| errors.read_to_end(&mut said))
+                .map(|_| (status, said))
+        };
+        match run().map_err(|error| failed(&error))? {
+            (status, _) if status.success() => Ok(()),
+            (status, said) => Err(failed(&format!("{status}: {}", String::from_utf8_lossy(&said).trim()))),
         }
     }
-    Ok(calls)
+
+    /// Gives `take` every command, also those that `all` does not need, and some of them twice.
+    pub fn commands(&self, mut take: impl FnMut(&str)) -> Result<()> {
+        const COMMAND_LINE_BYTES: usize = if cfg!(windows) { 30_000 } else { 100_000 };
+        let mut groups: Vec<(usize, Vec<String>)> = Vec::new();
+        self.ask(&["targets", "depth", "1"], |line| {
+            let root = line.rsplit_once(": ").map_or(line, |(root, _)| root);
+            let (bytes, mut roots) =
+                groups.pop_if(|(bytes, _)| *bytes < COMMAND_LINE_BYTES).unwrap_or_default();
+            // Ninja drops the `./`, which keeps a name that starts with a dash from being a flag.
+            roots.push(if root.starts_with('-') { format!("./{root}") } else { root.into() });
+            groups.push((bytes + root.len() + 3, roots));
+        })?;
+        groups.iter().try_for_each(|(_, roots)| {
+            let arguments: Vec<&str> =
+                std::iter::once("commands").chain(roots.iter().map(String::as_str)).collect();
+            self.ask(&arguments, &mut take)
+        })
+    }
 }

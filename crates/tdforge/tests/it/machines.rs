@@ -269,3 +269,14 @@ fn a_closed_stream_is_an_error_if_it_is_used() {
     sh(&folder, "$T test.td -o out <&- >&- 2>&-").output();
     assert_eq!(folder.read("out"), folder.run("test.td").output());
 }
+
+#[test]
+fn a_closed_include_folder_is_passed_over_but_a_closed_file_is_not() {
+    let folder = Folder::with("include \"part.td\"");
+    let set_up = "mkdir closed open && echo 'def Closed;' >closed/part.td && echo 'def Open;' >open/part.td";
+    let call = "$T -I closed -I open test.td";
+    let script = format!("{set_up} && chmod 0 closed && {call}; chmod 700 closed");
+    assert!(sh_without_privilege(&folder, &script).output().contains("def Open"));
+    let errors = sh_without_privilege(&folder, &format!("chmod 0 closed/part.td && {call}")).errors();
+    assert!(errors.contains("Permission denied"), "{errors}");
+}

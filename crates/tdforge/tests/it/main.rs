@@ -11,6 +11,7 @@ mod depfiles;
 mod driver;
 mod encodings;
 mod explore;
+mod forks;
 mod instr_info;
 mod intrinsics;
 mod language;

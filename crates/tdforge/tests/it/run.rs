@@ -1,5 +1,6 @@
 //! Running the binary on files in a scratch folder.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -42,6 +43,16 @@ pub fn examples() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join("examples")
 }
 
+/// Whether a program that a test needs is installed. If not, it says that the test is skipped.
+pub fn has_program(name: &str) -> bool {
+    let is_installed = Command::new(name).arg("--version").output().is_ok();
+    if !is_installed {
+        // The harness would hide an `eprintln!`.
+        _ = writeln!(std::io::stderr(), "skipped a test: {name} is not installed");
+    }
+    is_installed
+}
+
 impl Folder {
     pub fn new() -> Folder {
         Folder(tempfile::tempdir().unwrap())
@@ -63,6 +74,22 @@ impl Folder {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// Through a shell of its own: a file that this process holds open, as another test forks, cannot be run.
+    #[cfg(unix)]
+    pub fn write_script(&self, name: &str, commands: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+        assert!(
+            Command::new("sh")
+                .args(["-c", write])
+                .arg(self.path(name))
+                .arg(commands)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     #[track_caller]
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
@@ -72,7 +99,7 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tdforge"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).env_remove("TDFORGE_CACHE");
-        command.env_remove("TDFORGE_LLVM");
+        command.env_remove("TDFORGE_LLVM").env_remove("TDFORGE_FALLBACK").env_remove("TDFORGE_ACCEPTED");
         command
     }
 

@@ -1,7 +1,9 @@
 //! A context is the set of prefixes and mode bits in force when the decoder looks an opcode up.
 
 use crate::x86::format::{AddressSize, Format, OperandSize, Prefix, Scheme};
+use llvm_tree::data::x86;
 use rustc_hash::FxHashMap;
+use td_source::{Error, Result};
 
 /// The bits are those of the attribute mask that LLVM's X86 decoder computes.
 pub type Context = u16;
@@ -28,24 +30,36 @@ const WORDS: [&str; 16] = [
 ];
 
 /// The contexts that the decoder has tables for, in the tables' order.
-pub struct Contexts {
-    pub names: Vec<&'static str>,
-    pub ranks: Vec<u8>,
+pub struct Contexts<'a> {
+    pub names: Vec<&'a str>,
+    pub ranks: Vec<u64>,
     indexes: FxHashMap<Context, usize>,
 }
 
-impl Contexts {
-    pub fn new() -> Self {
-        let mut all = Self { names: Vec::new(), ranks: Vec::new(), indexes: FxHashMap::default() };
-        for line in include_str!("../data/contexts.txt").lines().filter(|line| !line.starts_with('#')) {
-            let (name, rank) = line.split_once(' ').expect("a name and a rank");
+fn stock_contexts() -> impl Iterator<Item = (&'static str, u64)> {
+    include_str!("../data/contexts.txt").lines().filter(|line| !line.starts_with('#')).map(|line| {
+        let (name, rank) = line.split_once(' ').expect("a name and a rank");
+        (name, rank.parse().expect("a small number"))
+    })
+}
+
+impl<'a> Contexts<'a> {
+    /// A context that the tree adds has pages, but no instruction and no mask leads to it.
+    pub fn new(tree: Option<&'a x86::Contexts>) -> Result<Self> {
+        let (names, ranks): (Vec<&str>, _) = match tree {
+            Some(tree) => tree.all.iter().map(|(name, rank)| (&**name, *rank)).unzip(),
+            None => stock_contexts().unzip(),
+        };
+        let mut indexes = FxHashMap::default();
+        for (name, _) in stock_contexts() {
+            let index = names.iter().position(|its| *its == name).ok_or_else(|| {
+                let path = tree.map_or("", |tree| &tree.path);
+                Error::unplaced(format!("`{path}` lacks the context `{name}`, which the X86 decoder needs"))
+            })?;
             let bit = |word: &str| WORDS.iter().position(|known| *known == word.replace("REXW", "W"));
-            let context = name.split('_').filter_map(bit).fold(0, |bits, bit| bits | 1 << bit);
-            all.indexes.insert(context, all.names.len());
-            all.names.push(name);
-            all.ranks.push(rank.parse().expect("a small number"));
+            indexes.insert(name.split('_').filter_map(bit).fold(0, |bits, bit| bits | 1 << bit), index);
         }
-        all
+        Ok(Contexts { names, ranks, indexes })
     }
 
     pub fn index(&self, context: Context) -> Option<usize> {

@@ -35,8 +35,8 @@ const MAP_NAMES: [&str; MAP_COUNT] = [
 const DENSE_MAPS: usize = 4;
 
 pub fn generate(job: &Job, out: &mut CppWriter) -> Result<()> {
-    let (instructions, own, contexts) =
-        (job.models.instructions()?, format::instructions(job)?, Contexts::new());
+    let (instructions, own) = (job.models.instructions()?, format::instructions(job)?);
+    let contexts = Contexts::new(job.compiled_in.x86_contexts.as_ref())?;
     let mut specifiers = vec![NO_OPERANDS; own.last().map_or(0, |last| last.opcode.index() + 1)];
     let mut builder = Builder::new(&contexts, instructions);
     collect_all(own.iter().filter(|instruction| instruction.is_decoded()).map(|instruction| {

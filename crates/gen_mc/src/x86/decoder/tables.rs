@@ -33,7 +33,7 @@ impl Tables {
 
 pub struct Builder<'a, 'r> {
     tables: Tables,
-    contexts: &'a Contexts,
+    contexts: &'a Contexts<'a>,
     instructions: &'a Instructions<'r>,
     /// By opcode number: the index of the instruction's own context.
     homes: Vec<usize>,
@@ -104,7 +104,7 @@ impl<'a, 'r> Builder<'a, 'r> {
                 for modrm in run {
                     let holder = decision[modrm];
                     let holder_home = self.homes[usize::from(holder)];
-                    if contexts.ranks[holder_home] > contexts.ranks[home]
+                    if holder != 0 && contexts.ranks[holder_home] > contexts.ranks[home]
                         || yields_to_nop && name_of(holder) == "NOOP"
                     {
                         continue;

@@ -126,12 +126,11 @@ fn every_action_matches_the_reference() {
                 reference.args(shlex::split(&arguments).unwrap()).current_dir(folder.path(""));
                 Run::from(reference.output().unwrap()).output();
             } else {
-                let arguments = arguments.replace('$', "$$");
-                build.push(format!("build {output}: CUSTOM_COMMAND\n  COMMAND = llvm-tblgen {arguments}\n"));
+                build.push(format!("llvm-tblgen {arguments}").replace('$', "$$"));
             }
         }
     }
-    folder.write("build.ninja", build.concat());
+    folder.write("build.ninja", crate::verify::ninja_file(&build));
     let run = Run::from(folder.command("verify . --reference").arg(&llvm.tblgen).output().unwrap());
     let faults: Vec<&str> = run.stdout.lines().filter(|line| !line.starts_with("equivalent")).collect();
     let all = format!("{0} of {0} calls are equivalent", build.len());
