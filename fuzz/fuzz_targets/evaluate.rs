@@ -2,6 +2,8 @@
 
 #![no_main]
 
+use std::sync::LazyLock;
+
 use td_records::store::Printer;
 use td_source::{FileSystem, Found};
 
@@ -24,11 +26,12 @@ fn check(bytes: &[u8]) {
         ..Default::default()
     };
     let main = Found { path: "fuzz.td".into(), bytes: bytes.into() };
-    let evaluated = td_eval::evaluate(
+    let mut evaluated = td_eval::evaluate(
         td_eval::Input { dialect: Default::default(), main, defines: &[], files: &OneFile },
         settings,
     );
     let records = &evaluated.records;
+    llvm_model::causes::trace(&mut evaluated.diagnostics, records);
     for diagnostic in &evaluated.diagnostics {
         assert!(diagnostic.span.is_some(), "{diagnostic:?}");
         td_source::render_human(diagnostic, records.sources(), false);
@@ -41,8 +44,9 @@ fn check(bytes: &[u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(td_eval::STACK_BYTES);
-        thread.spawn_scoped(scope, || check(bytes)).expect("a thread starts");
+    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(td_eval::STACK_BYTES);
+        builder.build().expect("a thread starts")
     });
+    POOL.install(|| check(bytes));
 });

@@ -1,5 +1,6 @@
 //! Users' text inside C++ strings and comments.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// Text for the inside of a string literal. Bytes that are not printable ASCII become octal escapes.
@@ -104,16 +105,34 @@ impl fmt::Display for LiteralBody<'_> {
     }
 }
 
-/// Text for either kind of comment: on one line, and unable to end or to prolong the comment.
+/// Text for either kind of comment: on one line, and unable to end or to prolong the comment. See also
+/// [`without_numbering`].
 #[derive(Clone, Copy)]
 pub struct Comment<'a>(pub &'a str);
 
+/// `text` with `anonymous` for each `anonymous_N`. Those numbers shift whenever the description gains a record, so a
+/// comment that had them would change its file, and have it recompiled, though no table changed.
+pub fn without_numbering(text: &str) -> Cow<'_, str> {
+    const STEM: &str = "anonymous_";
+    if !text.contains(STEM) {
+        return text.into();
+    }
+    let mut parts = text.split(STEM);
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit());
+        result.extend([if rest.len() < part.len() { "anonymous" } else { STEM }, rest]);
+    }
+    result.into()
+}
+
 impl fmt::Display for Comment<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if !self.0.bytes().any(|byte| byte < b' ' || matches!(byte, b'/' | b'\\')) {
-            return f.write_str(self.0);
+        let text = without_numbering(self.0);
+        if !text.bytes().any(|byte| byte < b' ' || matches!(byte, b'/' | b'\\')) {
+            return f.write_str(&text);
         }
-        let line = self.0.replace(|c: char| c < ' ', " ").replace("*/", "* /").replace("/*", "/ *");
+        let line = text.replace(|c: char| c < ' ', " ").replace("*/", "* /").replace("/*", "/ *");
         let line = line.trim_end();
         let before = if line.starts_with('/') { " " } else { "" };
         let after = if line.ends_with(['\\', '/']) { "." } else { "" };
@@ -130,5 +149,6 @@ mod tests {
         assert_eq!(Literal("a\\tb \\\" \"c\"\n\\").to_string(), r#""a\tb \" \"c\"\n\\""#);
         assert_eq!(Quoted("a\"\\\n\té").to_string(), r#""a\"\\\n\t\303\251""#);
         assert_eq!(Comment("a */ b\nc\\ ").to_string(), r"a * / b c\.");
+        assert_eq!(Comment("anonymous_12_op, anonymous_x").to_string(), "anonymous_op, anonymous_x");
     }
 }

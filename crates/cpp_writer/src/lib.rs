@@ -14,7 +14,9 @@ mod sequences;
 mod string_map;
 mod string_pool;
 
-pub use escape::{Comment, Escaped, Literal, LiteralBody, Quoted, keeping_escapes, put_escaped_bytes};
+pub use escape::{
+    Comment, Escaped, Literal, LiteralBody, Quoted, keeping_escapes, put_escaped_bytes, without_numbering,
+};
 pub use macros::{default_macro, ifdef};
 pub use sequences::SequenceTable;
 pub use string_map::string_map_order;

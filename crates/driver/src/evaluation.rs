@@ -67,7 +67,8 @@ impl Evaluation {
         Ok(Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing }))
     }
 
-    fn own(owner: Owner) -> Self {
+    fn own(mut owner: Owner) -> Self {
+        llvm_model::causes::trace(&mut owner.evaluated.diagnostics, &owner.evaluated.records);
         Evaluation(Cell::new(owner, |Owner { opened, evaluated, .. }| {
             Models::new(&evaluated.records, &opened.lookups, opened.release())
         }))

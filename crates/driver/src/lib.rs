@@ -14,6 +14,7 @@ pub mod memory;
 mod opened;
 pub mod output;
 mod release;
+mod spelling;
 pub mod threads;
 pub mod tree;
 

@@ -153,4 +153,9 @@ impl FileSystem for Lookups {
     fn find(&self, name: &str) -> io::Result<Option<Found>> {
         self.search(name, &self.include_path)
     }
+
+    fn other_spelling(&self, name: &str) -> Option<String> {
+        let mut folders = std::iter::once("").chain(self.include_path.iter().map(String::as_str));
+        folders.find_map(|folder| crate::spelling::other_spelling(&to_path(folder), name))
+    }
 }

@@ -155,7 +155,7 @@ fn constructor(t: &str, banks: &[Bank], classes: &RegisterClasses, modes: &HwMod
     for (mode, bank) in itertools::iproduct!(modes.ids(), banks) {
         let largest =
             bank.classes.iter().map(|&class| classes[class].size(mode).spill_size).max().unwrap_or(0);
-        wln!(out, "    {largest}, // {} in {}", bank.def, modes.name(mode));
+        wln!(out, "    {largest}, // {} in {}", bank.def, cpp_writer::Comment(modes.name(mode)));
     }
     wln!(
         out,
@@ -201,7 +201,12 @@ fn bank_of_class(t: &str, banks: &[Bank], classes: &RegisterClasses, out: &mut C
             _ => w!(out, "    (uint32_t(InvalidRegBankID)"),
         }
         let separator = if at + 1 == count || (at + 1) % per_word == 0 { "," } else { " |" };
-        wln!(out, " << {}){separator} // {}", at % per_word * bits, classes.all()[at].name);
+        wln!(
+            out,
+            " << {}){separator} // {}",
+            at % per_word * bits,
+            cpp_writer::Comment(&classes.all()[at].name)
+        );
     }
     wln!(
         out,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use llvm_model::NodeProperties;
 use llvm_model::sd_nodes::{SdNode, TypeConstraint};
 use llvm_model::value_types::{ValueTypeId, ValueTypes};
-use td_source::{Diagnostic, Result};
+use td_source::{Diagnostic, Result, Severity};
 
 /// The properties that the tables record.
 const PROPERTIES: [(NodeProperties, &str); 6] = [
@@ -34,6 +34,10 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let (opcodes, mut warnings) = select(job.models.sd_nodes()?, &namespace);
     if job.options.warn_on_skipped_nodes {
         output.diagnostics.append(&mut warnings);
+    }
+    for Opcode { node, constraints, .. } in &opcodes {
+        let strays = (0..constraints.len()).filter_map(|at| node.stray_constraint(at, Severity::Warning));
+        output.diagnostics.extend(strays);
     }
     let out = &mut output.main;
     out.banner("SelectionDAG nodes", job.records.input_name());

@@ -3,6 +3,7 @@
 
 pub mod aliases;
 pub mod bounded;
+pub mod causes;
 pub mod encodings;
 pub mod hw_modes;
 pub mod instructions;

@@ -1,8 +1,10 @@
 //! SelectionDAG nodes and their type profiles.
 
+use itertools::Itertools;
 use td_records::Record;
-use td_source::{Result, bail, collect_all};
+use td_source::{Diagnostic, Result, Severity, Span, bail, collect_all};
 
+use crate::causes::words::{occurrences, statement};
 use crate::hw_modes::HwModes;
 use crate::value_types::{ValueTypeByHwMode, ValueTypes};
 use crate::{Models, NodeProperties};
@@ -134,5 +136,52 @@ impl<'r> SdNode<'r> {
             target_flags: def.int("TSFlags")? as u32,
             constraints: constraints.collect::<Result<_>>()?,
         })
+    }
+
+    /// Something to say, if the constraint at `position` names an operand that the node never has.
+    pub fn stray_constraint(&self, position: usize, severity: Severity) -> Option<Diagnostic> {
+        let (TypeConstraint { operand, other, .. }, name) = (&self.constraints[position], self.def);
+        let (number, results, operands) =
+            (*operand.max(other) as usize, self.result_count, self.operand_count?);
+        if number < results + operands {
+            return None;
+        }
+        let counted =
+            |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let (span, constraint) = self.written_constraint(position);
+        let message = format!(
+            "`{constraint}` names operand {number}, but the profile has only {} and {}, numbered together from 0",
+            counted(results, "result"),
+            counted(operands, "operand")
+        );
+        Some(
+            self.profile
+                .diagnostic_at(severity, span, message)
+                .note(name.span(), format!("`{name}` has this profile")),
+        )
+    }
+
+    /// Where one of its constraints stands, and how it is spelt. The constraint's own def will not do: that is
+    /// where the description first used those numbers.
+    #[cold]
+    pub(crate) fn written_constraint(&self, position: usize) -> (Span, String) {
+        let TypeConstraint { operand, kind, other, .. } = self.constraints[position];
+        let (class, start) = (kind.class_name(), self.profile.span());
+        let text = statement(start, self.def.records().sources());
+        let alike =
+            |constraints: &[TypeConstraint]| constraints.iter().filter(|its| its.kind == kind).count();
+        let places: Vec<usize> = occurrences(text, class).collect();
+        if places.len() == alike(&self.constraints)
+            && let at = places[alike(&self.constraints[..position])]
+            && let Some(end) = text[at..].find('>').map(|length| at + length + 1)
+        {
+            let span = Span { start: start.start + at as u32, end: start.start + end as u32 };
+            return (span, text[at..end].split_whitespace().join(" "));
+        }
+        let rest = match kind {
+            ConstraintKind::Is | ConstraintKind::ElementsAre => ", ...".into(),
+            _ => KINDS[kind as usize].2.map_or(String::new(), |_| format!(", {other}")),
+        };
+        (start, format!("{class}<{operand}{rest}>"))
     }
 }

@@ -4,6 +4,7 @@
 
 mod differences;
 mod marks;
+pub mod removed;
 
 pub use marks::{Evidence, evidence_in};
 

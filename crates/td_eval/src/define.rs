@@ -415,7 +415,8 @@ impl Evaluator {
                     .into_iter()
                     .filter(|_| role == Role::Type),
             );
-            return Err(name.span.error(format!("there is no class `{text}`")).suggest(text, known).into());
+            let error = name.span.error(format!("there is no class `{text}`")).suggest(text, known);
+            return Err(error.about_unknown(text, Vec::new()).into());
         };
         self.trace_reference(name.span, Target::Class(class), role);
         Ok(class)
@@ -431,7 +432,8 @@ impl Evaluator {
                 .into();
         }
         let known = self.multiclass_by_name.keys().map(|name| self.name(*name));
-        name.span.error(format!("there is no multiclass `{text}`")).suggest(text, known).into()
+        let error = name.span.error(format!("there is no multiclass `{text}`")).suggest(text, known);
+        error.about_unknown(text, Vec::new()).into()
     }
 
     /// Where operators in the text are folded.

@@ -7,7 +7,7 @@ use td_records::store::{
     AncestryId, ClassId, Event, FieldDecl, LayoutId, Op, Run, RunBuilder, StepId, TypeId, TypeKind, ValueId,
     runs_of,
 };
-use td_source::{Diagnostic, Error, Result, Span, Symbol, bail};
+use td_source::{Diagnostic, Error, Result, Severity, Span, Symbol, bail};
 use td_syntax::tree::{LetMode, Name};
 
 use crate::Evaluator;
@@ -17,6 +17,9 @@ use crate::lower::Call;
 use crate::provenance::Role;
 use crate::resolve::Pass;
 use crate::scope::Template;
+
+/// A deep recursion would add a note for each level.
+const PLENTY_OF_NOTES: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Draft {
@@ -154,8 +157,7 @@ impl Evaluator {
 
     /// Adds a note, unless a deep recursion has added plenty already.
     fn note_use(&self, diagnostic: Diagnostic, span: Span, message: String) -> Diagnostic {
-        const PLENTY: usize = 12;
-        if diagnostic.notes.len() < PLENTY { diagnostic.note(span, message) } else { diagnostic }
+        if diagnostic.notes.len() < PLENTY_OF_NOTES { diagnostic.note(span, message) } else { diagnostic }
     }
 
     pub(crate) fn resolve_check(&mut self, check: Check, pass: &Pass) -> Check {
@@ -164,6 +166,7 @@ impl Evaluator {
     }
 
     pub(crate) fn resolve_draft(&mut self, draft: &mut Draft, pass: &Pass) -> Result<()> {
+        let reported = self.diagnostics.len();
         draft.name = self.resolve(draft.name, pass);
         let mut next = 0;
         while let Some(slot) = ValueId::next_unfinished(&draft.values, next) {
@@ -172,10 +175,26 @@ impl Evaluator {
             next = slot + 1;
         }
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, pass));
+        if self.diagnostics.len() > reported {
+            self.note_user(reported, draft);
+        }
         if self.budget.exceeded.is_some() {
             self.within_limits(self.store.history.origin(draft.history))
         } else {
             Ok(())
+        }
+    }
+
+    /// The errors from the `first` on come from classes that `draft` uses as values, and must lead to it.
+    #[cold]
+    pub(crate) fn note_user(&mut self, first: usize, draft: &Draft) {
+        let (origin, name) = (self.store.history.origin(draft.history), self.describe_name(draft.name));
+        for mut diagnostic in self.diagnostics.split_off(first) {
+            if diagnostic.severity == Severity::Error && diagnostic.notes.len() < PLENTY_OF_NOTES {
+                diagnostic = diagnostic.note(origin, format!("needed for `{name}`"));
+                diagnostic = self.store.with_defm_chain(diagnostic, draft.history);
+            }
+            self.diagnostics.push(diagnostic);
         }
     }
 
@@ -263,20 +282,27 @@ impl Evaluator {
     }
 
     #[cold]
-    pub(crate) fn unknown_field(&self, owner: &str, layouts: &[LayoutId], field: Name) -> Diagnostic {
+    pub(crate) fn unknown_field(
+        &self,
+        (owner, ty): (&str, Option<TypeId>),
+        layouts: &[LayoutId],
+        field: Name,
+    ) -> Diagnostic {
         let name = self.name(field.symbol);
         let known = layouts
             .iter()
             .flat_map(|&layout| self.store.layouts.fields(layout))
             .map(|field| self.name(field.name));
-        field.span.error(format!("`{owner}` has no field `{name}`")).suggest(name, known)
+        let error = field.span.error(format!("`{owner}` has no field `{name}`")).suggest(name, known);
+        error.about_unknown(name, self.class_names(ty))
     }
 
     /// The slot of a field that a `let` names.
     #[inline]
     pub(crate) fn slot_to_set(&self, draft: &Draft, field: Name) -> Result<usize> {
         self.store.layouts.slot(draft.layout, field.symbol).ok_or_else(|| {
-            let error = self.unknown_field(&self.describe_name(draft.name), &[draft.layout], field);
+            let (owner, ty) = (self.describe_name(draft.name), self.store.types.type_of(draft.parents));
+            let error = self.unknown_field((&owner, Some(ty)), &[draft.layout], field);
             let error = error.note(self.store.history.origin(draft.history), "the record is defined here");
             self.store.with_defm_chain(error, draft.history).into()
         })

@@ -33,7 +33,7 @@ impl Evaluator {
             padding: [0; 2],
         });
 
-        let pass = self.bind_fields(id, rename);
+        let (pass, reported) = (self.bind_fields(id, rename), self.diagnostics.len());
         draft.name = self.resolve(draft.name, &pass);
         self.store.records.to_mut()[id.index()].name = draft.name.as_symbol().unwrap_or(Symbol::EMPTY);
         let result = unfinished(&draft.values).try_for_each(|(slot, value)| {
@@ -43,6 +43,9 @@ impl Evaluator {
         });
         draft.checks.iter_mut().for_each(|check| *check = self.resolve_check(*check, &pass));
         self.unbind(pass);
+        if self.diagnostics.len() > reported {
+            self.note_user(reported, draft);
+        }
         if !self.corrections.unplaced.is_empty() {
             self.place_corrections(self.store.history.origin(history));
         }
@@ -116,7 +119,7 @@ impl Evaluator {
                 run.source.as_var().is_some_and(|var| run.data == Run::WHOLE || names_field(var))
             };
             let stuck = match self.store.nodes.words_if(value, Op::Bits) {
-                _ if field.may_stay_open => None,
+                _ if field.may_stay_open || self.is_undecided(value) => None,
                 Some(words) => runs_of(words)
                     .iter()
                     .find(|run| !run.source.is_concrete() && !is_operand(run))

@@ -177,7 +177,8 @@ impl Evaluator {
         for diagnostic in error.into_diagnostics() {
             self.error_count += 1;
             if self.error_count == limits::MAX_ERRORS && !self.settings.keep_going {
-                self.abort(Diagnostic::error(diagnostic.span, "stopping here, after too many errors"));
+                let message = "stopping here, after too many errors";
+                self.abort(Diagnostic::new(Severity::Note, diagnostic.span, message));
             } else if self.error_count < limits::MAX_ERRORS {
                 self.diagnostics.push(diagnostic);
             }

@@ -24,15 +24,15 @@ pub const MAX_LOOP_DEPTH: usize = 2000;
 /// Records, with the copies in multiclasses and loops.
 pub const MAX_RECORDS: u32 = 5_000_000;
 /// Fields of all those records together.
-pub const MAX_FIELDS: usize = 400_000_000;
+pub const MAX_FIELDS: usize = 120_000_000;
 /// Declarations in all distinct sequences of fields.
-pub const MAX_DECLARATIONS: usize = 40_000_000;
+pub const MAX_DECLARATIONS: usize = 4_000_000;
 /// Four-byte words of all values together.
-pub const MAX_VALUE_WORDS: usize = 250_000_000;
+pub const MAX_VALUE_WORDS: usize = 50_000_000;
 /// Bytes of all distinct strings together.
-pub const MAX_STRING_BYTES: usize = 1 << 29;
+pub const MAX_STRING_BYTES: usize = 1 << 28;
 /// Operators resolved, elements copied and loop iterations.
-pub const MAX_STEPS: u64 = 500_000_000;
+pub const MAX_STEPS: u64 = 100_000_000;
 pub const MAX_ERRORS: usize = 100;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -296,6 +296,15 @@ impl Evaluator {
             visible.extend(if let ScopeKind::Loop(name, _) = scope.kind { Some(name) } else { None });
         }
         let names = visible.into_iter().map(|name| self.name(name)).chain(self.def_names());
-        name.span.error(format!("`{text}` is not defined here")).suggest(text, names).into()
+        let classes = context.draft.as_ref().map(|draft| self.store.types.type_of(draft.parents));
+        let error = name.span.error(format!("`{text}` is not defined here")).suggest(text, names);
+        error.about_unknown(text, self.class_names(classes)).into()
+    }
+
+    /// The names of all the classes that a record of type `ty` derives from.
+    pub(crate) fn class_names(&self, ty: Option<TypeId>) -> Vec<String> {
+        let classes = ty.and_then(|ty| self.store.types.classes(ty)).unwrap_or_default();
+        let lineages = classes.iter().flat_map(|&class| &self.store.class(class).lineage);
+        lineages.map(|&class| self.store.class_name(class).to_owned()).collect()
     }
 }

@@ -29,6 +29,15 @@ pub struct Note {
     pub message: String,
 }
 
+/// What an error is about, for a later stage that knows LLVM's classes and can say more.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subject {
+    /// A name that means nothing, met in a record that derives from `classes`.
+    Unknown { name: String, classes: Vec<String> },
+    /// The class or multiclass whose arguments do not fit.
+    Arguments(String),
+}
+
 /// A message starts in lower case, has no full stop, and puts the user's names in `backticks`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -38,6 +47,7 @@ pub struct Diagnostic {
     /// Remarks drawn into the excerpt.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<Note>,
+    pub subject: Option<Box<Subject>>,
 }
 
 impl Diagnostic {
@@ -48,6 +58,7 @@ impl Diagnostic {
             message: message.into(),
             labels: Vec::new(),
             notes: Vec::new(),
+            subject: None,
         }
     }
 
@@ -76,6 +87,13 @@ impl Diagnostic {
     #[cold]
     pub fn note(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         self.notes.push(Note { span: span.into(), message: message.into() });
+        self
+    }
+
+    /// Marks it as an error about a name that means nothing. See [`Subject::Unknown`].
+    #[cold]
+    pub fn about_unknown(mut self, name: &str, classes: Vec<String>) -> Self {
+        self.subject = Some(Box::new(Subject::Unknown { name: name.into(), classes }));
         self
     }
 

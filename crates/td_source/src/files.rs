@@ -51,6 +51,11 @@ pub struct Found {
 pub trait FileSystem: Sync {
     /// Looks for `name` in the working folder, then along the include path. `Ok(None)`: it is nowhere.
     fn find(&self, name: &str) -> std::io::Result<Option<Found>>;
+
+    /// For an error: the name of a file that macOS or Windows would have found for `name`.
+    fn other_spelling(&self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 /// One inclusion of a file.

@@ -10,7 +10,7 @@ mod suggest;
 mod symbols;
 pub mod text;
 
-pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, collect_all};
+pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, Subject, collect_all};
 pub use files::{File, FileSystem, Found, INCLUDES_START, Location, MAX_SOURCE_BYTES, SourceMap, Span};
 pub use id_table::IdTable;
 pub use image::{Flat, Image};

@@ -98,7 +98,9 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
             Ok(both) => both,
             Err(error) => return call.reporter.fail(error),
         };
-    if let Some((messages, outcome)) = cache.as_ref().and_then(|it| recall(admitted, &mut opened, it, streams)) {
+    if let Some((messages, outcome)) =
+        cache.as_ref().and_then(|it| recall(admitted, &mut opened, it, streams))
+    {
         to_standard_error(&(messages + &outcome.messages));
         return outcome.status;
     }
@@ -189,7 +191,12 @@ fn has_error(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
-fn run_generator(Admitted { call, compiled_in, .. }: &Admitted, evaluation: &Evaluation, files: &Lookups, out: &mut Output) -> Vec<Diagnostic> {
+fn run_generator(
+    Admitted { call, compiled_in, .. }: &Admitted,
+    evaluation: &Evaluation,
+    files: &Lookups,
+    out: &mut Output,
+) -> Vec<Diagnostic> {
     if let Some(refusal) = refusal(call, evaluation.opened()) {
         return vec![refusal];
     }
@@ -202,6 +209,7 @@ fn run_generator(Admitted { call, compiled_in, .. }: &Admitted, evaluation: &Eva
         let mut diagnostics = models.take_warnings();
         diagnostics.append(&mut out.diagnostics);
         diagnostics.extend(error.into_iter().flat_map(Error::into_diagnostics));
+        llvm_model::causes::trace(&mut diagnostics, records);
         diagnostics
     })
 }

@@ -16,6 +16,9 @@ mod verify;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+/// For the fuzzer.
+#[doc(hidden)]
+pub use actions::ACTIONS;
 use command_line::Request;
 use driver::{files, threads};
 use report::Reporter;

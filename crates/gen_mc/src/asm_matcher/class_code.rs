@@ -245,7 +245,7 @@ fn write_mode_lookup(job: &Job, out: &mut CppWriter, classes: &Classes) -> Resul
         defs.len()
     );
     for mode in modes.ids() {
-        wln!(out, "     {{ // {}", modes.name(mode));
+        wln!(out, "     {{ // {}", Comment(modes.name(mode)));
         for &def in &defs {
             let chosen = modes.choices(def).iter().find(|choice| choice.0 == mode);
             write_entry(out, classes, chosen.and_then(|choice| classes.of_def(choice.1)), def.name());

@@ -69,7 +69,12 @@ fn mode_set(plan: &Plan, class: &str, for_mc: bool, out: &mut CppWriter) -> Resu
             plan.models.warn(Diagnostic::correction("mode-without-condition", place));
             condition.push_str("true");
         }
-        wln!(out, "  if ({condition}) Modes |= (1 << {}); // {}", mode.index() - 1, plan.modes.name(mode));
+        wln!(
+            out,
+            "  if ({condition}) Modes |= (1 << {}); // {}",
+            mode.index() - 1,
+            cpp_writer::Comment(plan.modes.name(mode))
+        );
     }
     wln!(out, "  return Modes;\n}}\n");
     Ok(())

@@ -110,7 +110,7 @@ impl Plan<'_, '_> {
 
     /// The start of a class's name, for comments. The whole can list thousands of instructions.
     fn short_name(&self, class: SchedClassId) -> String {
-        let name = self.class_name(class);
+        let name = &*cpp_writer::without_numbering(self.class_name(class));
         match name.char_indices().nth(48) {
             Some((end, _)) => format!("{}...", cpp_writer::Comment(&name[..end])),
             None => cpp_writer::Comment(name).to_string(),

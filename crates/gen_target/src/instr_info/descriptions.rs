@@ -151,6 +151,7 @@ impl<'r> Table<'r> {
             builder.implicit(instruction)?;
         }
         let replacements = replacements(instructions)?;
+        require_pointer_classes(models, &replacements)?;
         let rows =
             collect_all(instructions.all().iter().map(
                 |instruction| match replacements.get(&instruction.def) {
@@ -180,6 +181,27 @@ fn replacements<'a, 'r>(
         }
     }
     Ok(replacements)
+}
+
+/// LLVM's own instructions leave the class of a pointer to the target, which is to blame if it gives none.
+fn require_pointer_classes<'r>(
+    models: &Models<'r>,
+    replacements: &FxHashMap<Record<'r>, &Instruction<'r>>,
+) -> Result<()> {
+    let (instructions, placeholder) = (models.instructions()?, models.records().class("PointerLikeRegClass"));
+    let has_pointer = |its: &&Instruction| its.operands.iter().any(|operand| operand.def.is(placeholder));
+    let lacking = instructions.fixed().iter().filter(has_pointer).map(|instruction| instruction.def);
+    let lacking: Vec<Record> = lacking.filter(|def| !replacements.contains_key(def)).collect();
+    let Some(first) = lacking.first() else { return Ok(()) };
+    let names: Vec<String> = lacking.iter().map(|def| format!("`{def}`")).collect();
+    let message = format!("the target gives no register class for the pointers of {}", names.join(", "));
+    let place = instructions.specialized().last().map_or(models.target()?.def, |replacement| replacement.def);
+    let advice = "`defm : RemapAllTargetPseudoPointerOperands<YourClass>;` gives it its own version of each";
+    Err(place
+        .error(message)
+        .note(first.span(), format!("`{first}` has only a placeholder"))
+        .note(None, advice)
+        .into())
 }
 
 impl<'r> Builder<'r> {
@@ -265,12 +287,7 @@ impl<'r> Builder<'r> {
             format!("{}RegClassID, 0", Qualified::of(class)?)
         } else if class.is_a("PointerLikeRegClass") {
             let (def, name) = (instruction.def, operand.name);
-            let advice = match instruction.is(Flag::Pseudo) {
-                true => {
-                    "give the target its own version, for example with `RemapAllTargetPseudoPointerOperands`"
-                }
-                false => "use a register class or a `RegClassByHwMode`",
-            };
+            let advice = "use a register class or a `RegClassByHwMode`";
             bail!(def, "`${name}` of `{def}` has the placeholder class `{class}`: {advice}");
         } else {
             "-1, 0".into()

@@ -170,7 +170,7 @@ fn classes_by_mode<'r>(plan: &Plan<'_, 'r>, job: &Job<'_, 'r>, out: &mut CppWrit
     let modes = job.models.hw_modes()?;
     wln!(out, "// -1 where a choice does not list the mode.\n{} = {{", plan.class_table_declaration());
     for mode in modes.ids() {
-        wln!(out, "  {{ // {}", modes.name(mode));
+        wln!(out, "  {{ // {}", cpp_writer::Comment(modes.name(mode)));
         for &choice in &plan.classes_by_mode {
             match modes.choices(choice).iter().find(|entry| entry.0 == mode) {
                 Some(&(_, class)) => wln!(out, "    {}RegClassID, // {choice}", Qualified::of(class)?),

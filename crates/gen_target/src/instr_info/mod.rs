@@ -50,7 +50,7 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     };
     let (table, mappings) = match (descriptions::Table::new(models), mappings::read(records, instructions)) {
         (Ok(table), Ok(mappings)) => (table, mappings),
-        (table, mappings) => return collect_all([table.map(drop), mappings.map(drop)]).map(drop),
+        (table, mappings) => return collect_all([mappings.map(drop), table.map(drop)]).map(drop),
     };
     let helpers = helper_functions(records)?;
 

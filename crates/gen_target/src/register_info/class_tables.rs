@@ -22,7 +22,7 @@ pub fn sizes(plan: &Plan, type_lists: &SequenceTable<ValueTypeId>, out: &mut Cpp
     wln!(out, "// Width, spill size, spill alignment, offset in VTLists.");
     wln!(out, "static const TargetRegisterInfo::RegClassInfo {}RegClassInfos[] = {{", plan.prefix);
     for mode in plan.modes.ids() {
-        wln!(out, "  // {}", plan.modes.name(mode));
+        wln!(out, "  // {}", cpp_writer::Comment(plan.modes.name(mode)));
         for (at, class) in plan.classes.all().iter().enumerate() {
             let (size, types) = (class.size(mode), type_lists.offset(mode.index() * plan.classes.len() + at));
             put!(out, "  { ", size.register, ", ", size.spill_size, ", ", size.spill_alignment, ", ", types);

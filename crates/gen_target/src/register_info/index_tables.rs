@@ -37,7 +37,7 @@ pub fn descriptions(plan: &Plan, out: &mut CppWriter) {
     wln!(out, "\n// Offset and size in bits; {unknown} is unknown.");
     wln!(out, "static const TargetRegisterInfo::SubRegCoveredBits {prefix}SubRegIdxRangeTable[] = {{");
     for mode in plan.modes.ids() {
-        wln!(out, "  // {}\n  {{ {unknown}, {unknown} }},", plan.modes.name(mode));
+        wln!(out, "  // {}\n  {{ {unknown}, {unknown} }},", cpp_writer::Comment(plan.modes.name(mode)));
         for index in subs.index_ids() {
             let range = plan.lanes.compositions.range(index, mode);
             wln!(out, "  {{ {}, {} }}, // {}", range.offset, range.size, subs.index(index).name);

@@ -147,7 +147,12 @@ fn resolvers(plan: &Plan, out: &mut CppWriter) {
         wln!(out, "LLVM_READONLY MCRegister get{def}(unsigned HwMode) {{\n  switch (HwMode) {{");
         for &(mode, register) in registers.entries() {
             let register = plan.registers[register].qualified();
-            wln!(out, "  case {}: return {register}; // {}", mode.index(), plan.modes.name(mode));
+            wln!(
+                out,
+                "  case {}: return {register}; // {}",
+                mode.index(),
+                cpp_writer::Comment(plan.modes.name(mode))
+            );
         }
         wln!(
             out,

@@ -15,7 +15,7 @@ use gen_api::{Job, Output};
 use llvm_model::hw_modes::HwModes;
 use llvm_model::registers::{
     ClassProjections, LaneMask, Lanes, Pressure, RegClassId, RegisterByHwMode, RegisterClass,
-    RegisterClasses, RegisterUnits, Registers, SubRegisters,
+    RegisterClasses, RegisterUnits, Registers, SubRegisters, overruns,
 };
 use llvm_model::value_types::ValueTypes;
 use llvm_release::Release;
@@ -62,6 +62,7 @@ pub const SUFFIXES: [&str; 4] = [FILES[0].0, FILES[1].0, FILES[2].0, FILES[3].0]
 
 pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
     let plan = Plan::new(job)?;
+    output.diagnostics.extend(overruns(job.models)?);
     for (suffix, guard, title, print) in FILES {
         wln!(
             output.main,
@@ -73,6 +74,8 @@ pub fn generate(job: &Job, output: &mut Output) -> Result<()> {
         print(&plan, &mut out)?;
         output.extra.push((suffix.into(), out));
     }
+    // On a stream, llvm-tblgen writes them in this order.
+    output.extra.sort_by(|a, b| a.0.cmp(&b.0));
     if job.options.register_info_debug {
         debug::print(&plan, &mut output.debug)?;
     }

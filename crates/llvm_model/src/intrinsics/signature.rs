@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use llvm_release::Release;
 use td_records::Record;
-use td_source::{Result, bail};
+use td_source::{Error, Result, bail};
 
 /// The results' types, then the parameters'. One that depends on an overloaded type is given as that.
 pub(super) fn types<'r>(
@@ -13,7 +13,7 @@ pub(super) fn types<'r>(
     release: Release,
 ) -> Result<Vec<Record<'r>>> {
     if !release.resolves_dependent_intrinsic_types() {
-        return type_info.defs("Types");
+        return type_info.defs("Types").map_err(|error| unmatched(intrinsic, type_info).unwrap_or(error));
     }
     let mut types = type_info.defs("AllTypes")?;
     if !type_info.bit("isOverloaded")? {
@@ -23,22 +23,45 @@ pub(super) fn types<'r>(
         (type_info.list("OverloadTypes")?, intrinsic.records().class("LLVMDependentType"));
     for ty in types.iter_mut().filter(|ty| ty.is(dependent)) {
         let (index, count) = (ty.int("OverloadIndex")?, overloaded.len());
-        let error = |problem: String| {
-            let message =
-                format!("a type of `{intrinsic}` depends on its overloaded type {index}, {problem}");
-            intrinsic.error(message).note(ty.span(), "that type is first written here")
-        };
         *ty = match usize::try_from(index).ok().and_then(|index| overloaded.get(index)?.as_def()) {
             Some(meant) if meant.is_a("LLVMAnyType") => meant,
             Some(_) => {
-                return Err(
-                    error("which itself depends on another; it must be an `llvm_any` type".into()).into()
-                );
+                let problem = "which itself depends on another; it must be an `llvm_any` type";
+                return Err(bad_dependence(intrinsic, *ty, index, problem));
             }
-            None => return Err(error(format!("but it has only {count}, counted from 0")).into()),
+            None => return Err(past_last(intrinsic, *ty, index, count)),
         };
     }
     Ok(types)
+}
+
+fn bad_dependence(intrinsic: Record, ty: Record, index: i64, problem: &str) -> Error {
+    let class = ty.parents().last().filter(|_| ty.is_anonymous()).map_or(ty.name(), |class| class.name());
+    let error = intrinsic
+        .error(format!("the `{class}` of `{intrinsic}` depends on its overloaded type {index}, {problem}"));
+    // Any earlier intrinsic may have been the first to write that type.
+    let file = |def: Record| def.records().sources().file_index(def.span());
+    if file(ty) == file(intrinsic) { error.note(ty.span(), "that type is first written here") } else { error }
+        .into()
+}
+
+fn past_last(intrinsic: Record, ty: Record, index: i64, count: usize) -> Error {
+    let problem = match count {
+        0 => "but it has none, such as `llvm_anyint_ty`".into(),
+        _ => format!("but it has only {count}, counted from 0"),
+    };
+    bad_dependence(intrinsic, ty, index, &problem)
+}
+
+/// Why a description that resolves dependent types itself could not.
+#[cold]
+fn unmatched(intrinsic: Record, type_info: Record) -> Option<Error> {
+    let types = type_info.defs("AllTypes").ok()?;
+    let count = types.iter().filter(|ty| ty.is_a("LLVMAnyType")).count();
+    types.into_iter().filter(|ty| ty.is_a("LLVMMatchType")).find_map(|ty| {
+        let index = ty.int("Number").ok().filter(|index| !(0..count as i64).contains(index))?;
+        Some(past_last(intrinsic, ty, index, count))
+    })
 }
 
 /// The values that `ImmArg` properties give to the last parameters.

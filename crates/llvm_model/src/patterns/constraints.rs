@@ -10,16 +10,17 @@ use super::vocabulary::{InstructionShape, IntrinsicInfo, LeafKind, NodeInfo, Spe
 use crate::hw_modes::HwModeId;
 use crate::sd_nodes::ConstraintKind;
 
-/// A node that has the wrong operands.
-pub(super) struct Misuse {
-    pub node: NodeId,
-    pub message: String,
+pub(super) enum Misuse {
+    /// The node has the wrong operands.
+    Operands(NodeId, String),
+    /// The constraint at this position in the node's profile names an operand that the node lacks.
+    Constraint { node: NodeId, position: usize, number: usize },
 }
 
 type Lowered<T = ()> = Result<T, Box<Misuse>>;
 
 fn misuse<T>(node: NodeId, message: String) -> Lowered<T> {
-    Err(Box::new(Misuse { node, message }))
+    Err(Box::new(Misuse::Operands(node, message)))
 }
 
 pub(super) fn operands(count: usize) -> String {
@@ -189,19 +190,13 @@ impl<'r> Lowering<'_, 'r> {
 
     /// The node and result that a type profile means by an operand number.
     #[inline]
-    fn numbered(&self, id: NodeId, info: &NodeInfo, number: u32) -> Lowered<(NodeId, u32)> {
+    fn numbered(&self, id: NodeId, info: &NodeInfo, position: usize, number: u32) -> Lowered<(NodeId, u32)> {
         let Some(index) = (number as usize).checked_sub(info.node.result_count) else {
             return Ok((id, self.slot(id, number as usize)?));
         };
         match self.forest.children(id).get(index) {
             Some(&child) => Ok((child, self.slot(child, 0)?)),
-            None => {
-                let (name, given) = (info.node.def, self.forest.children(id).len());
-                misuse(
-                    id,
-                    format!("`{name}` takes at least {}, but it is given {given}", operands(index + 1)),
-                )
-            }
+            None => Err(Box::new(Misuse::Constraint { node: id, position, number: number as usize })),
         }
     }
 
@@ -213,8 +208,8 @@ impl<'r> Lowering<'_, 'r> {
         self.children(id)?;
         for (index, (constraint, &constant)) in info.node.constraints.iter().zip(&info.constants).enumerate()
         {
-            let (subject, slot) = self.numbered(id, info, constraint.operand)?;
-            let other = || self.numbered(id, info, constraint.other).map(|(_, slot)| slot);
+            let (subject, slot) = self.numbered(id, info, index, constraint.operand)?;
+            let other = || self.numbered(id, info, index, constraint.other).map(|(_, slot)| slot);
             let reason = Reason::Profile(index as u16);
             let (rule, first, second) = match constraint.kind {
                 ConstraintKind::Is | ConstraintKind::Pointer => (Rule::Within, slot, CONSTANT),

@@ -4,11 +4,13 @@ use itertools::Itertools;
 use td_records::Record;
 use td_source::{Diagnostic, Severity, Span, Symbol};
 
+use super::constraints::{Misuse, operands};
 use super::forest::{NodeId, Op};
 use super::session::Session;
 use super::solver::{CONSTANT, Conflict, Origin, Reason};
 use super::types::{Rule, TypeBits, TypeSet};
 use super::vocabulary::LeafKind;
+use crate::causes::words::{occurrences, statement};
 use crate::hw_modes::HwModeId;
 use crate::sd_nodes::{ConstraintKind, SdNode};
 
@@ -22,29 +24,11 @@ struct Claim<'r> {
     note: Option<(Record<'r>, String)>,
 }
 
-/// The text of the statement that starts at `span`.
-fn statement(record: Record<'_>) -> &str {
-    let (span, file) = (record.span(), record.records().sources().file_of(record.span()));
-    let rest = file.text.get((span.start - file.start) as usize..).unwrap_or_default();
-    let mut depth = 0;
-    let end = rest.bytes().position(|byte| {
-        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
-        depth <= 0 && byte == b';' || depth < 0 || depth == 0 && byte == b'}'
-    });
-    &rest[..end.unwrap_or(rest.len())]
-}
-
-/// Where a word first stands in a record's own text. Values keep no places, so this is a search.
+/// Where a word first stands in the dags of a record's own text.
 pub(super) fn find_word(record: Record, word: &str) -> Option<Span> {
-    let text = statement(record);
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
+    let text = statement(record.span(), record.records().sources());
     let in_dag = text.find("[(").into_iter().chain(text.find('(')).next()?;
-    let (at, _) = text.match_indices(word).find(|&(at, _)| {
-        at > in_dag
-            && !word.is_empty()
-            && !text[..at].ends_with(is_word)
-            && !text[at + word.len()..].starts_with(is_word)
-    })?;
+    let at = occurrences(text, word).find(|&at| at > in_dag)?;
     let start = record.span().start + at as u32;
     Some(Span { start, end: start + word.len() as u32 })
 }
@@ -93,6 +77,25 @@ impl<'r> Session<'_, 'r> {
             }
             _ => error,
         }
+    }
+
+    #[cold]
+    pub fn misused(&self, misuse: Misuse) -> Diagnostic {
+        let (id, position, number) = match misuse {
+            Misuse::Operands(id, message) => return self.with_definition(self.node_error(id, message), id),
+            Misuse::Constraint { node, position, number } => (node, position, number),
+        };
+        let view = self.view(id);
+        let node = view.sd_node().expect("only such a node has a type profile");
+        let name = node.def;
+        if let Some(error) = node.stray_constraint(position, Severity::Error) {
+            let used = find_word(self.record, name.name()).unwrap_or(self.record.span());
+            return error.note(used, format!("`{name}` is used here"));
+        }
+        let (span, constraint) = node.written_constraint(position);
+        let (needed, given) = (operands(number + 1 - node.result_count), self.forest().children(id).len());
+        let error = self.node_error(id, format!("`{name}` takes at least {needed}, but it is given {given}"));
+        self.with_definition(error, id).note(span, format!("`{constraint}` needs that many"))
     }
 
     #[cold]

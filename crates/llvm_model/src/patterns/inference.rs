@@ -58,9 +58,7 @@ impl Session<'_, '_> {
         out.has_bitconvert = false;
         let (vocabulary, forest, own_results) = (self.vocabulary, self.forest(), self.own_results);
         let lowered = Lowering { vocabulary, forest, out, dag_only: false, own_results }.node(root);
-        lowered.map_err(|misuse| {
-            self.with_definition(self.node_error(misuse.node, misuse.message), misuse.node).into()
-        })
+        lowered.map_err(|misuse| self.misused(*misuse).into())
     }
 
     fn tie_names(

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Field, List, Record, RecordId, Value};
@@ -20,6 +21,7 @@ use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
 use crate::Models;
 use crate::bounded::{ANY_32_BITS, within};
+use crate::causes::is_llvms;
 
 /// How many records' patterns share a forest, and a task.
 const BATCH_SIZE: usize = 128;
@@ -90,6 +92,9 @@ impl<'r> WrittenPatterns<'r> {
         // A faulty class or operand is reported at its first use only.
         let mut reported = FxHashSet::default();
         all.errors.retain(|error| reported.insert((error.span, error.message.clone())));
+        if let Some(cause) = lack_of_types(&all.errors, &vocabulary, &sources) {
+            return Err(cause.into());
+        }
         Error::if_any(all.errors)?;
         let Gathered { forests, list, corrections, .. } = all;
         Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests, list, corrections })
@@ -99,6 +104,34 @@ impl<'r> WrittenPatterns<'r> {
     pub(super) fn node(&self, tree: Tree) -> NodeRef<'_, 'r> {
         NodeRef::new(&self.vocabulary, &self.forests[tree.forest as usize], tree.root)
     }
+}
+
+/// The one cause of all `errors`, if the register classes hold no type that patterns can work on.
+fn lack_of_types(errors: &[Diagnostic], vocabulary: &Vocabulary, sources: &Sources) -> Option<Diagnostic> {
+    let (universe, files) = (&vocabulary.universe, vocabulary.records.sources());
+    if errors.is_empty() || universe.legal.meets(universe.integers) {
+        return None;
+    }
+    let mut places = errors.iter().filter_map(|error| error.span);
+    let in_llvms = places.find(|&span| is_llvms(files.file_of(span), files));
+    let classes = sources.classes.all().iter().filter_map(|class| class.def);
+    let class = classes.min_by_key(|def| def.serial())?;
+    let held = universe.legal.iter().map(|id| format!("`{}`", vocabulary.value_type(id).name)).join(", ");
+    let error = |kind: &str| {
+        class.error(format!("no register class holds {kind}; between them they have only {held}"))
+    };
+    let advice = "list an integer type such as `i32` among the types of a class";
+    match in_llvms {
+        Some(span) => {
+            Some(error("an integer type").note(span, "LLVM's own fragments, such as this, need one"))
+        }
+        None if universe.legal.meets(universe.floats | universe.vectors) => None,
+        None => {
+            let symptom = |cause: Diagnostic, error: &Diagnostic| cause.note(error.span, &error.message);
+            Some(errors.iter().take(3).fold(error("a number or a vector"), symptom))
+        }
+    }
+    .map(|error| error.note(None, advice))
 }
 
 #[derive(Default)]

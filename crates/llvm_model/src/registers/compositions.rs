@@ -55,6 +55,12 @@ impl Compositions {
         self.ranges_of(index)[mode.index()]
     }
 
+    /// `None` if the description leaves its size or its offset open.
+    pub(super) fn known_range(&self, index: SubRegIndexId, mode: HwModeId) -> Option<SubRegRange> {
+        Some(self.range(index, mode))
+            .filter(|range| range.offset != self.unknown && range.size != self.unknown)
+    }
+
     fn ranges_of(&self, index: SubRegIndexId) -> &[SubRegRange] {
         &self.ranges[index.index() * self.modes..][..self.modes]
     }

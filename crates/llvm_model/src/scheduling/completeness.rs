@@ -43,7 +43,7 @@ pub(super) fn check<'r>(classes: &SchedClasses<'r>, instructions: &Instructions<
         let models = supporting.map(|entry| format!("`{}`", processors[entry.0].name)).join(", ");
         if !models.is_empty() {
             let error = def.error(format!("`{def}` has no scheduling information in {models}"));
-            errors.push(if errors.is_empty() { error.note(None, ADVICE) } else { error });
+            errors.push(error.note(None, ADVICE));
         }
     }
     Error::if_any(errors)

@@ -21,6 +21,7 @@ impl Evaluator {
             return Some(self.reads_itself(ty, record, field));
         }
         self.finished_field(record, field)
+            .or_else(|| self.store.field(record, field).filter(|value| self.is_undecided(*value)))
     }
 
     #[inline(always)]
@@ -83,7 +84,7 @@ impl Evaluator {
         let mut error = Diagnostic::error(None, format!("`!cast` finds no def named `{name}`"));
         // An error that may never be shown is not worth a search through every name.
         if self.resolver.conditional_depth == 0 {
-            error = error.suggest(name, self.def_names());
+            error = error.suggest(name, self.def_names()).about_unknown(name, Vec::new());
         }
         self.hold(ty, error.into())
     }

@@ -6,6 +6,7 @@ mod lookup;
 mod numbers;
 mod strings;
 
+use rustc_hash::FxHashSet;
 use td_records::store::{Op, RecordId, TypeId, ValueId};
 
 use crate::Evaluator;
@@ -93,6 +94,23 @@ impl Evaluator {
             ty,
             "no condition of this `!cond` is true; end it with a `true : ...` arm for the other cases",
         ))
+    }
+
+    /// Whether all that is open in `value` is a `!cond` that has its operands, with a condition such as `?`.
+    /// llvm-tblgen lets a def keep one, so only an action that reads it may fail.
+    #[cold]
+    pub(crate) fn is_undecided(&self, value: ValueId) -> bool {
+        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            if value.is_concrete() || !seen.insert(value) {
+                continue;
+            }
+            match value.is_node().then(|| self.store.nodes.node(value)) {
+                Some(node) if matches!(node.op, Op::Cond | Op::List | Op::Dag) => pending.extend(node.words),
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// The chosen arm of a `!cond` whose other arms gave it a type that this one does not take yet, or ever.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use td_records::store::{ClassId, Op, Parameter, StepId, ValueId, runs_of};
-use td_source::{Error, Result, Span, bail};
+use td_source::{Error, Result, Span, Subject, bail};
 use td_syntax::tree::{Name, Reference};
 
 use crate::Evaluator;
@@ -104,7 +104,16 @@ impl Evaluator {
         Ok(position)
     }
 
+    #[inline]
     fn lower_arguments(&mut self, template: Template, reference: &Reference, casts: bool) -> Result<Call> {
+        self.match_arguments(template, reference, casts).map_err(|mut error| {
+            let subject = || Box::new(Subject::Arguments(self.name(reference.name.symbol).into()));
+            error.diagnostics_mut()[0].subject.get_or_insert_with(subject);
+            error
+        })
+    }
+
+    fn match_arguments(&mut self, template: Template, reference: &Reference, casts: bool) -> Result<Call> {
         let (owner, count) = (reference.name, self.parameters(template).len());
         let mut arguments = SmallVec::<[Argument; 8]>::new();
         let mut given: SmallVec<[bool; 32]> = smallvec::smallvec![false; count];

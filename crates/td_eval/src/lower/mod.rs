@@ -275,7 +275,7 @@ impl Evaluator {
                 .filter(|_| !is_def)
                 .map_or_else(|| store.brief(record), |ty| store.type_name(ty));
             let layouts: Vec<_> = owners.iter().map(|(layout, _)| *layout).collect();
-            return Err(self.unknown_field(&owner, &layouts, field).into());
+            return Err(self.unknown_field((&owner, store.type_of(record)), &layouts, field).into());
         };
         self.trace_field(field, history, Role::Value);
         Ok(self.apply(Op::Field, ty, &[record, ValueId::string(field.symbol)], self.site()))

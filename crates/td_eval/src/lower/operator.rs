@@ -84,8 +84,10 @@ impl Evaluator {
         let text = self.name(name.symbol);
         let Some(&op) = Op::ALL.iter().find(|op| op.spelling() == text) else {
             let known: Vec<String> = Op::ALL.iter().map(|op| format!("!{}", op.spelling())).collect();
-            let error = name.span.error(format!("there is no operator `!{text}`"));
-            return Err(error.suggest(&format!("!{text}"), known.iter().map(String::as_str)).into());
+            let text = format!("!{text}");
+            let error = name.span.error(format!("there is no operator `{text}`"));
+            let error = error.suggest(&text, known.iter().map(String::as_str));
+            return Err(error.about_unknown(&text, Vec::new()).into());
         };
         self.operators.insert(name.symbol, op);
         Ok(op)

@@ -77,9 +77,17 @@ impl<'a> Lexer<'a> {
         let (span, name) = (keyword.to(self.token.span), self.consumer.symbols().get(self.token.symbol()));
         let found = match self.files.find(name) {
             Ok(Some(found)) => found,
-            Ok(None) => {
-                bail!(span, "cannot find `{name}` in the working folder or on the include path (`-I`)")
-            }
+            Ok(None) => match self.files.other_spelling(name) {
+                Some(other) if name.contains('\\') => {
+                    bail!(span, "cannot find `{name}`; write `{other}`, since only `/` parts folders here")
+                }
+                Some(other) => {
+                    bail!(span, "cannot find `{name}`; did you mean `{other}`, which differs only in case?")
+                }
+                None => {
+                    bail!(span, "cannot find `{name}` in the working folder or on the include path (`-I`)")
+                }
+            },
             Err(error) => bail!(span, "cannot read `{name}`: {error}"),
         };
         if self.includers.len() >= MAX_INCLUDE_DEPTH {

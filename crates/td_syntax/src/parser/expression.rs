@@ -1,6 +1,6 @@
 //! Types and values.
 
-use td_source::{Result, bail};
+use td_source::{Error, Result, Symbol, bail};
 
 use super::Parser;
 use crate::lexer::Kind;
@@ -156,10 +156,18 @@ impl<'t> Parser<'_, '_, 't> {
             Kind::False => ExprKind::Int(0),
             Kind::CodeText => ExprKind::Code(token.symbol()),
             Kind::Question => ExprKind::Unset,
+            Kind::Paste => return Err(self.leading_paste()),
             _ => return Err(self.unexpected("a value")),
         };
         self.advance();
         Ok(kind)
+    }
+
+    #[cold]
+    fn leading_paste(&mut self) -> Error {
+        let error = self.advance().span.error("expected a value, found `#`");
+        let is_name = self.at(Kind::Name) && self.lexer.token.symbol() == Symbol::NAME;
+        if is_name { error.about_unknown("#NAME#", Vec::new()) } else { error }.into()
     }
 
     /// Adjacent strings are one string.

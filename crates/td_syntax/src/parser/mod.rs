@@ -89,11 +89,25 @@ impl<'t> Parser<'_, '_, 't> {
 
     #[cold]
     fn unexpected(&self, wanted: &str) -> Error {
-        let found = match self.lexer.token.kind {
+        let (span, sources) = (self.lexer.token.span, &self.lexer.sources);
+        if sources.file_index(span) == sources.file_index(self.previous) {
+            return self.unexpected_here(wanted);
+        }
+        // The other file is not to blame for a statement that runs on into it.
+        let error = self.previous.error(format!("expected {wanted} after this"));
+        error.note(span, format!("what follows is {}, in another file", self.describe_token())).into()
+    }
+
+    #[cold]
+    fn unexpected_here(&self, wanted: &str) -> Error {
+        self.lexer.token.span.error(format!("expected {wanted}, found {}", self.describe_token())).into()
+    }
+
+    fn describe_token(&self) -> String {
+        match self.lexer.token.kind {
             Kind::Name => format!("`{}`", self.lexer.sources.text(self.lexer.token.span)),
             kind => kind.describe().to_owned(),
-        };
-        self.lexer.token.span.error(format!("expected {wanted}, found {found}")).into()
+        }
     }
 
     #[inline]

@@ -72,7 +72,7 @@ impl<'t> Parser<'_, '_, 't> {
                 first on its line";
             return self.lexer.token.span.error(message).into();
         }
-        let mut error = self.unexpected("a statement such as `def`, `class` or `let`");
+        let mut error = self.unexpected_here("a statement such as `def`, `class` or `let`");
         if let (Kind::Name, [diagnostic]) = (self.lexer.token.kind, error.diagnostics_mut()) {
             let word = self.lexer.sources.text(self.lexer.token.span);
             *diagnostic = diagnostic.clone().suggest(word, KEYWORDS.iter().map(|(_, word)| *word));
@@ -86,7 +86,7 @@ impl<'t> Parser<'_, '_, 't> {
         let mut items = Vec::new();
         while !self.eat(Kind::CloseBrace) {
             if self.at(Kind::End) {
-                return Err(self.unexpected("`}`").note(opener, "to close this"));
+                return Err(self.unexpected_here("`}`").note(opener, "to close this"));
             }
             items.push(item(self)?);
         }

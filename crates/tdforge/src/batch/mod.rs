@@ -151,14 +151,24 @@ impl Batch {
         for (line, work) in lines {
             if let Work::Generate(_, cache) = work {
                 let in_memory = self.memory.as_ref().map_or(Sharing::None, Sharing::InMemory);
-                return call::evaluate(&line.call, opened, cache.as_ref().map_or(in_memory, Sharing::InFolder));
+                return call::evaluate(
+                    &line.call,
+                    opened,
+                    cache.as_ref().map_or(in_memory, Sharing::InFolder),
+                );
             }
         }
         (None, said)
     }
 
     /// `evaluation` is `None` if it has failed, or if no line needs it.
-    fn carry_out(&self, line: &Line, work: &Work, evaluation: Option<&Evaluation>, streams: Streams) -> Outcome {
+    fn carry_out(
+        &self,
+        line: &Line,
+        work: &Work,
+        evaluation: Option<&Evaluation>,
+        streams: Streams,
+    ) -> Outcome {
         match (work, evaluation, &self.fallback) {
             (Work::Generate(admitted, cache), Some(evaluation), _) => {
                 call::generate(admitted, evaluation, cache.as_ref(), Company::Batch, streams)

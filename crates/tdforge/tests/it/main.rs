@@ -3,6 +3,7 @@
 mod assembly;
 mod assembly_23;
 mod cache;
+mod causes;
 mod checkpoints;
 mod combiner;
 mod compiled;
@@ -36,6 +37,7 @@ mod selection;
 mod selector_23;
 mod selector_corrections;
 mod selector_oracle;
+mod stable_output;
 mod standalone;
 mod standalone_23;
 mod verify;

@@ -22,9 +22,9 @@ pub struct Universe<'r> {
     pub facts: Vec<ValueType<'r>>,
     pub sets: TypeSets,
     /// With `iPTR`.
-    pub(super) integers: TypeBits,
-    pub(super) floats: TypeBits,
-    pub(super) vectors: TypeBits,
+    pub integers: TypeBits,
+    pub floats: TypeBits,
+    pub vectors: TypeBits,
     /// The types that some register class holds in some mode.
     pub legal: TypeBits,
     pub(super) wildcards: [Wildcard; 2],
