@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use td_source::{Diagnostic, Error, Result, Severity, Span, Symbol};
+use td_source::{Diagnostic, Error, Result, Severity, Span, Subject, Symbol};
 
 use crate::store::{Event, LayoutId, RecordData, RecordId, ValueId};
 use crate::{Bits, Class, Dag, List, Records, Type, Value};
@@ -160,7 +160,9 @@ impl<'r> Record<'r> {
 
     /// A diagnostic at `span`, followed by the chain of `defm`s that made this record.
     pub fn diagnostic_at(self, severity: Severity, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.records.store.with_defm_chain(Diagnostic::new(severity, span, message), self.data().history)
+        let subject = self.is_anonymous().then(|| Box::new(Subject::Anonymous(self.id.0)));
+        let diagnostic = Diagnostic { subject, ..Diagnostic::new(severity, span, message) };
+        self.records.store.with_defm_chain(diagnostic, self.data().history)
     }
 
     /// An error at the `def`, followed by the chain of `defm`s that made it.

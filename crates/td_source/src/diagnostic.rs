@@ -36,6 +36,8 @@ pub enum Subject {
     Unknown { name: String, classes: Vec<String> },
     /// The class or multiclass whose arguments do not fit.
     Arguments(String),
+    /// The id of a record that has no name for the message to give.
+    Anonymous(u32),
 }
 
 /// A message starts in lower case, has no full stop, and puts the user's names in `backticks`.

@@ -34,7 +34,7 @@ fn options(choices: [u8; 2], records: &Records) -> Options {
         }
     }
     options.combiners = records.defs_of_optional("GICombiner").iter().map(|def| def.name().into()).collect();
-    options.class = "Register".into();
+    options.class = records.class("Register").or(records.classes().pop()).map_or("", |its| its.name()).into();
     options
 }
 
@@ -69,7 +69,7 @@ fn check(bytes: &[u8]) {
         output_stem: "Fuzz",
     };
     // The listings take longest, and the other target prints records too.
-    let is_due = |flag: &str| flag.starts_with("gen-") || first >= 240;
+    let is_due = |flag: &str| flag.starts_with("gen-") || first >= 240 && !options.class.is_empty();
     for action in tdforge::ACTIONS.iter().filter(|action| is_due(action.flag)) {
         if kept.is_some() {
             eprintln!("-{} --llvm={} {}", action.flag, release.major(), example.root);

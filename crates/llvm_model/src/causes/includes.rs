@@ -43,6 +43,8 @@ fn early(error: &Diagnostic, span: Span, sources: &SourceMap) -> Option<Diagnost
     let Subject::Unknown { .. } = error.subject.as_deref()? else { return None };
     let outermost = nesting(span, sources).take_while(|file| is_llvms(file, sources)).last()?;
     let include = outermost.included_at.filter(|&at| sources.text(at).contains("\"llvm/Target/"))?;
-    let lacks_base = !sources.files().iter().any(|file| Path::new(file.path()).ends_with(BASE));
+    // The lexer may have opened a later file already.
+    let mut earlier = sources.files().iter().filter(|file| file.start <= span.start);
+    let lacks_base = !earlier.any(|file| Path::new(file.path()).ends_with(BASE));
     lacks_base.then(|| include.error(format!("`{}` needs `{BASE}`; include that first", outermost.name())))
 }

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use td_records::{Kind, Record, Records};
-use td_source::{Diagnostic, File, Note, SourceMap, Span};
+use td_records::{Kind, Record, RecordId, Records};
+use td_source::{Diagnostic, File, Note, SourceMap, Span, Subject};
 
 use super::words::named_defs;
 
@@ -50,7 +50,11 @@ pub(super) fn leave<'r>(error: &mut Diagnostic, records: &'r Records, holders: &
     let sources = records.sources();
     let is_users = |span: &Span| !is_llvms(sources.file_of(*span), sources);
     let Some(origin) = error.span.filter(|span| !is_users(span)) else { return };
-    let named = || named_defs(&error.message, records);
+    let anonymous = match error.subject.as_deref() {
+        Some(Subject::Anonymous(id)) => Some(records.record(RecordId(*id))),
+        _ => None,
+    };
+    let named = || named_defs(&error.message, records).chain(anonymous);
     let (span, remark) =
         match error.notes.iter().position(|note| note.span.is_some_and(|span| is_users(&span))) {
             Some(at) => {

@@ -315,11 +315,23 @@ fn a_class_used_as_a_value_waits_for_a_variable_in_a_loop_body() {
 fn a_cond_that_cannot_decide_stays_in_a_def() {
     let description = "class Pick<bit b> { int V = !cond(b: 1, true: 2); list<int> L = [V]; }
         def A : Pick<?>; def B { int V = A.V; }";
-    expect![[r#""#]].assert_eq(&defs(description));
+    expect![[r#"
+        def A {	// Pick
+          int V = !cond(?: 1, 1: 2);
+          list<int> L = [!cond(?: 1, 1: 2)];
+        }
+        def B {
+          int V = !cond(?: 1, 1: 2);
+        }
+    "#]]
+    .assert_eq(&defs(description));
     let read = "def CC : CallingConv<[CCAssignToStack<!cond(?: 1, true: 2), 4>]>;";
     let errors = crate::wren::with("-gen-callingconv", read).errors();
     assert!(errors.contains("must be an integer, but it is `!cond(?: 1, 1: 2)`"), "{errors}");
-    expect![[r#""#]].assert_eq(&first_errors(["def A { bit b; int V = !cond(b: 1, true: 2); }"]));
+    expect![[r#"
+        test.td:1:5: error: `V` of `A` cannot be worked out: it needs `b`, which is not set
+    "#]]
+    .assert_eq(&first_errors(["def A { bit b; int V = !cond(b: 1, true: 2); }"]));
 }
 
 #[test]
@@ -327,5 +339,14 @@ fn forms_with_one_meaning_that_llvm_tblgen_refuses() {
     let description = "class Defaulted<bit c, int l = !if(c, 2, ?)> { int L = l; }
         def A : Defaulted<1> { int Indexed = [[1], [2], [3]][2][0]; }
         def B { bit IsNamed = !initialized(!getdagopname((A 1))); }";
-    expect![[r#""#]].assert_eq(&defs(description));
+    expect![[r#"
+        def A {	// Defaulted
+          int L = 2;
+          int Indexed = 3;
+        }
+        def B {
+          bit IsNamed = 0;
+        }
+    "#]]
+    .assert_eq(&defs(description));
 }

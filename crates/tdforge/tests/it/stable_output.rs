@@ -26,7 +26,10 @@ fn a_new_anonymous_record_changes_no_comment() {
             run(&format!("-gen-{action}"), &description).output()
         };
         let (few, many) = (after(0), after(1000));
-        assert_eq!(few.lines().zip(many.lines()).find(|(few, many)| few != many), None, "{action}");
+        // GlobalISel's format makes an identifier of a predicate's name.
+        let mut lines =
+            few.lines().zip(many.lines()).filter(|(few, _)| !few.contains("_Predicate_anonymous_"));
+        assert_eq!(lines.find(|(few, many)| few != many), None, "{action}");
     }
 }
 
