@@ -9,7 +9,7 @@ use td_eval::{Evaluated, Input, Settings};
 use td_records::Records;
 use td_source::{Diagnostic, Result};
 
-use crate::cache::{self, Folder, Memory, Product, Reuse};
+use crate::cache::{self, Folder, Memory, ModelMemos, Product, Reuse};
 use crate::opened::usual_settings;
 use crate::{Description, Lookups, Opened, release};
 
@@ -17,6 +17,7 @@ struct Owner {
     opened: Opened,
     evaluated: Evaluated,
     reuse: Reuse,
+    memos: Option<ModelMemos>,
 }
 
 /// Where an evaluation looks for earlier work, and leaves its own.
@@ -25,6 +26,8 @@ pub enum Sharing<'a> {
     None,
     InMemory(&'a Memory),
     InFolder(&'a Folder),
+    /// With the models too. Those then list no corrections.
+    AllInFolder(&'a Folder),
 }
 
 self_cell::self_cell! {
@@ -44,12 +47,18 @@ impl Evaluation {
     pub fn load(mut opened: Opened, sharing: Sharing) -> Self {
         opened.lookups.hashes_content |= !matches!(sharing, Sharing::None);
         let task = &opened.task();
-        let (evaluated, reuse) = match sharing {
-            Sharing::None => (task.evaluate(None, &mut |_| {}), Reuse::Nothing),
-            Sharing::InMemory(memory) => cache::checkpoints::in_memory(memory, task),
-            Sharing::InFolder(folder) => cache::records::evaluate(folder, task),
+        let (evaluated, reuse, memos) = match sharing {
+            Sharing::None => (task.evaluate(None, &mut |_| {}), Reuse::Nothing, None),
+            Sharing::InMemory(memory) => {
+                let (evaluated, reuse) = cache::checkpoints::in_memory(memory, task);
+                (evaluated, reuse, None)
+            }
+            Sharing::InFolder(folder) | Sharing::AllInFolder(folder) => {
+                cache::records::evaluate(folder, task)
+            }
         };
-        Self::own(Owner { opened, evaluated, reuse })
+        let memos = memos.filter(|_| matches!(sharing, Sharing::AllInFolder(_)));
+        Self::own(Owner { opened, evaluated, reuse, memos })
     }
 
     /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
@@ -64,13 +73,14 @@ impl Evaluation {
         let (main, files) = (opened.root.clone(), &opened.lookups);
         let input = Input { dialect, main, defines: &description.defines, files };
         let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);
-        Ok(Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing }))
+        Ok(Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing, memos: None }))
     }
 
     fn own(mut owner: Owner) -> Self {
         llvm_model::causes::trace(&mut owner.evaluated.diagnostics, &owner.evaluated.records);
-        Evaluation(Cell::new(owner, |Owner { opened, evaluated, .. }| {
+        Evaluation(Cell::new(owner, |Owner { opened, evaluated, memos, .. }| {
             Models::new(&evaluated.records, &opened.lookups, opened.release())
+                .with_memos(memos.as_ref().map(|memos| memos as _))
         }))
     }
 

@@ -81,6 +81,17 @@ impl Lookups {
         Ok(found)
     }
 
+    /// A lookup that stays off the record.
+    pub(crate) fn glance(&self, name: &str) -> io::Result<Lookup> {
+        let was_peeked = self.peeked().contains_key(name);
+        let found = self.find(name)?;
+        let lookup = self.made().pop().expect("a search that succeeds is recorded");
+        // A pipe can be read only once.
+        let is_only_chance = |found: &Found| was_peeked || !to_path(&found.path).is_file();
+        self.peeked().extend(found.filter(is_only_chance).map(|found| (name.to_owned(), found)));
+        Ok(lookup)
+    }
+
     /// Strikes out the lookups from `first` on, and keeps the `files` that they found for the next.
     pub(crate) fn take_back(&self, first: usize, files: Vec<Found>) {
         let names = self.made().split_off(first).into_iter().filter(|it| it.path.is_some()).map(|it| it.name);

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use td_records::Record;
-use td_source::{Result, bail, collect_all, id_type};
+use td_source::{Result, bail, collect_all, stored_id_type};
 
 use crate::Models;
 
-id_type! {
+stored_id_type! {
     /// 0 is the default mode; the others follow in name order.
     pub HwModeId
 }

@@ -8,6 +8,7 @@ pub mod encodings;
 pub mod hw_modes;
 pub mod instructions;
 pub mod intrinsics;
+pub mod memo;
 mod models;
 mod node_properties;
 pub mod patterns;

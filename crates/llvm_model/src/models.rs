@@ -7,6 +7,8 @@ use llvm_release::Release;
 use td_records::Records;
 use td_source::{Diagnostic, FileSystem, Result, Severity};
 
+use crate::memo::Memos;
+
 /// Declares the models. A row gives the accessor, the type, and a `fn(&Models<'r>) -> Result<Type>`.
 ///
 /// A model may borrow the records but not another model: it refers to those by id.
@@ -16,6 +18,7 @@ macro_rules! models {
             records: &'r Records,
             files: &'r dyn FileSystem,
             release: Release,
+            memos: Option<&'r dyn Memos>,
             warnings: Mutex<Vec<Diagnostic>>,
             has_warned: AtomicBool,
             $($name: OnceLock<Result<$model>>,)*
@@ -24,7 +27,7 @@ macro_rules! models {
         impl<'r> Models<'r> {
             pub fn new(records: &'r Records, files: &'r dyn FileSystem, release: Release) -> Self {
                 let (warnings, has_warned) = Default::default();
-                Models { records, files, release, warnings, has_warned, $($name: OnceLock::new(),)* }
+                Models { records, files, release, memos: None, warnings, has_warned, $($name: OnceLock::new(),)* }
             }
 
             $(
@@ -41,12 +44,13 @@ macro_rules! models {
 // be holding up the work that builds it.
 models! {
     target: crate::Target<'r> = crate::Target::build,
+    fixed_opcodes: llvm_tree::data::FixedOpcodes = crate::instructions::fixed_opcodes::load,
     instructions: crate::instructions::Instructions<'r> = crate::instructions::Instructions::build,
     intrinsics: crate::intrinsics::Intrinsics<'r> = crate::intrinsics::Intrinsics::build,
     /// In name order.
     sd_nodes: Vec<crate::sd_nodes::SdNode<'r>> = crate::sd_nodes::SdNode::read_all,
     written_patterns: crate::patterns::WrittenPatterns<'r> = crate::patterns::WrittenPatterns::build,
-    inferred_flags: crate::patterns::InferredFlags<'r> = crate::patterns::InferredFlags::build,
+    inferred_flags: crate::patterns::InferredFlags = crate::patterns::InferredFlags::build,
     pattern_forms: crate::patterns::Forms = crate::patterns::Forms::build,
     /// With a copy for each hardware mode that a pattern's types depend on.
     patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::for_each_mode,
@@ -71,6 +75,15 @@ models! {
 }
 
 impl<'r> Models<'r> {
+    /// A model that comes from a memo lists no corrections.
+    pub fn with_memos(self, memos: Option<&'r dyn Memos>) -> Self {
+        Models { memos, ..self }
+    }
+
+    pub(crate) fn memos(&self) -> Option<&'r dyn Memos> {
+        self.memos
+    }
+
     pub fn records(&self) -> &'r Records {
         self.records
     }

@@ -46,7 +46,7 @@ impl<'r> Target<'r> {
         let records = models.records();
         let mut defs = records.defs_of_optional("Target");
         defs.sort_by_key(|def| def.serial());
-        check_names(records)?;
+        models.remembered(("checked names", ()), || check_names(records))?;
         match defs[..] {
             [def] => Ok(Target { def, name: def.name() }),
             [] => bail!(records, "this action needs a def of class `Target`, and the description has none"),

@@ -2,7 +2,7 @@
 
 use td_source::{Diagnostic, File, Result, SourceMap};
 
-use crate::instances::Instances;
+use crate::instances::{ClassIndex, Instances};
 use crate::store::{AncestryId, ClassId, RecordId, Store, ValueId};
 use crate::{Class, Field, Record, Value, compare_numeric};
 
@@ -16,8 +16,16 @@ pub struct Records {
 impl Records {
     pub fn new(mut store: Store, sources: SourceMap) -> Self {
         store.freeze();
-        let instances = Instances::new(&store);
-        Records { store, sources, instances }
+        Records { instances: Instances::new(&store, None), store, sources }
+    }
+
+    /// From what [`to_stored`](Self::to_stored) gave.
+    pub fn from_stored((store, index): (Store, ClassIndex), sources: SourceMap) -> Self {
+        Records { instances: Instances::new(&store, Some(index)), store, sources }
+    }
+
+    pub fn to_stored(&self) -> (&Store, &ClassIndex) {
+        (&self.store, self.instances.index(&self.store))
     }
 
     pub fn store(&self) -> &Store {

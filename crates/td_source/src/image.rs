@@ -23,7 +23,28 @@ fn padding(position: usize, length: usize) -> usize {
 
 struct Writer<W> {
     out: W,
+    /// Numbers come a byte or two at a time.
+    pending: Vec<u8>,
+    /// Of the first pending byte.
     position: usize,
+}
+
+impl<W: Write> Writer<W> {
+    const BUFFER: usize = 1 << 16;
+
+    #[inline(never)]
+    fn pass_on(&mut self, more: &[u8]) -> postcard::Result<()> {
+        self.position += self.pending.len() + more.len();
+        let written = self.out.write_all(&self.pending).and_then(|()| self.out.write_all(more));
+        self.pending.clear();
+        written.map_err(|_| postcard::Error::SerializeBufferFull)
+    }
+
+    #[inline(never)]
+    fn align(&mut self) {
+        let end = (self.position + self.pending.len()).next_multiple_of(ALIGNMENT);
+        self.pending.resize(end - self.position, 0);
+    }
 }
 
 impl<W: Write> postcard::ser_flavors::Flavor for Writer<W> {
@@ -31,25 +52,51 @@ impl<W: Write> postcard::ser_flavors::Flavor for Writer<W> {
 
     #[inline]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        let padding = &[0; ALIGNMENT][..padding(self.position, bytes.len())];
-        self.position += padding.len() + bytes.len();
-        let written = self.out.write_all(padding).and_then(|()| self.out.write_all(bytes));
-        written.map_err(|_| postcard::Error::SerializeBufferFull)
+        match bytes.len() {
+            // A call of `memcpy` would cost more.
+            ..=4 => bytes.iter().for_each(|byte| self.pending.push(*byte)),
+            length => {
+                if length >= LONG {
+                    self.align();
+                }
+                if self.pending.len() + length > Self::BUFFER {
+                    return self.pass_on(bytes);
+                }
+                self.pending.extend_from_slice(bytes);
+            }
+        }
+        Ok(())
     }
 
     #[inline]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.try_extend(&[byte])
+        self.pending.push(byte);
+        Ok(())
     }
 
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
+    fn finalize(mut self) -> postcard::Result<()> {
+        self.pass_on(&[])
     }
 }
 
-/// `out` should be buffered.
 pub fn write(value: &impl Serialize, out: impl Write) -> io::Result<()> {
-    postcard::serialize_with_flavor(value, Writer { out, position: 0 }).map_err(io::Error::other)
+    let writer = Writer { out, pending: Vec::new(), position: 0 };
+    postcard::serialize_with_flavor(value, writer).map_err(io::Error::other)
+}
+
+/// For `#[serde(with)]`: a vector of plain data, copied as a whole.
+pub mod in_bulk {
+    use super::*;
+
+    pub fn serialize<T: NoUninit, S: Serializer>(items: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(items))
+    }
+
+    pub fn deserialize<'de, T: CheckedBitPattern + 'static, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Vec<T>, D::Error> {
+        Flat::<[T]>::deserialize(from).map(|items| items.to_vec())
+    }
 }
 
 struct Reader<'de> {
@@ -186,7 +233,7 @@ impl<B: ToOwned + ?Sized> Deref for Flat<B> {
 
 impl<T: NoUninit> Serialize for Flat<[T]> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(self))
+        in_bulk::serialize(self, serializer)
     }
 }
 

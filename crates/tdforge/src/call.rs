@@ -104,8 +104,8 @@ pub fn run_and_exit(call: &Call, threads: Threads) -> Status {
         to_standard_error(&(messages + &outcome.messages));
         return outcome.status;
     }
-    let (evaluation, messages) =
-        evaluate(call, opened, cache.as_ref().map_or(Sharing::None, Sharing::InFolder));
+    let in_folder = if call.reporter.lists_corrections { Sharing::InFolder } else { Sharing::AllInFolder };
+    let (evaluation, messages) = evaluate(call, opened, cache.as_ref().map_or(Sharing::None, in_folder));
     to_standard_error(&messages);
     let Some(evaluation) = evaluation else { return Status::Failed };
     let is_small = evaluation.records().id_limit() < FEW_RECORDS;

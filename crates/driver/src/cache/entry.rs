@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use td_source::image::{self, ALIGNMENT, Image, Owner};
+use td_source::image::{ALIGNMENT, Image, Owner};
 use twox_hash::XxHash3_128;
 
 type Checksum = [u8; 16];
@@ -28,19 +28,21 @@ impl<W: Write> Write for Checksummed<W> {
     }
 }
 
+/// Returns the checksum of everything.
 pub fn write(
-    out: impl Write,
+    out: &mut dyn Write,
     key: u128,
     header: &impl Serialize,
-    payload: &impl Serialize,
-) -> io::Result<()> {
+    payload: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<u128> {
     let mut header = postcard::to_stdvec(header).map_err(io::Error::other)?;
     header.resize(header.len().next_multiple_of(ALIGNMENT), 0);
-    let mut out = BufWriter::with_capacity(1 << 18, Checksummed(out, XxHash3_128::new()));
+    let mut out = Checksummed(BufWriter::new(out), XxHash3_128::new());
     out.write_all(&[&(header.len() as u64).to_le_bytes()[..], &header, &checksum(key, &header)].concat())?;
-    image::write(payload, &mut out)?;
-    let Checksummed(mut out, hasher) = out.into_inner().map_err(io::IntoInnerError::into_error)?;
-    out.write_all(&(hasher.finish_128() ^ key).to_le_bytes())
+    payload(&mut out)?;
+    let Checksummed(mut out, hasher) = out;
+    let checksum = hasher.finish_128() ^ key;
+    out.write_all(&checksum.to_le_bytes()).and_then(|()| out.flush()).map(|()| checksum)
 }
 
 /// An image whose checksum has yet to be compared.
@@ -60,6 +62,11 @@ pub fn read<H: DeserializeOwned>(bytes: Owner, key: u128) -> Option<(H, Payload)
 }
 
 impl Payload {
+    /// As it is written in the entry.
+    pub fn checksum(&self) -> Option<u128> {
+        (*self.bytes).as_ref().last_chunk().copied().map(u128::from_le_bytes)
+    }
+
     /// `None` if the entry is damaged.
     pub fn check(&self) -> Option<Image> {
         let (body, expected) = (*self.bytes).as_ref().split_last_chunk()?;

@@ -21,16 +21,18 @@ pub(super) enum Kind {
     Records,
     Checkpoint,
     Outputs,
+    Model,
     Partial,
     Lock,
     Counts,
 }
 
 impl Kind {
-    const EXTENSIONS: [(Kind, &str); 6] = [
+    const EXTENSIONS: [(Kind, &str); 7] = [
         (Kind::Records, "records"),
         (Kind::Checkpoint, "checkpoint"),
         (Kind::Outputs, "outputs"),
+        (Kind::Model, "model"),
         (Kind::Partial, "partial"),
         (Kind::Lock, "lock"),
         (Kind::Counts, "counts"),
@@ -39,7 +41,7 @@ impl Kind {
     /// How many entries of one key are kept, so that going back to an earlier text is a hit.
     pub fn variants(self) -> u8 {
         match self {
-            Kind::Records => 2,
+            Kind::Records | Kind::Model => 2,
             Kind::Checkpoint => 3,
             Kind::Outputs => 4,
             Kind::Partial | Kind::Lock | Kind::Counts => 0,
@@ -47,6 +49,7 @@ impl Kind {
     }
 }
 
+#[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
     pub limit: u64,

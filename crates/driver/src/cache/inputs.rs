@@ -18,6 +18,16 @@ impl Inputs {
         self.0.len()
     }
 
+    /// The paths of the files, if each lookup has its earlier outcome. It keeps no file, so the memory for one serves
+    /// the next, and it leaves the lookups as they were.
+    pub fn confirm(&self, lookups: &Lookups) -> Option<Vec<Option<String>>> {
+        let confirm = |(name, content): &(String, Option<u128>)| {
+            let found = lookups.glance(name).ok().filter(|found| found.content == *content)?;
+            Some(found.path)
+        };
+        self.0.iter().map(confirm).collect()
+    }
+
     /// Repeats the lookups, and gives the files to `accept` if each has its earlier outcome. Otherwise it is as if
     /// none had been made, and the error is how many were the same.
     pub fn replay<T>(

@@ -1,4 +1,4 @@
-//! Work that is kept for later calls: outputs, records, and checkpoints of the evaluator.
+//! Work that is kept for later calls: outputs, models, records, and checkpoints of the evaluator.
 //!
 //! A key says what was asked for. What the files hold is compared when an entry is read. Nothing here can fail a
 //! call: whatever goes wrong, the work is done as if there were no cache.
@@ -9,6 +9,7 @@ mod entry;
 mod folder;
 mod inputs;
 mod lock;
+mod models;
 pub(crate) mod outputs;
 pub(crate) mod records;
 mod shelf;
@@ -25,6 +26,7 @@ use crate::Lookups;
 use crate::files::to_path;
 pub use counts::Counts;
 pub use folder::{Folder, Usage};
+pub(crate) use models::ModelMemos;
 pub use outputs::{Product, Recalled};
 pub use shelf::Memory;
 

@@ -50,23 +50,25 @@ fn shelf<'f>(folder: &'f Folder, task: &Task, call: impl Debug) -> Option<Shelf<
 
 /// It leaves the lookups as they were.
 pub fn recall(folder: &Folder, task: &Task, call: impl Debug) -> Option<Recalled> {
-    let before = task.lookups.made().len();
     shelf(folder, task, call)?.entries::<Header>().into_iter().find_map(|entry| {
         let Header { inputs, includes, paths } = &entry.header;
-        let accept = |files: &mut Vec<Found>| {
-            let found = std::iter::once(task.root).chain(&files[..includes.len()]).map(|file| &file.path);
-            paths.as_ref().is_none_or(|paths| found.eq(paths)).then_some(())?;
-            let (diagnostics, mut product, own): (Vec<_>, Product, Vec<_>) = entry.open()?.read()?;
-            product.diagnostics = own;
-            let sources = match diagnostics.is_empty() && product.diagnostics.is_empty() {
-                true => SourceMap::default(),
-                false => inputs::sources(task.root, &mut files.clone(), includes)?,
-            };
-            let inputs = task.lookups.found();
+        let found: Vec<String> = inputs.confirm(task.lookups)?.into_iter().flatten().collect();
+        let included = std::iter::once(&task.root.path).chain(&found[..includes.len()]);
+        paths.as_ref().is_none_or(|paths| included.eq(paths)).then_some(())?;
+        let (diagnostics, mut product, own): (Vec<_>, Product, Vec<_>) = entry.open()?.read()?;
+        product.diagnostics = own;
+        let before = task.lookups.made().len();
+        let read_sources = |files: &mut Vec<Found>| {
+            let sources = inputs::sources(task.root, &mut files.clone(), includes)?;
             task.lookups.take_back(before, std::mem::take(files));
-            Some(Recalled { product, diagnostics, sources, inputs })
+            Some(sources)
         };
-        inputs.replay(task.lookups, accept).ok()
+        let sources = match diagnostics.is_empty() && product.diagnostics.is_empty() {
+            true => SourceMap::default(),
+            false => inputs.replay(task.lookups, read_sources).ok()?,
+        };
+        let inputs = task.lookups.found().into_iter().chain(found).collect();
+        Some(Recalled { product, diagnostics, sources, inputs })
     })
 }
 

@@ -1,7 +1,7 @@
 //! The entries that one key has: the same work, done on different files.
 
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use td_source::Image;
-use td_source::image::Owner;
+use td_source::image::{self, Owner};
 
 use super::entry::{self, Payload};
 use super::folder::{Folder, Kind, SLOTS};
@@ -59,6 +59,10 @@ pub(super) struct Entry<H> {
 }
 
 impl<H> Entry<H> {
+    pub fn checksum(&self) -> Option<u128> {
+        self.payload.checksum()
+    }
+
     /// The payload. A damaged entry is removed.
     pub fn open(&self) -> Option<Image> {
         let image = self.payload.check();
@@ -119,17 +123,24 @@ impl<'a> Shelf<'a> {
         })
     }
 
-    /// A failure costs only time, so it is not reported.
-    pub fn store(self, header: &impl Serialize, payload: &impl Serialize) {
+    /// Returns the entry's checksum. A failure costs only time, so it is not reported.
+    pub fn store(self, header: &impl Serialize, payload: &impl Serialize) -> Option<u128> {
+        self.store_image(header, |out| image::write(payload, out))
+    }
+
+    pub fn store_image(
+        self,
+        header: &impl Serialize,
+        payload: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Option<u128> {
         match self {
             Shelf::InFolder(folder, kind, key) => {
-                _ = store_in(folder, kind, key, |file| entry::write(file, key, header, payload));
+                store_in(folder, kind, key, |file| entry::write(file, key, header, payload))
             }
             Shelf::InMemory(shelf) => {
                 let mut bytes = Vec::new();
-                if entry::write(&mut bytes, shelf.key, header, payload).is_ok() {
-                    shelf.entries.push(Arc::new(bytes));
-                }
+                let checksum = entry::write(&mut bytes, shelf.key, header, payload).ok();
+                checksum.inspect(|_| _ = shelf.entries.push(Arc::new(bytes)))
             }
         }
     }
@@ -140,8 +151,8 @@ fn store_in(
     folder: &Folder,
     kind: Kind,
     key: u128,
-    write: impl FnOnce(&File) -> io::Result<()>,
-) -> Option<()> {
+    write: impl FnOnce(&mut File) -> io::Result<u128>,
+) -> Option<u128> {
     fs::create_dir_all(&folder.path).ok()?;
     let (partial, mut file) =
         (0..SLOTS).map(|slot| folder.file(key, slot, Kind::Partial)).find_map(|path| {
@@ -150,14 +161,16 @@ fn store_in(
             File::create_new(&path).ok().map(|file| (path, file))
         })?;
     crate::cleanup::remove_if_cut_short(&partial);
-    let bytes = write(&file).and_then(|()| file.stream_position());
+    let written = write(&mut file).and_then(|checksum| Ok((checksum, file.stream_position()?)));
     drop(file);
     let mut places = (0..SLOTS)
         .map(|slot| (slot >= kind.variants(), folder.file(key, slot, kind)))
         .sorted_by_cached_key(|(is_spare, path)| (*is_spare, last_used(path)));
-    match bytes.ok().filter(|_| places.any(|(_, place)| fs::rename(&partial, place).is_ok())) {
-        Some(bytes) => folder.charge(bytes),
-        None => fs::remove_file(partial).ok()?,
-    }
-    Some(())
+    let Some((checksum, bytes)) =
+        written.ok().filter(|_| places.any(|(_, place)| fs::rename(&partial, place).is_ok()))
+    else {
+        return fs::remove_file(partial).ok().and(None);
+    };
+    folder.charge(bytes);
+    Some(checksum)
 }

@@ -111,7 +111,7 @@ pub struct Context<'a, 'r> {
     pub options: &'a Options,
     pub patterns: &'a Patterns<'r>,
     pub instructions: &'a Instructions<'r>,
-    pub flags: &'a InferredFlags<'r>,
+    pub flags: &'a InferredFlags,
     pub types: &'a ValueTypes<'r>,
     pub sub_registers: &'a SubRegisters<'r>,
     pub classes: Classes<'a, 'r>,

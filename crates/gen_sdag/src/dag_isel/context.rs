@@ -20,7 +20,7 @@ pub struct Context<'a, 'r> {
     pub release: Release,
     pub patterns: &'a Patterns<'r>,
     pub instructions: &'a Instructions<'r>,
-    pub flags: &'a InferredFlags<'r>,
+    pub flags: &'a InferredFlags,
     pub types: &'a ValueTypes<'r>,
     pub modes: &'a HwModes<'r>,
     pub modal_types: ModalTypes,

@@ -10,8 +10,10 @@ pub fn contract<'a, 'r>(steps: &mut Vec<MatcherOp<'a, 'r>>, root: NodeProperties
     steps.reverse();
     let mut done = Vec::with_capacity(steps.len());
     while !steps.is_empty() {
-        if !rewrite_front(steps, root) {
-            done.extend(steps.pop());
+        if !rewrite_front(steps, root)
+            && let Some(step) = steps.pop()
+        {
+            done.push(step);
         }
     }
     done.reverse();

@@ -36,7 +36,7 @@ pub fn enums(plan: &Plan, out: &mut CppWriter) -> Result<()> {
         });
     }
     if let Some(first) = subs.indices().first() {
-        out.namespace(first.namespace, |out| {
+        out.namespace(&first.namespace, |out| {
             wln!(out, "// Sub-register indices.\nenum : uint16_t {{\n  NoSubRegister,");
             subs.index_ids().for_each(|id| wln!(out, "  {}, // {}", subs.index(id).name, id.number()));
             wln!(out, "  NUM_TARGET_SUBREGS\n}};");

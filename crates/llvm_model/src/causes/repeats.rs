@@ -70,8 +70,9 @@ fn likenesses(error: &Diagnostic, records: &Records) -> Vec<Likeness> {
     let text = error.span.map(|span| statement(span, records.sources()));
     let is_unmentioned = |word: &str| text.is_some_and(|text| occurrences(text, word).next().is_none());
     if quoted(&message).any(|word| !word.is_empty()) && quoted(&message).all(is_unmentioned) {
-        likenesses
-            .extend([Likeness::InheritedWording(wording(&message)), Likeness::InheritedMessage(message)]);
+        // Otherwise a word may be made from the def's name, as an intrinsic's IR name is.
+        likenesses.extend(own_def(error, records).map(|_| Likeness::InheritedWording(wording(&message))));
+        likenesses.push(Likeness::InheritedMessage(message));
     }
     likenesses
 }

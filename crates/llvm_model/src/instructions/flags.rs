@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use td_records::{Field, Record, Records};
 use td_source::Result;
 
@@ -72,7 +73,7 @@ flags! {
 }
 
 /// [`Flag::Predicable`] also counts a predicate operand, and yields to [`Flag::Unpredicable`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags(u64);
 
 impl Flags {

@@ -4,6 +4,7 @@ mod asm_string;
 mod constraints;
 pub mod fixed_opcodes;
 mod flags;
+mod memo;
 mod operands;
 
 use std::ops::Index;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use llvm_tree::data::FixedOpcodes;
 use rustc_hash::FxHashMap;
 use td_records::{Field, Record, Records, Value};
-use td_source::{Result, bail, collect_all, id_type};
+use td_source::{Result, bail, collect_all, stored_id_type};
 
 pub use asm_string::{note_escaped_bar, select_variant, variant_of};
 pub use flags::{Flag, Flags};
@@ -23,7 +24,7 @@ use crate::Models;
 /// The namespace of the opcodes that all targets share.
 pub const SHARED_NAMESPACE: &str = "TargetOpcode";
 
-id_type! {
+stored_id_type! {
     /// An instruction's number in the generated enum.
     pub OpcodeId
 }
@@ -152,6 +153,16 @@ impl<'r> Instructions<'r> {
     }
 
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
+        let key = ("instructions", models.fixed_opcodes()?);
+        models.remembered_as(
+            key,
+            || Self::read(models),
+            memo::write,
+            |memo| memo::restore(memo, models.records()),
+        )
+    }
+
+    fn read(models: &Models<'r>) -> Result<Self> {
         let records = models.records();
         let class = records.require_class("Instruction")?;
         // Creation order is memory order, and the order in which errors are best read.
@@ -160,7 +171,7 @@ impl<'r> Instructions<'r> {
         let mut reader = Reader::new(records);
         let mut list = collect_all(defs.into_iter().map(|def| reader.read(def)))?;
 
-        let FixedOpcodes { names: fixed, inactive } = fixed_opcodes::load(models)?;
+        let FixedOpcodes { names: fixed, inactive } = models.fixed_opcodes()?;
         let fixed_ranks: FxHashMap<&str, usize> = fixed.iter().map(String::as_str).zip(0..).collect();
         if let Some(name) = fixed.iter().find(|name| !records.def(name).is_some_and(|def| def.is(class))) {
             return Err(fixed_opcodes::missing(models, name).into());
@@ -207,6 +218,12 @@ impl<'r> Instructions<'r> {
     }
 }
 
+fn read_operands<'r>(reader: &mut operands::Reader<'r>, def: Record<'r>) -> Result<Arc<Operands<'r>>> {
+    let mut operands = reader.read(def)?;
+    constraints::apply(def, &mut operands)?;
+    Ok(Arc::new(operands))
+}
+
 struct Reader<'r> {
     namespace: Field,
     asm_string: Field,
@@ -234,9 +251,8 @@ impl<'r> Reader<'r> {
         let operands = match self.shared.get(&key) {
             Some(known) => Arc::clone(known),
             None => {
-                let mut operands = self.operands.read(def)?;
-                constraints::apply(def, &mut operands)?;
-                Arc::clone(self.shared.entry(key).or_insert(Arc::new(operands)))
+                let operands = read_operands(&mut self.operands, def)?;
+                Arc::clone(self.shared.entry(key).or_insert(operands))
             }
         };
         Ok(Instruction {

@@ -5,10 +5,12 @@ mod memory;
 mod properties;
 mod signature;
 
+use std::io::Write;
+
 use llvm_release::Release;
 use rustc_hash::FxHashMap;
-use td_records::{Record, RecordId};
-use td_source::{Result, bail, collect_all, id_type};
+use td_records::{FieldKey, Record, RecordId};
+use td_source::{Result, bail, collect_all, id_type, image};
 
 pub use memory::{Access, MemoryEffects, MemoryLocation};
 pub use properties::{ArgumentAttribute, ArgumentInfo, FunctionAttribute, IntrinsicDetails};
@@ -19,6 +21,8 @@ id_type! {
     /// A position in [`Intrinsics`]. LLVM's `Intrinsic::ID` is one more.
     pub IntrinsicId
 }
+
+const NAME_FIELDS: [&str; 2] = ["TargetPrefix", "LLVMName"];
 
 #[doc(alias = "CodeGenIntrinsic")]
 pub struct Intrinsic<'r> {
@@ -34,11 +38,15 @@ pub struct Intrinsic<'r> {
 impl<'r> Intrinsic<'r> {
     /// Reads the names of one def of class `Intrinsic`.
     pub fn read(record: Record<'r>) -> Result<Self> {
+        Self::read_fields(record, NAME_FIELDS)
+    }
+
+    fn read_fields(record: Record<'r>, [prefix_field, name_field]: [impl FieldKey; 2]) -> Result<Self> {
         let Some(enum_name) = record.name().strip_prefix("int_") else {
             bail!(record, "the name of the intrinsic `{record}` must start with `int_`");
         };
-        let target_prefix = record.string("TargetPrefix")?;
-        let name = match record.string("LLVMName")? {
+        let target_prefix = record.string(prefix_field)?;
+        let name = match record.string(name_field)? {
             "" => default_name(enum_name),
             name => name.to_owned(),
         };
@@ -68,10 +76,7 @@ impl<'r> Intrinsic<'r> {
 }
 
 fn default_name(enum_name: &str) -> String {
-    let mut name = String::with_capacity(enum_name.len() + 5);
-    name.push_str("llvm.");
-    name.extend(enum_name.chars().map(|c| if c == '_' { '.' } else { c }));
-    name
+    ["llvm.", enum_name].concat().replace('_', ".")
 }
 
 /// The intrinsics of one target, which are adjacent.
@@ -91,8 +96,34 @@ pub struct Intrinsics<'r> {
 impl<'r> Intrinsics<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
         let records = models.records();
-        let class = records.class("Intrinsic");
-        let mut all = collect_all(records.unsorted_defs().filter(|def| def.is(class)).map(Intrinsic::read))?;
+        let summarize = |model: &Self, out: &mut dyn Write| {
+            let rows = model.all.iter().map(|its| (its.record.id(), &its.name, its.target_prefix.len()));
+            image::write(&rows.collect::<Vec<_>>(), out)
+        };
+        let restore = |rows: Vec<(RecordId, String, usize)>| {
+            let (prefix_field, mut last_prefix) = (records.field("TargetPrefix"), "");
+            let restore = |(id, name, prefix_length): (RecordId, String, usize)| {
+                let record = records.record(id);
+                if name["llvm.".len()..][..prefix_length] != *last_prefix {
+                    last_prefix = record.string(prefix_field)?;
+                }
+                Ok(Intrinsic {
+                    record,
+                    name,
+                    enum_name: &record.name()["int_".len()..],
+                    target_prefix: last_prefix,
+                })
+            };
+            Self::of_sorted(rows.into_iter().map(restore).collect::<Result<_>>()?, models)
+        };
+        models.remembered_as(("intrinsics", ()), || Self::read(models), summarize, restore)
+    }
+
+    fn read(models: &Models<'r>) -> Result<Self> {
+        let records = models.records();
+        let (class, fields) = (records.class("Intrinsic"), NAME_FIELDS.map(|name| records.field(name)));
+        let defs = records.unsorted_defs().filter(|def| def.is(class));
+        let mut all = collect_all(defs.map(|def| Intrinsic::read_fields(def, fields)))?;
         all.sort_unstable_by(|a, b| {
             (!a.target_prefix.is_empty(), &a.name, a.record.serial()).cmp(&(
                 !b.target_prefix.is_empty(),
@@ -100,7 +131,12 @@ impl<'r> Intrinsics<'r> {
                 b.record.serial(),
             ))
         });
+        let intrinsics = Self::of_sorted(all, models)?;
+        checks::check_names(&intrinsics).map(|()| intrinsics)
+    }
 
+    fn of_sorted(all: Vec<Intrinsic<'r>>, models: &Models<'r>) -> Result<Self> {
+        let records = models.records();
         let mut groups = vec![IntrinsicGroup { target_prefix: "", range: 0..0 }];
         for (index, intrinsic) in all.iter().enumerate() {
             match groups.last_mut() {
@@ -118,9 +154,7 @@ impl<'r> Intrinsics<'r> {
         }
         let ids =
             all.iter().enumerate().map(|(index, it)| (it.record.id(), IntrinsicId::new(index))).collect();
-        let intrinsics = Intrinsics { all, groups, ids, default_properties, release: models.release() };
-        checks::check_names(&intrinsics)?;
-        Ok(intrinsics)
+        Ok(Intrinsics { all, groups, ids, default_properties, release: models.release() })
     }
 
     /// Those of no target first; otherwise by IR name.

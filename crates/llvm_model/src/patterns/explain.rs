@@ -221,7 +221,7 @@ impl<'r> Session<'_, 'r> {
                 (format!("`{word}` is {types}"), note.map(|note| (def, note)))
             }
             (Reason::Literal, _) => (format!("`{word}` is an integer constant"), None),
-            (Reason::Cast, _) if set.is_impossible() => (format!("`{word}` needs a type"), None),
+            (Reason::Cast, _) if !set.is_viable() => (format!("`{word}` needs a type"), None),
             (Reason::Cast, _) => (format!("`{word}` is cast to {types}"), None),
             (Reason::Fragment(fragment), _) => {
                 let def = self.vocabulary.fragment(fragment).def;

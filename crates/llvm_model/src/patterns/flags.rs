@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use td_records::{Record, RecordId};
 use td_source::{Diagnostic, Error, Result};
@@ -49,17 +50,19 @@ const INFERABLE: [Inferable; 3] = [
     },
 ];
 
-struct Inferred<'r> {
+#[derive(Serialize, Deserialize)]
+struct Inferred {
     flags: Flags,
     has_chain: Option<bool>,
     /// The pattern that settled the flags which were left unset.
-    from: Option<Record<'r>>,
+    from: Option<RecordId>,
 }
 
+#[derive(Serialize, Deserialize)]
 #[doc(alias = "InstAnalyzer")]
-pub struct InferredFlags<'r> {
+pub struct InferredFlags {
     /// For the instructions that are the whole result of some pattern.
-    inferred: FxHashMap<RecordId, Inferred<'r>>,
+    inferred: FxHashMap<RecordId, Inferred>,
 }
 
 /// What one pattern does, and with which instructions.
@@ -107,14 +110,21 @@ impl<'r> Summary<'r> {
     }
 }
 
-impl<'r> InferredFlags<'r> {
-    pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
+impl InferredFlags {
+    pub(crate) fn build(models: &Models) -> Result<Self> {
+        models.remembered(("inferred flags", models.fixed_opcodes()?), || Self::of_patterns(models))
+    }
+
+    fn of_patterns(models: &Models) -> Result<Self> {
         let (written, instructions): (&WrittenPatterns, _) =
             (models.written_patterns()?, models.instructions()?);
+        let records = models.records();
         let summaries: Vec<Summary> = (written.list.par_iter().with_min_len(1024))
             .filter_map(|pattern| {
                 let (source, result) = (written.node(pattern.source), written.node(pattern.result));
-                ModeUse::of(source, result).is_viable().then(|| Summary::new(pattern.record, source, result))
+                ModeUse::of(source, result)
+                    .is_viable()
+                    .then(|| Summary::new(records.record(pattern.record), source, result))
             })
             .collect();
 
@@ -122,7 +132,7 @@ impl<'r> InferredFlags<'r> {
         let mut errors = Vec::new();
         for summary in &summaries {
             if let [only] = summary.instructions[..]
-                && let Some(instruction) = instructions.get(models.records().record(only))
+                && let Some(instruction) = instructions.get(records.record(only))
             {
                 all.infer(instruction, summary, &mut errors);
             }
@@ -156,11 +166,16 @@ impl<'r> InferredFlags<'r> {
     }
 
     /// The pattern, or the instruction itself, that settled the flags which the instruction leaves unset.
-    pub fn inferred_from(&self, instruction: &Instruction) -> Option<Record<'r>> {
-        self.inferred.get(&instruction.def.id())?.from
+    pub fn inferred_from<'r>(&self, instruction: &Instruction<'r>) -> Option<Record<'r>> {
+        self.inferred.get(&instruction.def.id())?.from.map(|id| instruction.def.records().record(id))
     }
 
-    fn infer(&mut self, instruction: &Instruction<'r>, summary: &Summary<'r>, errors: &mut Vec<Diagnostic>) {
+    fn infer<'r>(
+        &mut self,
+        instruction: &Instruction<'r>,
+        summary: &Summary<'r>,
+        errors: &mut Vec<Diagnostic>,
+    ) {
         let (def, record) = (instruction.def, summary.record);
         let inferred = self.inferred.entry(def.id()).or_insert(Inferred {
             flags: instruction.flags,
@@ -170,7 +185,7 @@ impl<'r> InferredFlags<'r> {
         if inferred.from.is_some() {
             return;
         }
-        inferred.from = instruction.flags.any_unset().then_some(record);
+        inferred.from = instruction.flags.any_unset().then_some(record.id());
         for &Inferable { flag, unset, field, property, verb } in &INFERABLE {
             let (written, implied) = (inferred.flags.has(flag), summary.effects.has(property));
             // An instruction may claim loads or side effects that its pattern lacks, but not a store.
@@ -200,7 +215,7 @@ impl<'r> InferredFlags<'r> {
         Some(instruction.def.error(message).note(None, "the target's `guessInstructionProperties` is off"))
     }
 
-    fn verify(&self, summary: &Summary<'r>, all: &Instructions<'r>) -> Option<Diagnostic> {
+    fn verify<'r>(&self, summary: &Summary<'r>, all: &Instructions<'r>) -> Option<Diagnostic> {
         let records = summary.record.records();
         let instructions = || summary.instructions.iter().filter_map(|&def| all.get(records.record(def)));
         let implies = |index: usize| summary.effects.has(INFERABLE[index].property);

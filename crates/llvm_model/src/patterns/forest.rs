@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use td_records::RecordId;
-use td_source::{Symbol, id_type};
+use td_source::image::in_bulk;
+use td_source::{Symbol, stored_id_type};
 
 use super::types::TypeSet;
 
-id_type! {
+stored_id_type! {
     /// A node's position in its forest.
     pub NodeId
 }
 
-id_type! {
+stored_id_type! {
     /// A position among the defs of `PatFrags`, in name order.
     pub FragmentId
 }
@@ -21,7 +23,7 @@ id_type! {
 pub(super) type Nodes = SmallVec<[NodeId; 4]>;
 
 /// What a node is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     Int(i64),
     /// A bare `$name`.
@@ -51,7 +53,7 @@ impl Op {
 }
 
 /// One use of a fragment whose predicate reads the fragment's operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scope {
     /// The record in which the use was expanded.
     pub(super) owner: RecordId,
@@ -60,7 +62,7 @@ pub struct Scope {
 }
 
 /// What a fragment leaves on a node when it is expanded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Mark {
     Predicate(FragmentId, Option<Scope>),
     /// The node is this operand of a predicate.
@@ -86,7 +88,7 @@ impl Mark {
 }
 
 /// What a node has that llvm-tblgen loses on the way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Rescued {
     Transform,
     Operand,
@@ -98,7 +100,7 @@ pub(super) enum Rescued {
 
 /// Children, result types and marks are runs in the forest's other arrays. A run of marks never changes, so
 /// nodes may share one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Node {
     pub op: Op,
     pub name: Symbol,
@@ -136,10 +138,12 @@ impl Node {
 
 /// While a pattern is being worked on, a node may be the child of several: all uses of a fragment's operand
 /// have one type.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Forest {
     pub nodes: Vec<Node>,
+    #[serde(with = "in_bulk")]
     pub links: Vec<NodeId>,
+    #[serde(with = "in_bulk")]
     pub types: Vec<TypeSet>,
     marks: Vec<Mark>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use td_records::List;
+use td_records::store::ValueId;
 use td_source::{Result, bail, collect_all};
 
 use super::forest::Forest;
@@ -45,7 +45,7 @@ impl Forms {
         }
 
         let key = |form: &Form| (written.list[form.written as usize].predicates, form.hash);
-        let mut similar: FxHashMap<(List, u64), SmallVec<[Tree; 2]>> =
+        let mut similar: FxHashMap<(ValueId, u64), SmallVec<[Tree; 2]>> =
             candidates.iter().map(|candidate| (key(candidate), SmallVec::new())).collect();
         for form in &forms {
             similar.entry(key(form)).and_modify(|trees| trees.push(form.source));
@@ -79,7 +79,7 @@ fn vary(
         originals.push(Form { written: index, source: pattern.source, hash: shape_hash(source) });
         let Ok(roots) = variants.of(source) else {
             bail!(
-                pattern.record,
+                written.vocabulary.records.record(pattern.record),
                 "this pattern has too many commutative operators to try every order of their operands"
             );
         };

@@ -19,6 +19,7 @@ mod forest;
 mod forms;
 mod fragments;
 mod inference;
+mod memo;
 mod modal_types;
 mod modes;
 mod operands;

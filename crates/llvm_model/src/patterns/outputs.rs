@@ -1,5 +1,6 @@
 //! Which of an instruction's results takes the place of each result of the DAG in its own pattern.
 
+use serde::{Deserialize, Serialize};
 use td_records::RecordId;
 use td_source::Result;
 
@@ -8,7 +9,7 @@ use super::vocabulary::{InstructionShape, LeafKind};
 use crate::instructions::Instruction;
 
 /// A machine node's results are its outputs and then its `Defs`, in the order of each list.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Outputs {
     /// The physical registers that the pattern sets.
     pub registers: Vec<RecordId>,

@@ -4,9 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use td_records::{Class, Record, RecordId};
-use td_source::{Result, bail};
+use td_source::{Result, bail, collect_all};
 
-use super::forest::FragmentId;
+use super::forest::{Forest, FragmentId};
+use super::fragments::Fragment;
 use super::types::{TypeBits, TypeSet, Universe};
 use super::vocabulary::{
     ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, NodeInfo, OperandType, Role, Special,
@@ -65,7 +66,25 @@ pub(super) struct Sources<'a, 'r> {
 }
 
 impl<'a, 'r> Sources<'a, 'r> {
-    pub fn new(models: &'a Models<'r>, fragments: &[Record<'r>]) -> Result<Self> {
+    pub fn with_blank_vocabulary(models: &'a Models<'r>) -> Result<(Self, Vocabulary<'r>)> {
+        let records = models.records();
+        let fragment_defs = records.defs_of_optional("PatFrags");
+        let sources = Sources::new(models, &fragment_defs)?;
+        let vocabulary = Vocabulary {
+            records,
+            universe: Universe::new(sources.types, &sources.classes.legal_types())?,
+            roles: (0..records.id_limit()).map(|_| OnceLock::new()).collect(),
+            fragments: collect_all(fragment_defs.into_iter().map(Fragment::read))?,
+            forest: Forest::default(),
+            defaults: FxHashMap::default(),
+            result_counts: FxHashMap::default(),
+            scope_bases: FxHashMap::default(),
+            scope_count: 0,
+        };
+        Ok((sources, vocabulary))
+    }
+
+    fn new(models: &'a Models<'r>, fragments: &[Record<'r>]) -> Result<Self> {
         let records = models.records();
         Ok(Sources {
             types: models.value_types()?,

@@ -72,7 +72,7 @@ impl<'r> Patterns<'r> {
     }
 
     fn build(models: &Models<'r>, keeps_modes_open: bool) -> Result<Self> {
-        let written = models.written_patterns()?;
+        let (records, written) = (models.records(), models.written_patterns()?);
         models.inferred_flags()?;
         let Forms { forests, list: forms } = models.pattern_forms()?;
         let (vocabulary, forests) = (Arc::clone(&written.vocabulary), forests.clone());
@@ -82,7 +82,8 @@ impl<'r> Patterns<'r> {
         let mut conditions = Conditions::new(models.hw_modes()?);
         let modes_in_use =
             models.hw_modes()?.all_choices().fold(0, |modes, choice| modes | 1 << choice.0.index());
-        let first_copy = written.list.iter().map(|pattern| pattern.record.serial() + 1).max().unwrap_or(0);
+        let first_copy =
+            written.list.iter().map(|pattern| records.record(pattern.record).serial() + 1).max().unwrap_or(0);
         let mut next_serial = first_copy + forms.len() as u32;
         let mut list = Vec::with_capacity(forms.len());
         for (index, form) in forms.iter().enumerate() {
@@ -95,6 +96,8 @@ impl<'r> Patterns<'r> {
                 ref outputs,
                 ..
             } = written.list[form.written as usize];
+            let record = records.record(record);
+            let predicates = records.value(predicates).as_list().expect("it was read as a list");
             let (open_source, open_result) = (all.node(form.source, ALL_MODES), all.node(result, ALL_MODES));
             let modes = ModeUse::of(open_source, open_result);
             let lacks_types = keeps_modes_open

@@ -1,22 +1,23 @@
 //! The patterns as they are written, with their fragments expanded and their types inferred.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use td_records::store::ValueId;
 use td_records::{Field, List, Record, RecordId, Value};
-use td_source::{Diagnostic, Error, Result, collect_all};
+use td_source::{Diagnostic, Error, Result};
 
 use super::forest::{Forest, NodeId};
-use super::fragments::Fragment;
+use super::memo;
 use super::operands::Uses;
 use super::outputs::Outputs;
 use super::pairing::Paired;
 use super::parse::is_disabled;
 use super::roles::Sources;
 use super::session::{Outcome, Scratch, Session, Side, Stop};
-use super::types::Universe;
 use super::view::NodeRef;
 use super::vocabulary::Vocabulary;
 use crate::Models;
@@ -29,18 +30,19 @@ const BATCH_SIZE: usize = 128;
 /// For each record, where its patterns differ from llvm-tblgen's.
 pub(super) type Corrections = FxHashMap<RecordId, Vec<Diagnostic>>;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Tree {
     pub forest: u32,
     pub root: NodeId,
 }
 
-#[derive(Clone)]
-pub(super) struct Written<'r> {
-    pub record: Record<'r>,
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Written {
+    pub record: RecordId,
     pub source: Tree,
     pub result: Tree,
-    pub predicates: List<'r>,
+    /// A list.
+    pub predicates: ValueId,
     pub added_complexity: i32,
     pub is_ignored_by_gisel: bool,
     pub outputs: Option<Arc<Outputs>>,
@@ -50,27 +52,20 @@ pub(super) struct Written<'r> {
 pub struct WrittenPatterns<'r> {
     pub(super) vocabulary: Arc<Vocabulary<'r>>,
     pub(super) forests: Vec<Arc<Forest>>,
-    pub(super) list: Vec<Written<'r>>,
+    pub(super) list: Vec<Written>,
     pub(super) corrections: Corrections,
 }
 
 impl<'r> WrittenPatterns<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
-        let records = models.records();
         models.target()?;
-        let fragment_defs = records.defs_of_optional("PatFrags");
-        let sources = Sources::new(models, &fragment_defs)?;
-        let mut vocabulary = Vocabulary {
-            records,
-            universe: Universe::new(sources.types, &sources.classes.legal_types())?,
-            roles: (0..records.id_limit()).map(|_| OnceLock::new()).collect(),
-            fragments: collect_all(fragment_defs.into_iter().map(Fragment::read))?,
-            forest: Forest::default(),
-            defaults: FxHashMap::default(),
-            result_counts: FxHashMap::default(),
-            scope_bases: FxHashMap::default(),
-            scope_count: 0,
-        };
+        let key = ("patterns", models.fixed_opcodes()?);
+        models.remembered_as(key, || Self::read(models), memo::write, |memo| memo::restore(memo, models))
+    }
+
+    fn read(models: &Models<'r>) -> Result<Self> {
+        let records = models.records();
+        let (sources, mut vocabulary) = Sources::with_blank_vocabulary(models)?;
         vocabulary.count_fragment_results(&sources)?;
         let mut all = Gathered::default();
         all.note(vocabulary.read_fragments(&sources, Side::Source));
@@ -135,9 +130,9 @@ fn lack_of_types(errors: &[Diagnostic], vocabulary: &Vocabulary, sources: &Sourc
 }
 
 #[derive(Default)]
-struct Batch<'r> {
+struct Batch {
     forest: Forest,
-    list: Vec<Written<'r>>,
+    list: Vec<Written>,
     scopes: Vec<(RecordId, u32)>,
     result_counts: Vec<(RecordId, usize)>,
     corrections: Corrections,
@@ -146,20 +141,20 @@ struct Batch<'r> {
 }
 
 #[derive(Default)]
-struct Gathered<'r> {
+struct Gathered {
     forests: Vec<Arc<Forest>>,
-    list: Vec<Written<'r>>,
+    list: Vec<Written>,
     corrections: Corrections,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
 }
 
-impl<'r> Gathered<'r> {
+impl Gathered {
     fn note(&mut self, outcome: Result<()>) {
         self.errors.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
     }
 
-    fn add(&mut self, batches: Vec<Batch<'r>>, vocabulary: &mut Vocabulary<'r>) {
+    fn add(&mut self, batches: Vec<Batch>, vocabulary: &mut Vocabulary) {
         self.list.reserve(batches.iter().map(|batch| batch.list.len()).sum());
         for batch in batches {
             let forest = self.forests.len() as u32;
@@ -189,7 +184,7 @@ struct Reader<'a, 'r> {
     ignored_by_gisel: Field,
 }
 
-type ReadOne<'a, 'r> = fn(&Reader<'a, 'r>, &mut Session<'_, 'r>, &mut Batch<'r>) -> Outcome;
+type ReadOne<'a, 'r> = fn(&Reader<'a, 'r>, &mut Session<'_, 'r>, &mut Batch) -> Outcome;
 
 impl<'a, 'r> Reader<'a, 'r> {
     fn new(sources: &'a Sources<'a, 'r>, records: &td_records::Records) -> Self {
@@ -214,7 +209,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         vocabulary: &Vocabulary<'r>,
         defs: &[Record<'r>],
         read: ReadOne<'a, 'r>,
-    ) -> Vec<Batch<'r>> {
+    ) -> Vec<Batch> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let read_batch = |defs: &[Record<'r>]| {
             let (mut scratch, mut batch) = (idle().pop().unwrap_or_default(), Batch::default());
@@ -234,7 +229,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         defs.par_chunks(BATCH_SIZE).map(read_batch).collect()
     }
 
-    fn instruction(&self, session: &mut Session<'_, 'r>, batch: &mut Batch<'r>) -> Outcome {
+    fn instruction(&self, session: &mut Session<'_, 'r>, batch: &mut Batch) -> Outcome {
         let def = session.record;
         let (Some(instruction), Some(list)) = (self.sources.instructions.get(def), self.own_list(def)) else {
             return Ok(());
@@ -247,7 +242,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         self.keep(session, paired, outputs, false, batch)
     }
 
-    fn pattern(&self, session: &mut Session<'_, 'r>, batch: &mut Batch<'r>) -> Outcome {
+    fn pattern(&self, session: &mut Session<'_, 'r>, batch: &mut Batch) -> Outcome {
         let def = session.record;
         let source = session.parse(def.dag(self.source)?.to_value(), Side::Source)?;
         let results = def.list(self.results)?;
@@ -272,10 +267,10 @@ impl<'a, 'r> Reader<'a, 'r> {
         paired: Paired,
         outputs: Option<Arc<Outputs>>,
         is_ignored_by_gisel: bool,
-        batch: &mut Batch<'r>,
+        batch: &mut Batch,
     ) -> Outcome {
         let record = session.record;
-        let predicates = record.list(self.predicates)?;
+        let predicates = record.list(self.predicates)?.to_value().id();
         let added_complexity =
             within(record, "AddedComplexity", record.int(self.added_complexity)?, &ANY_32_BITS)? as i32;
         let mut copy = |root| Tree { forest: 0, root: batch.forest.import(session.forest(), root) };
@@ -283,7 +278,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         for source in paired.sources {
             let (source, outputs) = (copy(source), outputs.clone());
             batch.list.push(Written {
-                record,
+                record: record.id(),
                 source,
                 result,
                 predicates,

@@ -6,7 +6,7 @@ use std::ops::Index;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use td_records::Record;
-use td_source::{Diagnostic, Result, bail};
+use td_source::{Diagnostic, Result};
 
 use super::inference::{Draft, Inferred, MAX_CLASSES, infer};
 use super::{RegClassId, RegisterClass, RegisterId, SubRegIndexId};
@@ -28,16 +28,18 @@ pub struct RegisterClasses<'r> {
 impl<'r> RegisterClasses<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
         let registers = models.registers()?;
-        let (subs, declared) = (models.sub_registers()?, models.declared_classes()?);
-        let Some(Inferred { drafts, families, projections, falsely_overlapping }) =
-            infer(registers, subs, declared, models.release())
-        else {
-            bail!(
-                models.records(),
-                "the register classes overlap in so many ways that more than {MAX_CLASSES} are needed"
-            );
+        let find = || {
+            let (subs, declared) = (models.sub_registers()?, models.declared_classes()?);
+            infer(registers, subs, declared, models.release()).ok_or_else(|| {
+                let message = format!(
+                    "the register classes overlap in so many ways that more than {MAX_CLASSES} are needed"
+                );
+                models.records().error(message).into()
+            })
         };
-        let declared = declared.all();
+        let Inferred { drafts, families, projections, falsely_overlapping } =
+            models.remembered(("inferred classes", ()), find)?;
+        let declared = models.declared_classes()?.all();
         require_distinct_names(&drafts, declared)?;
         for origin in falsely_overlapping {
             models.warn(Diagnostic::correction("artificial-overlap", declared[origin].def.map(Record::span)));

@@ -1,16 +1,18 @@
 //! "Part `b` of part `a` is part `c`", and the bits that each part covers.
 
+use serde::{Deserialize, Serialize};
+
 use super::SubRegIndexId;
 use crate::hw_modes::HwModeId;
 
 /// The bits of a register that a sub-register index selects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubRegRange {
     pub offset: u32,
     pub size: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Compositions {
     /// `rows[outer][inner]`, each only as long as it needs to be.
     rows: Vec<Vec<Option<SubRegIndexId>>>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use td_records::Record;
 use td_source::{Diagnostic, Error, Result, bail, collect_all};
 
@@ -15,7 +16,7 @@ use crate::hw_modes::{ByHwMode, HwModeId};
 use crate::value_types::ValueTypeByHwMode;
 
 /// In bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RegSize {
     pub register: u32,
     pub spill_size: u32,

@@ -10,6 +10,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use llvm_release::Release;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::partition::Partition;
@@ -21,6 +22,7 @@ pub(super) const MAX_CLASSES: usize = u16::MAX as usize - 1;
 const NO_FAMILY: usize = usize::MAX;
 
 /// A class, declared or inferred, before the final numbering.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Draft {
     pub name: String,
     /// The declared class whose sizes this one has. For a declared class, itself.
@@ -38,23 +40,28 @@ pub(super) struct Draft {
 }
 
 /// Every member of `whole` has a sub-register at `index`, and it lies in `part`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Projection {
     pub whole: usize,
     pub index: SubRegIndexId,
     pub part: usize,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Family {
     pub registers: Vec<RegisterId>,
+    #[serde(skip)]
     classes: Vec<usize>,
+    #[serde(skip)]
     by_members: FxHashMap<FixedBitSet, SmallVec<[usize; 2]>>,
     /// For each index in use, the real registers that have it.
+    #[serde(skip)]
     holders: Vec<(SubRegIndexId, FixedBitSet)>,
     /// The artificial registers that need not have the parts of a class's other members.
+    #[serde(skip)]
     placeholders: FixedBitSet,
     /// The registers that do not tell one class from another.
+    #[serde(skip)]
     ignored: FixedBitSet,
 }
 
@@ -105,6 +112,7 @@ struct Preimages {
     found: Vec<(usize, FixedBitSet)>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Inferred {
     /// In order of creation, the declared ones first.
     pub drafts: Vec<Draft>,

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use td_records::Record;
-use td_source::{Result, bail};
+use td_source::{Flat, Result, bail, image};
 
 use super::list::MAX_INDICES;
 use super::sub_registers::PartList;
@@ -95,7 +95,7 @@ fn name_all_parts<'r>(
     let mut model = namer.model;
     for register in registers.ids().filter(|&register| !registers[register].artificial) {
         let list = &model.parts[register.index()];
-        for (index, &part) in model.shapes[list.shape as usize].iter().zip(&list.registers) {
+        for (index, &part) in model.shapes[list.shape as usize].iter().zip(&*list.registers) {
             let artificial = &mut model.indices[index.index()].artificial;
             *artificial = *artificial && registers[part].artificial;
         }
@@ -114,7 +114,7 @@ impl<'a, 'r> Namer<'a, 'r> {
                 indices: Vec::new(),
                 compositions: Compositions::new(modes, unknown),
                 shapes: vec![Box::default()],
-                parts: vec![PartList::default(); count],
+                parts: std::iter::repeat_with(PartList::default).take(count).collect(),
                 branching: vec![false; count],
                 outermost_first: Vec::new(),
             },
@@ -158,7 +158,7 @@ impl<'a, 'r> Namer<'a, 'r> {
             );
         }
         let names: Vec<&str> = pieces.iter().map(|&piece| &*self.model.index(piece).name).collect();
-        let (name, namespace) = (names.join(separator).into(), self.model.index(pieces[0]).namespace);
+        let (name, namespace) = (names.join(separator).into(), self.model.index(pieces[0]).namespace.clone());
         Ok(self.push_index(
             SubRegIndex { name, namespace, def: None, artificial: true, wholes_are_covered: true },
             ranges,
@@ -178,7 +178,7 @@ impl<'a, 'r> Namer<'a, 'r> {
             };
             let ranges =
                 modes.ids().map(|mode| by_mode.get(mode).map_or_else(|| read_range(def), |&range| Ok(range)));
-            let namespace = def.optional_string("Namespace")?.unwrap_or("");
+            let namespace = def.optional_string("Namespace")?.unwrap_or("").into();
             let name = def.name().into();
             let index =
                 SubRegIndex { name, namespace, def: Some(def), artificial: true, wholes_are_covered: true };
@@ -370,10 +370,10 @@ impl<'a, 'r> Namer<'a, 'r> {
             self.by_shape.insert(used[..].into(), shape);
             shape
         });
-        let registers: Box<[RegisterId]> =
+        let registers: Vec<RegisterId> =
             used.drain(..).map(|index| by_index[index.index()].take().unwrap_or(id)).collect();
         registers.iter().for_each(|part| by_register[part.index()] = None);
-        self.model.parts[id.index()] = PartList { shape, registers };
+        self.model.parts[id.index()] = PartList { shape, registers: Flat::new(registers) };
     }
 
     /// Spells each join with indices that join nothing, so that equal joins look equal.
@@ -476,7 +476,7 @@ impl<'a, 'r> Namer<'a, 'r> {
         if self.composed_at.insert((outer, list.shape), revision) == Some(revision) {
             return Ok(());
         }
-        for (&inner, &piece) in self.model.shapes[list.shape as usize].iter().zip(&list.registers) {
+        for (&inner, &piece) in self.model.shapes[list.shape as usize].iter().zip(&*list.registers) {
             match self.scratch.by_register[piece.index()] {
                 Some(composed) => _ = self.model.compositions.add(outer, inner, composed),
                 None => {
@@ -495,10 +495,17 @@ impl<'a, 'r> Namer<'a, 'r> {
 
 impl<'r> SubRegisters<'r> {
     pub(crate) fn build(models: &Models<'r>) -> Result<Self> {
-        name_all_parts(
-            models.registers()?,
-            models.hw_modes()?,
-            models.release().has_wide_sub_register_ranges(),
-        )
+        let registers = models.registers()?;
+        let build =
+            || name_all_parts(registers, models.hw_modes()?, models.release().has_wide_sub_register_ranges());
+        let restore = |mut model: Self| {
+            model
+                .indices
+                .iter_mut()
+                .zip(&registers.index_defs)
+                .for_each(|(index, def)| index.def = Some(*def));
+            Ok(model)
+        };
+        models.remembered_as(("sub-registers", ()), build, |model, out| image::write(model, out), restore)
     }
 }

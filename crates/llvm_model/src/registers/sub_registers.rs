@@ -2,15 +2,19 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use td_records::Record;
+use td_source::Flat;
 
 use super::{Compositions, Qualified, RegisterId, Registers, SubRegIndexId};
 
+#[derive(Serialize, Deserialize)]
 #[doc(alias = "CodeGenSubRegIndex")]
 pub struct SubRegIndex<'r> {
     pub name: Cow<'r, str>,
-    pub namespace: &'r str,
+    pub namespace: Cow<'r, str>,
     /// `None` if it is inferred.
+    #[serde(skip)]
     pub def: Option<Record<'r>>,
     /// Whether it only ever selects artificial registers.
     pub artificial: bool,
@@ -20,18 +24,19 @@ pub struct SubRegIndex<'r> {
 
 impl SubRegIndex<'_> {
     pub fn qualified(&self) -> Qualified<'_> {
-        Qualified(self.namespace, &self.name)
+        Qualified(&self.namespace, &self.name)
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct PartList {
     /// Registers with the same indices share a shape.
     pub shape: u32,
     /// One for each index of the shape.
-    pub registers: Box<[RegisterId]>,
+    pub registers: Flat<[RegisterId]>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct SubRegisters<'r> {
     pub(super) indices: Vec<SubRegIndex<'r>>,
     pub(super) compositions: Compositions,

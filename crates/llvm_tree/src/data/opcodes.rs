@@ -8,7 +8,7 @@ use typed_arena::Arena;
 use crate::cpp::preprocess::Preprocessor;
 use crate::cpp::tokens::Token;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct FixedOpcodes {
     pub names: Vec<String>,
     /// The words in the branches of `#if` that are not taken.

@@ -337,3 +337,13 @@ fn a_fragment_that_no_type_suits_is_named() {
     let errors = on_target("-gen-dag-isel", &[fragments]);
     assert!(errors.contains("`wide` needs a type, but the fragment `wide` allows no type"), "{errors}");
 }
+
+#[test]
+fn mistakes_in_the_names_of_many_defs_stay_apart() {
+    let clashes: String =
+        (1..8).map(|n| format!("def int_mix_i{n} : Intrinsic<[llvm_i32_ty], []>;\n")).collect();
+    let base = "def int_mix : Intrinsic<[llvm_i32_ty], []> { let TypeInfo = Mixed; }";
+    let mixed = "def Mixed : TypeInfoGen<[]> { let isOverloaded = 1; }";
+    let errors = on_target("-gen-intrinsic-enums", &[&format!("{mixed} {base}\n{clashes}")]);
+    assert_eq!(errors.matches(": error: ").count(), 7, "{errors}");
+}

@@ -25,6 +25,7 @@ mod machines;
 mod manual;
 mod many;
 mod match_table;
+mod memos;
 mod patterns;
 mod reference;
 mod registers;

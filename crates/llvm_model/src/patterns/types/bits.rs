@@ -2,12 +2,14 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
+use serde::{Deserialize, Serialize};
+
 use crate::hw_modes::HwModeId;
 use crate::value_types::ValueTypeId;
 
 const WORDS: usize = 8;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[doc(alias = "MachineValueTypeSet")]
 pub struct TypeBits([u64; WORDS]);
 

@@ -7,5 +7,5 @@ mod universe;
 
 pub(super) use bits::{TypeBits, modes_in};
 pub(super) use rules::{Rule, RuleCache};
-pub(super) use set::{ALL_MODES, TypeSet};
+pub(super) use set::{ALL_MODES, Entries, TypeSet};
 pub(super) use universe::Universe;

@@ -17,7 +17,8 @@ pub const ALL_MODES: HwModeId = HwModeId(u32::MAX);
 /// A set in a description's [`TypeSets`]. It carries what inference asks most often, so that needs no lookup.
 /// From the lowest bit: four flags, the lowest type of the first entry, the id and the meaning.
 #[doc(alias = "TypeSetByHwMode")]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct TypeSet(u64);
 
 const IMPOSSIBLE: u64 = 1;
