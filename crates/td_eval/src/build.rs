@@ -102,7 +102,7 @@ impl Evaluator {
         let value = nodes
             .add(node, vacancy, |nodes, parts| summarise(nodes, node, parts, casts_by_name, &self.dialect));
         if is_pair(node.op) && nodes.depth(value) <= SHALLOW {
-            nodes.uses_and_scratch(value).1[0] = NEVER_REMEMBERED;
+            nodes.set_scratch(value, [NEVER_REMEMBERED; 2]);
         }
         if nodes.depth(value) > MAX_VALUE_DEPTH {
             self.exceed(MAX_VALUE_DEPTH, "levels in one value");

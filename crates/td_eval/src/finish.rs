@@ -119,12 +119,12 @@ impl Evaluator {
                 run.source.as_var().is_some_and(|var| run.data == Run::WHOLE || names_field(var))
             };
             let stuck = match self.store.nodes.words_if(value, Op::Bits) {
-                _ if field.may_stay_open || self.is_undecided(value) => None,
+                _ if field.may_stay_open => None,
                 Some(words) => runs_of(words)
                     .iter()
                     .find(|run| !run.source.is_concrete() && !is_operand(run))
                     .map(|run| run.source),
-                None => Some(value),
+                None => Some(value).filter(|value| !self.is_undecided(*value)),
             };
             if let Some(stuck) = stuck {
                 let (name, why) = (self.name(field.name), self.why_unresolved(stuck, id));

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::Flat;
 
 const GROUP: usize = 8;
+/// From a full group to the next to try: far enough to leave a series, which fills the adjacent ones too.
+const STRIDE: usize = 131;
 const ONES: u64 = u64::MAX / 0xFF;
 const HIGH_BITS: u64 = ONES << 7;
 
@@ -32,6 +34,17 @@ fn tag(hash: u32) -> u64 {
     u64::from(hash >> 25 | 0x80)
 }
 
+#[inline]
+fn first_marked(group: usize, marks: u64) -> usize {
+    group * GROUP + marks.trailing_zeros() as usize / 8
+}
+
+#[inline(always)]
+fn fill(tags: &mut [u64], ids: &mut [u32], vacancy: usize, hash: u32, id: u32) {
+    tags[vacancy / GROUP] |= tag(hash) << (vacancy % GROUP * 8);
+    ids[vacancy] = id;
+}
+
 impl IdTable {
     /// The hash for the `position`th of a series. The series lies together in memory.
     #[inline]
@@ -43,36 +56,30 @@ impl IdTable {
     #[inline]
     pub fn find(&self, hash: u32, matches: impl Fn(u32) -> bool) -> Result<u32, usize> {
         let mut group = hash as usize & (self.tags.len() - 1);
+        // Starts to fetch the ids while the tags are on their way.
+        std::hint::black_box(self.ids[group * GROUP]);
         loop {
             let tags = self.tags[group];
-            let first_of = |marks: u64| group * GROUP + marks.trailing_zeros() as usize / 8;
             // Marks each byte that has the tag, and rarely the filled one after it too.
             let difference = tags ^ (tag(hash) * ONES);
             let mut candidates = difference.wrapping_sub(ONES) & !difference & HIGH_BITS;
             while candidates != 0 {
-                let id = self.ids[first_of(candidates)];
+                let id = self.ids[first_marked(group, candidates)];
                 if matches(id) {
                     return Ok(id);
                 }
                 candidates &= candidates - 1;
             }
             if !tags & HIGH_BITS != 0 {
-                return Err(first_of(!tags & HIGH_BITS));
+                return Err(first_marked(group, !tags & HIGH_BITS));
             }
-            // Far enough to leave a series, which fills the next groups too.
-            group = (group + 131) & (self.tags.len() - 1);
+            group = (group + STRIDE) & (self.tags.len() - 1);
         }
     }
 
     #[inline]
-    fn fill(&mut self, vacancy: usize, hash: u32, id: u32) {
-        self.tags.to_mut()[vacancy / GROUP] |= tag(hash) << (vacancy % GROUP * 8);
-        self.ids.to_mut()[vacancy] = id;
-    }
-
-    #[inline]
     pub fn insert(&mut self, vacancy: usize, hash: u32, id: u32) {
-        self.fill(vacancy, hash, id);
+        fill(self.tags.to_mut(), self.ids.to_mut(), vacancy, hash, id);
         self.members.to_mut().push([hash, id]);
         if self.members.len() * 8 > self.ids.len() * 5 {
             self.grow();
@@ -86,15 +93,19 @@ impl IdTable {
 
     #[cold]
     fn grow(&mut self) {
-        let groups = self.tags.len() * 2;
+        // While the table is small, filling it again costs more than the memory.
+        let groups = self.tags.len() * if self.ids.len() < 1 << 18 { 4 } else { 2 };
         (self.tags, self.ids) = Default::default();
-        (self.tags, self.ids) = (Flat::new(vec![0; groups]), Flat::new(vec![0; groups * GROUP]));
-        for at in 0..self.members.len() {
-            let [hash, id] = self.members[at];
-            if let Err(vacancy) = self.find(hash, |_| false) {
-                self.fill(vacancy, hash, id);
+        let (mut tags, mut ids) = (vec![0_u64; groups], vec![0; groups * GROUP]);
+        for &[hash, id] in &*self.members {
+            let mut group = hash as usize & (groups - 1);
+            while !tags[group] & HIGH_BITS == 0 {
+                group = (group + STRIDE) & (groups - 1);
             }
+            let vacancy = first_marked(group, !tags[group] & HIGH_BITS);
+            fill(&mut tags, &mut ids, vacancy, hash, id);
         }
+        (self.tags, self.ids) = (Flat::new(tags), Flat::new(ids));
     }
 }
 

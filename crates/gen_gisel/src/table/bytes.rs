@@ -48,7 +48,7 @@ impl<const WRITES: bool> Bytes<'_, '_, '_, WRITES> {
     pub fn op(&mut self, name: &str) -> &mut Self {
         self.size += 1;
         if WRITES {
-            put!(self.out, "\n      ", name, ',');
+            put!(self.out, "\n  ", name, ',');
         }
         self
     }

@@ -81,7 +81,7 @@ impl<'a, 'r> Draft<'a, 'r> {
         let mut bytes = Bytes::<true> { names, out: buffer, size: 0 };
         bytes.preconditions(self);
         last.iter().for_each(|check| bytes.check(check));
-        put!(bytes.out, "\n      // ", Comment(description));
+        put!(bytes.out, "\n  // ", Comment(description));
         bytes.actions(self, header.ending);
 
         let Some(&Test::Opcode(Same(opcode))) = self.instruction_tests(InstructionId::ROOT).first() else {

@@ -37,7 +37,7 @@ impl<'a, 'r, const WRITES: bool> Writer<'_, 'a, 'r, WRITES> {
     /// Starts a block that goes on at `end` if one of its checks fails.
     fn attempt(&mut self, opcode: &str, end: usize) {
         if WRITES {
-            put!(self.bytes.out, "\n    /*", self.bytes.size, "*/ ", opcode, ',');
+            put!(self.bytes.out, "\n/*", self.bytes.size, "*/ ", opcode, ',');
         }
         self.bytes.size += 1;
         self.bytes.int::<4>(end as i64);
@@ -101,7 +101,7 @@ impl<'a, 'r, const WRITES: bool> Writer<'_, 'a, 'r, WRITES> {
         for (value, node) in cases.iter() {
             (next_value..*value).for_each(|_| _ = bytes.int::<4>(0));
             if WRITES {
-                put!(bytes.out, "\n      /*case ", value, "*/");
+                put!(bytes.out, "\n  /*case ", value, "*/");
             }
             bytes.int::<4>(target as i64);
             (target, next_value) = (target + node.size + 1, value + 1);

@@ -29,7 +29,8 @@ pub(super) struct Memo<'a> {
 
 pub(super) fn write(model: &WrittenPatterns, out: &mut dyn Write) -> io::Result<()> {
     let vocabulary = &model.vocabulary;
-    let roles = vocabulary.roles.iter().enumerate().filter(|(_, role)| role.get().is_some_and(Result::is_ok));
+    let roles =
+        vocabulary.roles.iter().enumerate().filter(|(_, role)| role.get().is_some_and(|role| role.is_ok()));
     let memo = Memo {
         type_sets: vocabulary
             .universe

@@ -62,7 +62,7 @@ pub(super) struct Sources<'a, 'r> {
     pub fragment_ids: FxHashMap<RecordId, FragmentId>,
     leaf_classes: [(Option<Class<'r>>, LeafKind); 9],
     /// By record id.
-    operands: Vec<OnceLock<Result<Arc<OperandType>>>>,
+    operands: Vec<OnceLock<Box<Result<Arc<OperandType>>>>>,
 }
 
 impl<'a, 'r> Sources<'a, 'r> {
@@ -106,8 +106,8 @@ impl<'a, 'r> Sources<'a, 'r> {
     #[inline]
     pub fn role<'v>(&self, vocabulary: &'v Vocabulary<'r>, def: Record<'r>) -> Result<&'v Role<'r>> {
         let role =
-            vocabulary.roles[def.id().index()].get_or_init(|| self.read_role(vocabulary, def).map(Box::new));
-        role.as_deref().map_err(Clone::clone)
+            vocabulary.roles[def.id().index()].get_or_init(|| Box::new(self.read_role(vocabulary, def)));
+        Result::as_ref(role).map_err(Clone::clone)
     }
 
     fn read_role(&self, vocabulary: &Vocabulary<'r>, def: Record<'r>) -> Result<Role<'r>> {
@@ -321,7 +321,7 @@ impl<'a, 'r> Sources<'a, 'r> {
                 parts: parts.collect::<Result<_>>()?,
             }))
         };
-        self.operands[def.id().index()].get_or_init(read).clone()
+        Result::clone(self.operands[def.id().index()].get_or_init(|| Box::new(read())))
     }
 
     fn shape(

@@ -148,7 +148,7 @@ pub struct Vocabulary<'r> {
     pub records: &'r Records,
     pub(super) universe: Universe<'r>,
     /// By record id.
-    pub(super) roles: Vec<OnceLock<Result<Box<Role<'r>>>>>,
+    pub(super) roles: Vec<OnceLock<Box<Result<Role<'r>>>>>,
     pub(super) fragments: Vec<Fragment<'r>>,
     /// The trees of the fragments and of the default operands.
     pub(super) forest: Forest,
@@ -165,7 +165,7 @@ macro_rules! role_reader {
     ($vis:vis $name:ident, $role:ident, $info:ident) => {
         #[inline]
         $vis fn $name(&self, id: RecordId) -> &$info<'r> {
-            match self.roles[id.index()].get().map(Result::as_deref) {
+            match self.roles[id.index()].get().map(|role| &**role) {
                 Some(Ok(Role::$role(info))) => info,
                 _ => unreachable!("a node's kind follows from its def's role"),
             }

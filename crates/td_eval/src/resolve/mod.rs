@@ -360,7 +360,7 @@ impl Evaluator {
     /// The cases that need no work, small enough to need no stack frame.
     #[inline(never)]
     fn resolve_node(&mut self, value: ValueId, pass: &Pass) -> ValueId {
-        let (summary, &mut [seen, result]) = self.store.nodes.uses_and_scratch(value);
+        let (summary, [seen, result]) = self.store.nodes.uses_and_scratch(value);
         if summary & pass.mask == 0 {
             self.resolver.met_free |= summary & uses::FREE != 0;
             return value;
@@ -375,13 +375,29 @@ impl Evaluator {
         self.resolve_anew(value, pass)
     }
 
+    #[cold]
+    #[inline(never)]
+    fn resolve_far_down(&mut self, value: ValueId, pass: &Pass) -> ValueId {
+        self.deeper(value, move |this| this.resolve_operator(value, pass))
+    }
+
     #[inline(never)]
     fn resolve_anew(&mut self, value: ValueId, pass: &Pass) -> ValueId {
         let (outer_met_free, cycles) = (std::mem::take(&mut self.resolver.met_free), self.resolver.cycles);
-        let result = self.deeper(value, move |this| this.resolve_operator(value, pass));
+        // As `deeper`, which the compiler would leave as a call of its own.
+        let result = if self.resolver.depth >= SURE_DEPTH {
+            self.resolve_far_down(value, pass)
+        } else if self.spend(1) {
+            self.resolver.depth += 1;
+            let result = self.resolve_operator(value, pass);
+            self.resolver.depth -= 1;
+            result
+        } else {
+            value
+        };
         if cycles == self.resolver.cycles {
             let seen = ValueId(pass.memo_stamp() | u32::from(self.resolver.met_free));
-            *self.store.nodes.uses_and_scratch(value).1 = [seen, result];
+            self.store.nodes.set_scratch(value, [seen, result]);
         }
         self.resolver.met_free |= outer_met_free;
         result

@@ -206,11 +206,16 @@ impl Nodes {
 
     /// An open node's [`uses`], and two words in which the evaluator remembers a result for it.
     #[inline]
-    pub fn uses_and_scratch(&mut self, value: ValueId) -> (u32, &mut [ValueId; 2]) {
+    pub fn uses_and_scratch(&self, value: ValueId) -> (u32, [ValueId; 2]) {
         let start = value.payload() as usize;
-        let words = &mut self.words.to_mut()[start - 2..start + HEADER];
-        let summary = words[2 + USES_OR_WEIGHT].0;
-        (summary, words.first_chunk_mut().expect("the slice is longer"))
+        let words = &self.words[start - 2..start + HEADER];
+        (words[2 + USES_OR_WEIGHT].0, [words[0], words[1]])
+    }
+
+    #[inline]
+    pub fn set_scratch(&mut self, value: ValueId, scratch: [ValueId; 2]) {
+        let start = value.payload() as usize;
+        self.words.to_mut()[start - 2..start].copy_from_slice(&scratch);
     }
 
     /// The node if it exists, or where to [`add`](Self::add) it.
