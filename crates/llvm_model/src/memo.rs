@@ -8,7 +8,8 @@ use td_source::{Image, Result, image};
 
 use crate::Models;
 
-pub type WriteMemo<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+type WriteMemo<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+pub type KeepMemo<'a> = &'a dyn Fn(WriteMemo);
 
 /// Where memos are kept. It is for one set of records, since a memo holds their ids.
 pub trait Memos: Sync {
@@ -19,7 +20,7 @@ pub trait Memos: Sync {
         name: &str,
         inputs: &str,
         accept: &mut dyn FnMut(Image) -> bool,
-        make: &mut dyn FnMut(&dyn Fn(WriteMemo)),
+        make: &mut dyn FnMut(KeepMemo),
     );
 }
 

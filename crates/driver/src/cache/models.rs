@@ -1,6 +1,6 @@
 //! Memos of the models that several calls on one description would each build.
 
-use llvm_model::memo::{Memos, WriteMemo};
+use llvm_model::memo::{KeepMemo, Memos};
 use td_source::Image;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -21,7 +21,7 @@ impl Memos for ModelMemos {
         name: &str,
         inputs: &str,
         accept: &mut dyn FnMut(Image) -> bool,
-        make: &mut dyn FnMut(&dyn Fn(WriteMemo)),
+        make: &mut dyn FnMut(KeepMemo),
     ) {
         let shelf = Shelf::InFolder(&self.folder, Kind::Model, self.key ^ xxh3_128(name.as_bytes()));
         let header = (self.checksum, xxh3_128(inputs.as_bytes()));

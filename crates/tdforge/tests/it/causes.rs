@@ -1,6 +1,6 @@
 //! One mistake gets one error, in the user's file, and names its cause.
 
-use expect_test::expect;
+use expect_test::{Expect, expect};
 
 use crate::run::{Folder, examples, run};
 use crate::wren::{headlines, mistakes, with};
@@ -38,6 +38,21 @@ def GR : RegisterClass<"T", [i32], 32, (add A)>;
 class Op<dag i = (ins)> : Instruction { let Namespace = "T"; let OutOperandList = (outs GR:$d); let InOperandList = i; }
 "#;
 
+trait Wrapped {
+    /// As `assert_eq`, with each long line broken at a blank.
+    fn assert_wrapped(&self, actual: &str);
+}
+
+impl Wrapped for Expect {
+    fn assert_wrapped(&self, actual: &str) {
+        let wrap = |line: &str| match line.get(..105).and_then(|start| start.rfind(' ')) {
+            Some(at) => format!("{}\n {}\n", &line[..at], &line[at..]),
+            None => format!("{line}\n"),
+        };
+        self.assert_eq(&actual.lines().map(wrap).collect::<String>());
+    }
+}
+
 fn errors(action: &str, description: &str) -> String {
     let folder = Folder::with(description);
     LIBRARY.iter().for_each(|(name, text)| folder.write(name, text));
@@ -72,20 +87,26 @@ fn a_removed_name_gets_its_replacement() {
     expect![[r#"
         test.td:5:7: error: LLVM 15 removed `GCCBuiltin`; use `ClangBuiltin`
 
-        test.td:5:30: error: LLVM 22 removed `implicit`; delete it and list the register in `Defs`; if the node gives that register's value, name it in the `set` too
+        test.td:5:30: error: LLVM 22 removed `implicit`; delete it and list the register in `Defs`; if the node
+          gives that register's value, name it in the `set` too
 
-        test.td:5:22: error: LLVM 20 removed `SDNPWantRoot`; write `let WantsRoot = true` on the `ComplexPattern`
+        test.td:5:22: error: LLVM 20 removed `SDNPWantRoot`; write `let WantsRoot = true` on the
+          `ComplexPattern`
 
-        test.td:5:5: error: LLVM 22 removed the field `DisableEncoding` of `Instruction`; delete it, since it had no effect
+        test.td:5:5: error: LLVM 22 removed the field `DisableEncoding` of `Instruction`; delete it, since it
+          had no effect
         test.td:5:35: note: the record is defined here
 
-        test.td:5:34: error: LLVM 18 removed the field `ResourceCycles` of `ProcWriteResources`; use `ReleaseAtCycles`
+        test.td:5:34: error: LLVM 18 removed the field `ResourceCycles` of `ProcWriteResources`; use
+          `ReleaseAtCycles`
         test.td:5:5: note: the record is defined here
 
         test.td:5:65: error: LLVM 17 removed the field `Attribute` of `SubtargetFeature`; use `FieldName`
 
-        test.td:5:16: error: the template argument `conditions` has type `list<Predicate>`, but `"+wide"` has type `string`
-        note: LLVM 22 changed the arguments of `HwMode`: it takes only a list of predicates, and no string of features
+        test.td:5:16: error: the template argument `conditions` has type `list<Predicate>`, but `"+wide"` has
+          type `string`
+        note: LLVM 22 changed the arguments of `HwMode`: it takes only a list of predicates, and no string of
+          features
         note: declared here
 
         test.td:5:1: error: LLVM 19 removed `atomic_swap_32_acquire`; use `atomic_swap_i32_acquire`
@@ -93,10 +114,11 @@ fn a_removed_name_gets_its_replacement() {
 
         test.td:5:17: error: LLVM 23 removed `ctlz_zero_undef`; use `ctlz_zero_poison`
 
-        test.td:5:20: error: LLVM no longer reads `#NAME#`; write `NAME`, with no `#` before it and outside any quotes, as in `NAME#_rr`
+        test.td:5:20: error: LLVM no longer reads `#NAME#`; write `NAME`, with no `#` before it and outside any
+          quotes, as in `NAME#_rr`
 
         test.td:5:19: error: LLVM 22 removed `!getop`; use `!getdagop`
-    "#]].assert_eq(&on_target("-null-backend", &additions));
+    "#]].assert_wrapped(&on_target("-null-backend", &additions));
 }
 
 #[test]
@@ -120,12 +142,17 @@ fn an_include_from_another_system_names_the_real_file() {
     ];
     let errors = includes.map(|name| errors("-null-backend", &format!("include \"{name}\"")));
     expect![[r#"
-        test.td:1:1: error: cannot find `llvm/Target/target.td`; did you mean `llvm/Target/Target.td`, which differs only in case?
-        test.td:1:1: error: cannot find `LLVM/target/Extras.TD`; did you mean `llvm/Target/Extras.td`, which differs only in case?
-        test.td:1:1: error: cannot find `./Prelude/../prelude/prelude.td`; did you mean `./prelude/../prelude/Prelude.td`, which differs only in case?
-        test.td:1:1: error: cannot find `llvm\Target\Target.td`; write `llvm/Target/Target.td`, since only `/` parts folders here
+        test.td:1:1: error: cannot find `llvm/Target/target.td`; did you mean `llvm/Target/Target.td`, which
+          differs only in case?
+        test.td:1:1: error: cannot find `LLVM/target/Extras.TD`; did you mean `llvm/Target/Extras.td`, which
+          differs only in case?
+        test.td:1:1: error: cannot find `./Prelude/../prelude/prelude.td`; did you mean
+          `./prelude/../prelude/Prelude.td`, which differs only in case?
+        test.td:1:1: error: cannot find `llvm\Target\Target.td`; write `llvm/Target/Target.td`, since only `/`
+          parts folders here
         test.td:1:1: error: cannot find `llvm/target` in the working folder or on the include path (`-I`)
-    "#]].assert_eq(&errors.concat());
+    "#]]
+    .assert_wrapped(&errors.concat());
 }
 
 #[test]
@@ -150,7 +177,7 @@ fn an_include_in_the_wrong_place_is_blamed() {
         test.td:1:5: error: there is already a def named `ptr_rc`
         note: it shows here, in LLVM's own file
     "#]]
-        .assert_eq(&descriptions.map(|description| errors("-null-backend", &description)).join("\n"));
+        .assert_wrapped(&descriptions.map(|description| errors("-null-backend", &description)).join("\n"));
 }
 
 #[test]
@@ -180,7 +207,8 @@ fn an_error_in_llvms_files_moves_to_its_cause() {
         note: it shows here, in LLVM's own file
         note: `add` is defined here
 
-        test.td:5:5: error: the `LLVMMatchType` of `int_mix` depends on its overloaded type 2, but it has only 1, counted from 0
+        test.td:5:5: error: the `LLVMMatchType` of `int_mix` depends on its overloaded type 2, but it has only
+          1, counted from 0
         test.td:5:43: note: that type is first written here
         test.td:5:75: note: `int_mix` is used in this pattern
 
@@ -191,7 +219,8 @@ fn an_error_in_llvms_files_moves_to_its_cause() {
         test.td:3:5: error: no register class holds an integer type; between them they have only `f32`
         note: LLVM's own fragments, such as this, need one
         note: list an integer type such as `i32` among the types of a class
-    "#]].assert_eq(&all.join("\n"));
+    "#]]
+    .assert_wrapped(&all.join("\n"));
 }
 
 #[test]
@@ -208,12 +237,13 @@ fn a_target_must_give_its_pointers_a_class() {
         note: `COPY_TO_REGCLASS` has only a placeholder
         note: `defm : RemapAllTargetPseudoPointerOperands<YourClass>;` gives it its own version of each
     "#]]
-    .assert_eq(&headlines(&crate::run::Run::from(output).errors()));
+    .assert_wrapped(&headlines(&crate::run::Run::from(output).errors()));
 }
 
 #[test]
 fn a_constraint_past_the_last_operand_is_shown() {
-    let uses = "def n : SDNode<\"N\", P>;\ndef : Pat<(n GPR:$a), (ADD $a, $a)>;\ndef : Pat<(n (n GPR:$a)), (ADD $a, $a)>;";
+    let uses = "def n : SDNode<\"N\", P>;\ndef : Pat<(n GPR:$a), (ADD $a, $a)>;\n\
+        def : Pat<(n (n GPR:$a)), (ADD $a, $a)>;";
     let profiles = [
         "def P : SDTypeProfile<1, 1, [SDTCisSameAs<0, 1>, SDTCisSameAs<0, 2>]>;",
         "def P : SDTypeProfile<1, 1, !foreach(i, [0, 1, 2], SDTCisVT<i, i32>)>;",
@@ -221,11 +251,13 @@ fn a_constraint_past_the_last_operand_is_shown() {
     ];
     let additions = profiles.map(|profile| format!("{profile}\n{uses}"));
     expect![[r#"
-        test.td:2:50: error: `SDTCisSameAs<0, 2>` names operand 2, but the profile has only 1 result and 1 operand, numbered together from 0
+        test.td:2:50: error: `SDTCisSameAs<0, 2>` names operand 2, but the profile has only 1 result and 1
+          operand, numbered together from 0
         test.td:3:5: note: `n` has this profile
         test.td:4:12: note: `n` is used here
 
-        test.td:2:5: error: `SDTCisVT<2, ...>` names operand 2, but the profile has only 1 result and 1 operand, numbered together from 0
+        test.td:2:5: error: `SDTCisVT<2, ...>` names operand 2, but the profile has only 1 result and 1 operand,
+          numbered together from 0
         test.td:3:5: note: `n` has this profile
         test.td:4:12: note: `n` is used here
 
@@ -235,7 +267,7 @@ fn a_constraint_past_the_last_operand_is_shown() {
         test.td:5:12: error: `n` takes at least 2 operands, but it is given 1
         test.td:3:5: note: `n` is defined here
         test.td:2:51: note: `SDTCisInt<2>` needs that many
-    "#]].assert_eq(&mistakes("-gen-dag-isel", &additions.each_ref().map(String::as_str)));
+    "#]].assert_wrapped(&mistakes("-gen-dag-isel", &additions.each_ref().map(String::as_str)));
 
     let unused = with("-gen-sd-node-info", &format!("{} def n : SDNode<\"WrenISD::N\", P>;", profiles[0]));
     assert_eq!(unused.status, 0);
@@ -288,7 +320,7 @@ fn a_mistake_that_many_defs_share_is_one_error() {
         note: `AsmString` is set here
         note: it has no operands
     "#]]
-    .assert_eq(&mistakes("-gen-asm-writer", &additions));
+    .assert_wrapped(&mistakes("-gen-asm-writer", &additions));
 }
 
 #[test]
@@ -297,7 +329,8 @@ fn a_part_that_runs_past_its_register_gets_a_warning() {
         let run = with(
             "-gen-register-info",
             &format!(
-                "def Wide : HwMode<[HasWide]>; def low : SubRegIndex<16>; def L : Register<\"l\">; def H : Register<\"h\">;\n\
+                "def Wide : HwMode<[HasWide]>; def low : SubRegIndex<16>; \
+                 def L : Register<\"l\">; def H : Register<\"h\">;\n\
                  def high : {index}\n\
                  def W : Register<\"w\"> {{ let SubRegs = [L, H]; let SubRegIndices = [low, high]; }} {class}"
             ),
@@ -318,7 +351,7 @@ fn a_part_that_runs_past_its_register_gets_a_warning() {
         test.td:3:5: warning: `high` covers bits 16 to 47, but `W` has only 32
         test.td:4:5: note: `W` has that part; a `SubRegIndex` takes the size, then the offset
     "#]]
-    .assert_eq(&loud.map(|(index, class)| warnings(index, class)).concat());
+    .assert_wrapped(&loud.map(|(index, class)| warnings(index, class)).concat());
 
     let wider = format!(r#"{word} def Long : RegisterClass<"Wren", [i64], 64, (add W)>;"#);
     let quiet = [
@@ -333,7 +366,8 @@ fn a_part_that_runs_past_its_register_gets_a_warning() {
 
 #[test]
 fn a_fragment_that_no_type_suits_is_named() {
-    let fragments = "def wide : PatFrag<(ops node:$a), (zext node:$a)>; def wide_too : PatFrag<(ops node:$a), (wide node:$a)>;";
+    let fragments = "def wide : PatFrag<(ops node:$a), (zext node:$a)>; \
+        def wide_too : PatFrag<(ops node:$a), (wide node:$a)>;";
     let errors = on_target("-gen-dag-isel", &[fragments]);
     assert!(errors.contains("`wide` needs a type, but the fragment `wide` allows no type"), "{errors}");
 }

@@ -24,18 +24,18 @@ fn rule_follows_an_operand_to_its_definition() {
             .output();
     expect![[r#"
           constexpr static uint8_t MatchTable0[] = {
-            /*0*/ GIM_Try, GIMT_Encode4(32), // Rule 0
-              GIM_CheckSimplePredicate, GIMT_Encode2(GICXXPred_Simple_IsRule0Enabled),
-              GIM_CheckOpcode, /*MI*/0, GIMT_Encode2(TargetOpcode::G_TRUNC),
-              GIM_RecordInsnIgnoreCopies, /*As*/1, /*MI*/0, /*Op*/1,
-              GIM_CheckOpcode, /*MI*/1, GIMT_Encode2(TargetOpcode::G_ZEXT),
-              GIM_CheckIsSafeToFold, 1,
-              // rule0
-              GIR_BuildRootMI, GIMT_Encode2(TargetOpcode::COPY),
-              GIR_RootToRootCopy, /*Op*/0,
-              GIR_Copy, /*New*/0, /*MI*/1, /*Op*/1,
-              GIR_EraseRootFromParent_Done,
-              GIM_Reject,
+        /*0*/ GIM_Try, GIMT_Encode4(32), // Rule 0
+          GIM_CheckSimplePredicate, GIMT_Encode2(GICXXPred_Simple_IsRule0Enabled),
+          GIM_CheckOpcode, /*MI*/0, GIMT_Encode2(TargetOpcode::G_TRUNC),
+          GIM_RecordInsnIgnoreCopies, /*As*/1, /*MI*/0, /*Op*/1,
+          GIM_CheckOpcode, /*MI*/1, GIMT_Encode2(TargetOpcode::G_ZEXT),
+          GIM_CheckIsSafeToFold, 1,
+          // rule0
+          GIR_BuildRootMI, GIMT_Encode2(TargetOpcode::COPY),
+          GIR_RootToRootCopy, /*Op*/0,
+          GIR_Copy, /*New*/0, /*MI*/1, /*Op*/1,
+          GIR_EraseRootFromParent_Done,
+          GIM_Reject,
           };
     "#]]
     .assert_eq(&excerpt(&output, "MatchTable0[] = {", "};"));

@@ -94,7 +94,8 @@ fn the_decoder_splits_on_the_mod_field() {
 
 #[test]
 fn an_instruction_that_keeps_the_flags_is_not_compressed() {
-    let more = r#"let OpPrefixBits = 4, OpEncBits = 3, hasEVEX_NF = 1 in def VTWISTrr_NF : X86Inst<2, 41, "vtwist", GR32>;"#;
+    let more = r#"let OpPrefixBits = 4, OpEncBits = 3, hasEVEX_NF = 1 in
+        def VTWISTrr_NF : X86Inst<2, 41, "vtwist", GR32>;"#;
     let run = x86("-gen-x86-instr-mapping -list-corrections", more);
     assert!(run.stderr.contains("correction: compressed-no-flags"), "{}", run.stderr);
     assert_has(&run.output(), &["X86CompressEVEXTable[] = { { X86::VTWISTZrr, X86::VTWISTrr }, };"]);

@@ -128,7 +128,8 @@ fn version_1_stays_readable_and_others_are_named() {
     let folder = tree();
     folder.write(SHARED, "#define F(x) x >> 1\nint a = 'b';");
     let stored = r#"{"version": 1, "actions": {"gen-emitter": {"llvm": 22, "descriptions": ["Wren/Wren.td"],
-        "files": {"utils/TableGen/Common/CodeGenInstruction.cpp": "fff73b6c06cdb74f", "utils/TableGen/Gone.cpp": null}}}}"#;
+        "files": {"utils/TableGen/Common/CodeGenInstruction.cpp": "fff73b6c06cdb74f",
+            "utils/TableGen/Gone.cpp": null}}}}"#;
     folder.write("elsewhere.json", stored);
     run(folder.command(&format!("-gen-emitter {WREN}")).env("TDFORGE_ACCEPTED", "elsewhere.json")).output();
     folder.write(ACCEPTED, r#"{"version": 2}"#);

@@ -143,9 +143,7 @@ fn a_constant_of_a_recorded_type_is_built_in_a_register() {
     let rule = "(match (G_SUB $d, $x, $x)), (apply (G_CONSTANT $d, (GITypeOf<\"$x\"> 9)))";
     let (file, paths) = corrected("constant-of-recorded-type", "", &[rule]);
     assert!(
-        file.contains(
-            "GIR_MakeTempReg, /*Temp*/0, 255,\n      GIR_BuildConstant, /*Temp*/0, GIMT_Encode8(9),"
-        )
+        file.contains("GIR_MakeTempReg, /*Temp*/0, 255,\n  GIR_BuildConstant, /*Temp*/0, GIMT_Encode8(9),")
     );
     let built = &paths[0].built[0].1;
     assert_eq!(format!("{} {:?}", built.opcode, built.operands), "COPY [Matched(\"/0\"), Temporary(\"0\")]");
