@@ -72,7 +72,7 @@ grep -q MayTrap "$build/lib/Target/Lanai/LanaiGenInstrInfo.inc" || fail "the pat
 grep -q SLOT "$build/lib/Target/Lanai/LanaiGenSlots.inc" || fail "the private action did not run"
 TMPDIR=$work "$tdforge" verify "$build" --reference "$build/bin/llvm-tblgen" >"$work/verify.log" ||
     fail "$(grep -v ^equivalent "$work/verify.log")"
-echo "ok: $(grep 'calls are equivalent\|corrected:\|left to' "$work/verify.log" | xargs)"
+echo "ok: $(grep 'calls are equivalent\|corrected:\|left to' "$work/verify.log" | tr '\n' ' ')"
 
 edit $emitter 's/MCID::MayTrap/&Too/'
 ran=$(written)
