@@ -1,6 +1,5 @@
 //! Running the binary on files in a scratch folder.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -44,7 +43,10 @@ pub fn examples() -> PathBuf {
 }
 
 /// Whether a program that a test needs is installed. If not, it says that the test is skipped.
+#[cfg(unix)]
 pub fn has_program(name: &str) -> bool {
+    use std::io::Write;
+
     let is_installed = Command::new(name).arg("--version").output().is_ok();
     if !is_installed {
         // The harness would hide an `eprintln!`.
