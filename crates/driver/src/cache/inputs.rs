@@ -1,5 +1,7 @@
 //! What an entry was made from: each name that was looked up, and what the file held. No path is part of it.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use td_source::{FileSystem, Found, SourceMap, Span, text};
 
@@ -19,11 +21,15 @@ impl Inputs {
     }
 
     /// The paths of the files, if each lookup has its earlier outcome. It keeps no file, so the memory for one serves
-    /// the next, and it leaves the lookups as they were.
-    pub fn confirm(&self, lookups: &Lookups) -> Option<Vec<Option<String>>> {
+    /// the next, and it leaves the lookups as they were. `seen` spares the next entry from reading the same files.
+    pub fn confirm(
+        &self,
+        lookups: &Lookups,
+        seen: &mut HashMap<String, Option<Lookup>>,
+    ) -> Option<Vec<Option<String>>> {
         let confirm = |(name, content): &(String, Option<u128>)| {
-            let found = lookups.glance(name).ok().filter(|found| found.content == *content)?;
-            Some(found.path)
+            let found = seen.entry(name.clone()).or_insert_with(|| lookups.glance(name).ok()).as_ref()?;
+            (found.content == *content).then(|| found.path.clone())
         };
         self.0.iter().map(confirm).collect()
     }

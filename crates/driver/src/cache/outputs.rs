@@ -1,5 +1,6 @@
 //! What a generator wrote, so that the same call on the same files need not even load the records.
 
+use std::collections::HashMap;
 use std::fmt::Debug;
 
 use serde::{Deserialize, Serialize};
@@ -50,9 +51,10 @@ fn shelf<'f>(folder: &'f Folder, task: &Task, call: impl Debug) -> Option<Shelf<
 
 /// It leaves the lookups as they were.
 pub fn recall(folder: &Folder, task: &Task, call: impl Debug) -> Option<Recalled> {
+    let mut seen = HashMap::new();
     shelf(folder, task, call)?.entries::<Header>().into_iter().find_map(|entry| {
         let Header { inputs, includes, paths } = &entry.header;
-        let found: Vec<String> = inputs.confirm(task.lookups)?.into_iter().flatten().collect();
+        let found: Vec<String> = inputs.confirm(task.lookups, &mut seen)?.into_iter().flatten().collect();
         let included = std::iter::once(&task.root.path).chain(&found[..includes.len()]);
         paths.as_ref().is_none_or(|paths| included.eq(paths)).then_some(())?;
         let (diagnostics, mut product, own): (Vec<_>, Product, Vec<_>) = entry.open()?.read()?;
