@@ -7,7 +7,7 @@ use llvm_model::Models;
 use td_eval::provenance::Provenance;
 use td_eval::{Evaluated, Input, Settings};
 use td_records::Records;
-use td_source::{Diagnostic, Result};
+use td_source::Diagnostic;
 
 use crate::cache::{self, Folder, Memory, ModelMemos, Product, Reuse};
 use crate::opened::usual_settings;
@@ -62,18 +62,13 @@ impl Evaluation {
     }
 
     /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
-    pub fn explore(
-        description: Description,
-        record_provenance: bool,
-        replayed: impl Fn(&str) -> bool,
-    ) -> Result<Self> {
+    pub fn explore(opened: Opened, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Self {
         let settings = Settings { record_provenance, keep_going: true, ..usual_settings() };
-        let opened = Opened::new(&description, None)?;
         let dialect = opened.finding.as_ref().map(|it| release::dialect(it.release())).unwrap_or_default();
         let (main, files) = (opened.root.clone(), &opened.lookups);
-        let input = Input { dialect, main, defines: &description.defines, files };
+        let input = Input { dialect, main, defines: &opened.description.defines, files };
         let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);
-        Ok(Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing, memos: None }))
+        Self::own(Owner { opened, evaluated, reuse: Reuse::Nothing, memos: None })
     }
 
     fn own(mut owner: Owner) -> Self {
@@ -150,8 +145,9 @@ mod tests {
         std::fs::write(path("part.td"), "def Part;").unwrap();
         let description =
             Description { input: path("main.td"), include_path: vec![path("")], ..Default::default() };
-        let made = crate::threads::with_deep_stack(|| Evaluation::explore(description, false, |_| false));
-        let evaluation = made.unwrap().unwrap();
+        let opened = Opened::new(&description, None).unwrap();
+        let evaluation =
+            crate::threads::with_deep_stack(|| Evaluation::explore(opened, false, |_| false)).unwrap();
         assert!(
             evaluation.failed() && evaluation.with_models(|models| models.records().def("Part").is_some())
         );

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use td_source::{Error, Found, Result, text};
 
+use crate::lookups::{Overlay, read_through};
+
 /// An argument or a path as text, without loss on Unix.
 pub fn from_os(name: &OsStr) -> String {
     text::from_bytes(name.as_encoded_bytes()).into_owned()
@@ -19,6 +21,11 @@ pub fn to_path(name: &str) -> PathBuf {
 #[cfg(not(unix))]
 pub fn to_path(name: &str) -> PathBuf {
     text::lossy(name).as_ref().into()
+}
+
+/// The path without links and `..`, if there is such a file.
+pub fn real_path(path: &str) -> Option<PathBuf> {
+    to_path(path).canonicalize().ok()
 }
 
 /// Stops just past the limit on source text, so that an endless input gets that limit's error.
@@ -52,10 +59,10 @@ pub(crate) fn read(path: String) -> io::Result<Found> {
     Ok(Found { path, bytes: read_bounded(file, metadata.len())? })
 }
 
-pub fn read_main(input: &str) -> Result<Found> {
+pub(crate) fn read_main(input: &str, overlay: Option<&Overlay>) -> Result<Found> {
     let found = match input {
         "-" => read_standard_input().map(|bytes| Found { path: "<stdin>".into(), bytes }),
-        path => read(path.to_owned()),
+        path => read_through(overlay, path),
     };
     found.map_err(|error| Error::unplaced(format!("cannot read `{input}`: {error}")))
 }

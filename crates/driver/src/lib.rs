@@ -14,12 +14,14 @@ pub mod memory;
 mod opened;
 pub mod output;
 mod release;
+pub mod revision;
+pub mod root;
 mod spelling;
 pub mod threads;
 pub mod tree;
 
 pub use description::Description;
 pub use evaluation::{Evaluation, Sharing};
-pub use lookups::{Guard, Lookups};
+pub use lookups::{Lookups, Overlay};
 pub use opened::Opened;
 pub use release::dialect;

@@ -10,8 +10,15 @@ use td_source::{FileSystem, Found};
 
 use crate::files::{from_os, read, to_path};
 
-/// May refuse a path before it is tried.
-pub type Guard = Arc<dyn Fn(&str) -> io::Result<()> + Send + Sync>;
+/// Is asked for a path before the disk is. It may give the content, refuse, or hide the file with `NotFound`.
+pub type Overlay = Arc<dyn Fn(&str) -> io::Result<Option<Vec<u8>>> + Send + Sync>;
+
+pub(crate) fn read_through(overlay: Option<&Overlay>, path: &str) -> io::Result<Found> {
+    match overlay.map_or(Ok(None), |overlay| overlay(path))? {
+        Some(bytes) => Ok(Found { path: path.into(), bytes }),
+        None => read(path.into()),
+    }
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Lookup {
@@ -25,7 +32,7 @@ pub(crate) struct Lookup {
 /// Looks in the working folder, then in each folder of the include path.
 pub struct Lookups {
     include_path: Vec<String>,
-    guard: Option<Guard>,
+    overlay: Option<Overlay>,
     pub(crate) hashes_content: bool,
     made: Mutex<Vec<Lookup>>,
     /// By name, what [`peek`](Self::peek) has read.
@@ -46,15 +53,15 @@ fn places<'a>(name: &'a str, folders: &'a [String]) -> impl Iterator<Item = Stri
 }
 
 impl Lookups {
-    pub fn new(include_path: &[String], guard: Option<Guard>) -> Self {
+    pub fn new(include_path: &[String], overlay: Option<Overlay>) -> Self {
         let (made, peeked, hashes) = Default::default();
-        Lookups { include_path: include_path.to_vec(), guard, hashes_content: false, made, peeked, hashes }
+        Lookups { include_path: include_path.to_vec(), overlay, hashes_content: false, made, peeked, hashes }
     }
 
     /// The same search, with a record of its own.
     pub fn fresh(&self) -> Self {
         let (hashes, hashes_content) = (Arc::clone(&self.hashes), self.hashes_content);
-        Lookups { hashes, hashes_content, ..Self::new(&self.include_path, self.guard.clone()) }
+        Lookups { hashes, hashes_content, ..Self::new(&self.include_path, self.overlay.clone()) }
     }
 
     pub(crate) fn made(&self) -> MutexGuard<'_, Vec<Lookup>> {
@@ -152,8 +159,7 @@ impl Lookups {
 
     fn try_path(&self, path: &str) -> io::Result<Option<Found>> {
         use ErrorKind::{IsADirectory, NotADirectory, NotFound};
-        self.guard.iter().try_for_each(|guard| guard(path))?;
-        match read(path.into()) {
+        match read_through(self.overlay.as_ref(), path) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => Ok(None),
             result => result.map(Some),
         }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::Description;
 use crate::cache::{self, Folder, Recalled, Task};
 use crate::files::read_main;
-use crate::lookups::{Guard, Lookups};
+use crate::lookups::{Lookups, Overlay};
 use crate::release::{self, Finding};
 
 pub struct Opened {
@@ -28,9 +28,11 @@ pub(crate) fn usual_settings() -> Settings {
 }
 
 impl Opened {
-    pub fn new(description: &Description, guard: Option<Guard>) -> Result<Self> {
-        let (root, lookups) =
-            (read_main(&description.input)?, Lookups::new(&description.include_path, guard));
+    pub fn new(description: &Description, overlay: Option<Overlay>) -> Result<Self> {
+        let (root, lookups) = (
+            read_main(&description.input, overlay.as_ref())?,
+            Lookups::new(&description.include_path, overlay),
+        );
         let finding = release::find(description, &root, &lookups)?;
         let (root_hash, first_lookups) = (xxh3_128(&root.bytes), lookups.made().len());
         Ok(Opened { description: description.clone(), root, root_hash, lookups, first_lookups, finding })

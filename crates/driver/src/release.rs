@@ -32,6 +32,10 @@ impl Finding {
         Release::nearest(self.major.unwrap_or(0))
     }
 
+    pub(crate) fn explanation(&self) -> String {
+        format!("the release is LLVM {}, from `{}`", self.release().major(), self.source)
+    }
+
     /// What a generator says if the release is not served.
     pub fn refusal(&self) -> Option<Diagnostic> {
         let nearest = self.release().major();

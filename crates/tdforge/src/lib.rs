@@ -8,6 +8,7 @@ mod command_line;
 mod explore;
 mod fork;
 mod help;
+mod input;
 mod manual;
 mod report;
 mod subcommands;

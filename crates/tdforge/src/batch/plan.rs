@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use driver::identity::{Entry, Identity};
 use driver::output::is_stream;
-use driver::{Description, Guard};
+use driver::{Description, Overlay};
 use indexmap::IndexMap;
 use td_source::{Diagnostic, Error, Result, SourceMap, Span};
 
@@ -39,13 +39,13 @@ pub struct Stage {
 
 impl Stage {
     /// Keeps a line from reading a file that may be changing.
-    pub fn guard(&self) -> Guard {
+    pub fn guard(&self) -> Overlay {
         let writers = Arc::clone(&self.writers);
         Arc::new(move |path| match Entry::of(path).and_then(|entry| writers.get(&entry)) {
             Some(number) => Err(io::Error::other(format!(
                 "line {number} of the batch writes `{path}`; give it a name that ends in `.td`, or use two batches"
             ))),
-            None => Ok(()),
+            None => Ok(None),
         })
     }
 }

@@ -1,33 +1,17 @@
 //! The subcommands that answer questions about a description: `xref`, `why`, `query` and `browse`.
 
-mod compile_commands;
 mod site_folder;
 
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
 
-use driver::{Description, Evaluation, files};
+use driver::files::{self, real_path};
+use driver::{Evaluation, Opened};
 use td_index::Index;
 use td_records::Records;
 use td_source::{Diagnostic, Error, File, Result};
 
+use crate::input::Source;
 use crate::report::{self, Reporter, Status};
-
-#[derive(clap::Args)]
-pub struct Source {
-    /// Look for included files in DIR too
-    #[arg(short = 'I', value_name = "DIR")]
-    include_path: Vec<String>,
-    /// Define MACRO for #ifdef
-    #[arg(short = 'D', value_name = "MACRO")]
-    defines: Vec<String>,
-    /// Take the include path from this LLVM build; FILE may then be any included file
-    #[arg(long, value_name = "DIR")]
-    build: Option<String>,
-    /// Read the language of LLVM N [default: the release that the inputs show]
-    #[arg(long, value_name = "N")]
-    llvm: Option<u32>,
-}
 
 #[derive(clap::Args)]
 #[command(override_usage = "tdforge xref [OPTIONS] NAME FILE\n       \
@@ -107,25 +91,24 @@ pub struct Browse {
 /// The process ends with the answer, so freeing the records would only take time.
 struct Loaded(ManuallyDrop<Evaluation>);
 
-fn real_path(path: &str) -> Option<PathBuf> {
-    files::to_path(path).canonicalize().ok()
-}
+impl Loaded {
+    /// With provenance. See [`Evaluation::explore`] for `replayed`.
+    fn traced(source: &Source, file: &str, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
+        let opened = Opened::new(&source.locate(file)?.description, None)?;
+        Ok(Loaded::new(Evaluation::explore(opened, true, replayed)))
+    }
 
-impl Source {
-    /// Evaluates as much as possible, and prints the errors if there are any.
-    fn load(&self, file: &str, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Result<Loaded> {
-        let (include_path, defines) = (self.include_path.clone(), self.defines.clone());
-        let mut description = Description {
-            input: file.into(),
-            include_path,
-            defines,
-            llvm: self.llvm,
-            ..Description::default()
-        };
-        if let Some(build) = &self.build {
-            description = compile_commands::description_with(build, description)?;
-        }
-        let evaluation = Evaluation::explore(description, record_provenance, replayed)?;
+    fn plain(source: &Source, file: &str) -> Result<Loaded> {
+        let description = source.locate(file)?.description;
+        let cached = source.cache(&description)?.map(|_| source.evaluate(&description, None)).transpose()?;
+        Ok(Loaded::new(match cached.filter(|evaluation| !evaluation.failed()) {
+            Some(evaluation) => evaluation,
+            None => Evaluation::explore(Opened::new(&description, None)?, false, |_| false),
+        }))
+    }
+
+    /// Prints the errors, if there are any.
+    fn new(evaluation: Evaluation) -> Loaded {
         if evaluation.failed() {
             // Later errors mostly follow from the first.
             const SHOWN: usize = 3;
@@ -136,11 +119,9 @@ impl Source {
                 errors.take(SHOWN).cloned().chain([Diagnostic::warning(None, caution)]).collect();
             Reporter::default().print(&shown, evaluation.records().sources());
         }
-        Ok(Loaded(ManuallyDrop::new(evaluation)))
+        Loaded(ManuallyDrop::new(evaluation))
     }
-}
 
-impl Loaded {
     fn records(&self) -> &Records {
         self.0.records()
     }
@@ -203,7 +184,7 @@ fn parse_place(place: &str) -> Option<(&str, usize, usize)> {
 }
 
 pub fn xref(arguments: &Xref) -> Result<Status> {
-    let load = |file: &str| arguments.source.load(file, true, |_| false);
+    let load = |file: &str| Loaded::traced(&arguments.source, file, |_| false);
     match (&arguments.words[..], &arguments.at, arguments.unreferenced) {
         ([name, file], None, false) => {
             load(file).map(|loaded| loaded.answer(loaded.index().xref(name), arguments.json))
@@ -218,7 +199,7 @@ pub fn xref(arguments: &Xref) -> Result<Status> {
         ([file], None, true) => {
             let loaded = load(file)?;
             // Asked about an included file, list only that one.
-            let is_whole = arguments.source.build.is_none()
+            let is_whole = *file == loaded.0.description().input
                 || real_path(file) == real_path(loaded.records().input_path());
             let only = (!is_whole).then(|| loaded.files_named(file)).transpose()?;
             let answer =
@@ -232,9 +213,9 @@ pub fn xref(arguments: &Xref) -> Result<Status> {
 }
 
 pub fn why(arguments: &Why) -> Result<Status> {
-    let loaded = arguments
-        .source
-        .load(&arguments.file, true, |def| td_index::why::may_mean(&arguments.subject, def))?;
+    let loaded = Loaded::traced(&arguments.source, &arguments.file, |def| {
+        td_index::why::may_mean(&arguments.subject, def)
+    })?;
     Ok(loaded.answer(
         td_index::why::why(loaded.records(), loaded.0.provenance(), &arguments.subject),
         arguments.json,
@@ -242,7 +223,7 @@ pub fn why(arguments: &Why) -> Result<Status> {
 }
 
 pub fn query(arguments: &Query) -> Result<Status> {
-    let loaded = arguments.source.load(&arguments.file, false, |_| false)?;
+    let loaded = Loaded::plain(&arguments.source, &arguments.file)?;
     let query = tools::query::Query {
         classes: &arguments.class,
         conditions: &arguments.conditions,
@@ -257,7 +238,7 @@ pub fn query(arguments: &Query) -> Result<Status> {
 }
 
 pub fn browse(arguments: &Browse) -> Result<Status> {
-    let loaded = arguments.source.load(&arguments.file, true, |_| false)?;
+    let loaded = Loaded::traced(&arguments.source, &arguments.file, |_| false)?;
     let page = site_folder::write(&loaded.index(), &loaded.0.description().include_path, &arguments.output)?;
     Ok(loaded.print(&format!("Open {page} in a browser.\n")))
 }

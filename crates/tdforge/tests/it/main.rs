@@ -30,6 +30,7 @@ mod patterns;
 mod reference;
 mod registers;
 mod releases;
+mod roots;
 mod run;
 mod safety;
 mod scheduling;

@@ -1,10 +1,19 @@
 //! Finding a file's description in an LLVM build's `tablegen_compile_commands.yml`.
 
-use driver::files::{self, read_listing};
-use driver::{Description, Lookups};
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
 use td_source::{Error, Result, SourceMap, Symbols};
 
-use super::real_path;
+use super::layout::is_named_after_folder;
+use crate::files::{from_os, read_listing, read_main, real_path, to_path};
+use crate::{Description, Lookups};
+
+/// `build` is the folder, or the listing in it.
+pub fn build_folder(build: &str) -> PathBuf {
+    let path = to_path(build);
+    if path.is_file() { path.parent().unwrap_or(&path).join(".") } else { path }
+}
 
 /// Each main file with its include path. CMake writes one `key: "value"` a line, without escapes.
 fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
@@ -21,8 +30,8 @@ fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
     entries
 }
 
-fn includes(description: &Description, wanted: &std::path::Path) -> bool {
-    let Ok(main) = files::read_main(&description.input) else { return false };
+pub(super) fn includes(description: &Description, wanted: &Path) -> bool {
+    let Ok(main) = read_main(&description.input, None) else { return false };
     let input = td_syntax::Input {
         dialect: Default::default(),
         main,
@@ -35,15 +44,18 @@ fn includes(description: &Description, wanted: &std::path::Path) -> bool {
 }
 
 /// The description of the build that reads `given.input`: the one whose main file lies nearest to it.
-pub fn description_with(build: &str, given: Description) -> Result<Description> {
-    let listing = files::from_os(files::to_path(build).join("tablegen_compile_commands.yml").as_os_str());
+pub(super) fn description_with(build: &str, given: Description) -> Result<Description> {
+    let listing = match to_path(build) {
+        file if file.is_file() => build.to_owned(),
+        folder => from_os(folder.join("tablegen_compile_commands.yml").as_os_str()),
+    };
     let text = read_listing(&listing)
         .map_err(|error| Error::unplaced(format!("cannot read `{listing}`: {error}")))?;
     let mut entries = entries(&text);
     let by_ending = || {
         entries
             .iter()
-            .find(|(main, _)| files::to_path(main).ends_with(&given.input))
+            .find(|(main, _)| to_path(main).ends_with(&given.input))
             .and_then(|(main, _)| real_path(main))
     };
     let wanted = real_path(&given.input)
@@ -51,7 +63,8 @@ pub fn description_with(build: &str, given: Description) -> Result<Description> 
         .ok_or_else(|| Error::unplaced(format!("there is no file `{}`", given.input)))?;
     entries.sort_by_cached_key(|(main, _)| {
         let main = real_path(main).unwrap_or_default();
-        std::cmp::Reverse(main.components().zip(wanted.components()).take_while(|(a, b)| a == b).count())
+        let shared = main.components().zip(wanted.components()).take_while(|(a, b)| a == b).count();
+        Reverse((shared, is_named_after_folder(&main)))
     });
     entries.dedup();
     let mut candidates = entries.into_iter().map(|(main, folders)| {
