@@ -12,7 +12,8 @@ use llvm_tree::data::CompiledIn;
 use td_records::Records;
 use td_source::{Diagnostic, FileSystem, Result};
 
-pub use comparing::{Same, ranks};
+pub use comparing::Same;
+pub use llvm_model::ranks;
 pub use options::{OPTIONS, OptionKind, OptionSpec, Options};
 
 /// A backend.

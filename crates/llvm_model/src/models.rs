@@ -7,7 +7,20 @@ use llvm_release::Release;
 use td_records::Records;
 use td_source::{Diagnostic, FileSystem, Result, Severity};
 
+use crate::decoder::{Decoder, DecoderOptions};
+use crate::matcher::{Matcher, MatcherOptions};
 use crate::memo::Memos;
+use crate::per_options::PerOptions;
+use crate::writer::{PrintedAliases, Writer};
+
+/// The models that depend on a generator's options.
+#[derive(Default)]
+struct WithOptions<'r> {
+    decoders: PerOptions<DecoderOptions, Decoder<'r>>,
+    matchers: PerOptions<MatcherOptions, Matcher<'r>>,
+    writers: PerOptions<usize, Writer<'r>>,
+    printed_aliases: PerOptions<usize, PrintedAliases<'r>>,
+}
 
 /// Declares the models. A row gives the accessor, the type, and a `fn(&Models<'r>) -> Result<Type>`.
 ///
@@ -21,13 +34,16 @@ macro_rules! models {
             memos: Option<&'r dyn Memos>,
             warnings: Mutex<Vec<Diagnostic>>,
             has_warned: AtomicBool,
+            with_options: WithOptions<'r>,
             $($name: OnceLock<Result<$model>>,)*
         }
 
         impl<'r> Models<'r> {
             pub fn new(records: &'r Records, files: &'r dyn FileSystem, release: Release) -> Self {
-                let (warnings, has_warned) = Default::default();
-                Models { records, files, release, memos: None, warnings, has_warned, $($name: OnceLock::new(),)* }
+                let (warnings, has_warned, with_options) = Default::default();
+                Models {
+                    records, files, release, memos: None, warnings, has_warned, with_options, $($name: OnceLock::new(),)*
+                }
             }
 
             $(
@@ -75,6 +91,24 @@ models! {
 }
 
 impl<'r> Models<'r> {
+    pub fn decoder(&self, options: DecoderOptions) -> Result<&Decoder<'r>> {
+        self.with_options.decoders.get(&options, || Decoder::build(self, options))
+    }
+
+    pub fn matcher(&self, options: &MatcherOptions) -> Result<&Matcher<'r>> {
+        self.with_options.matchers.get(options, || Matcher::build(self, options))
+    }
+
+    /// For one of the target's `AssemblyWriters`.
+    pub fn writer(&self, number: usize) -> Result<&Writer<'r>> {
+        self.with_options.writers.get(&number, || Writer::build(self, number))
+    }
+
+    /// For one of the target's `AssemblyWriters`.
+    pub fn printed_aliases(&self, number: usize) -> Result<&PrintedAliases<'r>> {
+        self.with_options.printed_aliases.get(&number, || PrintedAliases::build(self, number))
+    }
+
     /// A model that comes from a memo lists no corrections.
     pub fn with_memos(self, memos: Option<&'r dyn Memos>) -> Self {
         Models { memos, ..self }

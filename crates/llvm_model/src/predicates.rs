@@ -13,7 +13,7 @@ use crate::Models;
 const CONDITION: &str = "AssemblerCondDag";
 
 /// An `AssemblerCondDag`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FeatureTest<'r> {
     Has(Record<'r>),
     Not(Box<FeatureTest<'r>>),
@@ -47,6 +47,15 @@ impl<'r> FeatureTest<'r> {
             Some("all_of") => Ok(Self::AllOf(parts)),
             Some("not") if parts.len() == 1 => Ok(Self::Not(Box::new(parts.remove(0)))),
             _ => Err(value),
+        }
+    }
+
+    pub fn holds(&self, has: &impl Fn(Record<'r>) -> bool) -> bool {
+        match self {
+            Self::Has(feature) => has(*feature),
+            Self::Not(inner) => !inner.holds(has),
+            Self::AnyOf(parts) => parts.iter().any(|part| part.holds(has)),
+            Self::AllOf(parts) => parts.iter().all(|part| part.holds(has)),
         }
     }
 
@@ -123,12 +132,22 @@ fn required_in_assembly(records: &Records) -> FxHashSet<Record<'_>> {
     users.iter().flatten().flat_map(|user| user.defs("Predicates").unwrap_or_default()).collect()
 }
 
-/// The assembler conditions of `predicates`, joined by `&&`, in terms of `FB`. `None` if none has one.
-pub fn assembler_condition(target: &str, predicates: &[Record]) -> Result<Option<String>> {
-    let tests = for_assembler(predicates)?.into_iter().map(FeatureTest::of).collect::<Result<Vec<_>>>()?;
+/// The conditions of those of `predicates` that the assembler and disassembler test.
+pub fn assembler_tests<'r>(predicates: &[Record<'r>]) -> Result<Vec<FeatureTest<'r>>> {
+    for_assembler(predicates)?.into_iter().map(FeatureTest::of).collect()
+}
+
+/// `tests` joined by `&&`, in terms of `FB`.
+pub fn conjunction(target: &str, tests: &[FeatureTest]) -> String {
     let mut out = CppWriter::new();
-    out.join(&tests, " && ", |out, test| test.write(out, target, tests.len() > 1));
-    Ok((!tests.is_empty()).then(|| out.into_string()))
+    out.join(tests, " && ", |out, test| test.write(out, target, tests.len() > 1));
+    out.into_string()
+}
+
+/// The [`conjunction`] of the [`assembler_tests`]. `None` if there are none.
+pub fn assembler_condition(target: &str, predicates: &[Record]) -> Result<Option<String>> {
+    let tests = assembler_tests(predicates)?;
+    Ok((!tests.is_empty()).then(|| conjunction(target, &tests)))
 }
 
 /// The `CondString`s of `predicates`, each in parentheses, joined by `&&`. Empty if none has one.

@@ -4,9 +4,10 @@ use cpp_writer::{Comment, CppWriter, keeping_escapes, put, w, wln, write_string_
 use fixedbitset::FixedBitSet;
 use gen_api::Job;
 use itertools::Itertools;
+use llvm_model::matcher::Kind;
 use td_source::Result;
 
-use super::classes::{Classes, Kind};
+use super::classes::Classes;
 
 /// `InvalidMatchClass` and `OptionalMatchClass` come first.
 pub const RESERVED_CLASSES: usize = 2;

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use cpp_writer::{CppWriter, put, wln};
 use gen_api::Job;
 use indexmap::IndexMap;
+use llvm_model::matcher::{Form, Kind, ResultOperand, Settings};
 use llvm_release::Release;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_records::Record;
 use td_source::{Result, bail};
 
-use super::classes::{Class, Kind, identifier};
-use super::forms::Form;
-use super::shape::ResultOperand;
-use super::{Plan, Settings};
+use super::Plan;
+use super::classes::{Class, identifier};
 use crate::fixed_register;
 
 /// `CVT_Done`, `CVT_Reg` and `CVT_Tied`.
@@ -74,7 +73,7 @@ impl<'r> Conversions<'r> {
                 shape.wants.len(),
             ];
             if counts.iter().any(|&count| count > usize::from(u8::MAX)) {
-                let def = form.instruction.def;
+                let def = form.instruction;
                 bail!(
                     def,
                     "with `{def}` the matcher has more converters, ties or operands than a byte can number"
@@ -228,7 +227,7 @@ impl<'r> Conversions<'r> {
     }
 
     /// The classes of the operands that may be left out and then get a default.
-    pub fn defaulted<'c>(&self, classes: &'c [Class<'r>]) -> impl Iterator<Item = &'c Class<'r>> {
+    pub fn defaulted<'c, 'a>(&self, classes: &'c [Class<'a, 'r>]) -> impl Iterator<Item = &'c Class<'a, 'r>> {
         self.converters.values().filter_map(|converter| match *converter {
             Converter::Render { class, .. } => {
                 Some(&classes[class]).filter(|its| its.default_method.is_some())

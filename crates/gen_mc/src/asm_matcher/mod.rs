@@ -3,81 +3,47 @@
 mod class_code;
 mod classes;
 mod conversions;
-mod forms;
 mod names;
-mod order;
-mod register_sets;
-mod shape;
 mod tables;
-mod tokens;
 
 use cpp_writer::{CppWriter, unsigned_type_for, wln};
 use gen_api::{Job, Output};
+use llvm_model::instructions::Instructions;
+use llvm_model::matcher::{Forms, MatcherOptions, Settings};
 use td_records::Record;
 use td_source::{Diagnostic, Result};
 
 use crate::template::Template;
 use classes::Classes;
 use conversions::Conversions;
-use forms::Forms;
 use tables::Tables;
-use tokens::Syntax;
-
-/// The selected `AsmParser`, and the target's syntaxes.
-struct Settings<'r> {
-    def: Record<'r>,
-    /// The C++ class, with the target's name.
-    class: String,
-    mnemonic_first: bool,
-    near_misses: bool,
-    parses_all_operands: bool,
-    syntaxes: Vec<Syntax<'r>>,
-    mnemonic_aliases: Vec<Record<'r>>,
-}
-
-impl<'r> Settings<'r> {
-    fn read(job: &Job<'_, 'r>) -> Result<Self> {
-        let target = job.models.target()?;
-        let def = target.asm_parser(job.options.asm_parser_number)?;
-        let matches_all = job.options.match_prefix.is_empty();
-        Ok(Settings {
-            def,
-            class: [target.name, def.string("AsmParserClassName")?].concat(),
-            mnemonic_first: def.bit("HasMnemonicFirst")?,
-            near_misses: def.bit("ReportMultipleNearMisses")?,
-            parses_all_operands: def.bit("CallCustomParserForAllOperands")?,
-            syntaxes: target.asm_parser_variants()?.into_iter().map(Syntax::read).collect::<Result<_>>()?,
-            mnemonic_aliases: if matches_all {
-                job.records.defs_of_optional("MnemonicAlias")
-            } else {
-                Vec::new()
-            },
-        })
-    }
-}
 
 struct Plan<'a, 'r> {
-    /// In the order of matching.
-    forms: Forms<'a, 'r>,
-    classes: Classes<'r>,
-    /// By shape.
-    operand_classes: Vec<Vec<usize>>,
+    forms: &'a Forms<'r>,
+    classes: Classes<'a, 'r>,
+    operand_classes: &'a [Vec<usize>],
+    instructions: &'a Instructions<'r>,
 }
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
-    let settings = Settings::read(job)?;
-    let mut forms = Forms::collect(job, &settings)?;
-    let classes = Classes::build(job, &forms)?;
-    let operand_classes = classes.resolve(&forms)?;
-    order::sort(job.records, &mut forms, &operand_classes, settings.def.bit("PreferSmallerInstructions")?)?;
-    let plan = Plan { forms, classes, operand_classes };
-    let conversions = Conversions::plan(&plan, &settings)?;
+    let options =
+        MatcherOptions { parser: job.options.asm_parser_number, prefix: job.options.match_prefix.clone() };
+    let matcher = job.models.matcher(&options)?;
+    let settings = &matcher.settings;
+    let plan = Plan {
+        forms: &matcher.forms,
+        classes: Classes::name(&matcher.classes),
+        operand_classes: &matcher.operand_classes,
+        instructions: job.models.instructions()?,
+    };
+    let parser_class = [job.models.target()?.name, settings.def.string("AsmParserClassName")?].concat();
+    let conversions = Conversions::plan(&plan, settings)?;
     if !settings.mnemonic_first && !job.release.counts_mnemonic_in_operand_mask() {
         let places = conversions.defaulted(&plan.classes.all).map(|class| class.def.map(Record::span));
         out.diagnostics.extend(places.map(|place| Diagnostic::correction("omitted-operand-mask", place)));
     }
-    let tables = Tables::new(&plan, &settings);
-    let template = template(job, &settings, &plan, &conversions, &tables)?;
+    let tables = Tables::new(&plan, settings);
+    let template = template(job, &parser_class, settings, &plan, &conversions, &tables)?;
     let (target, features) = (job.models.target()?.name, job.models.assembler_features()?);
 
     let out = &mut out.main;
@@ -97,13 +63,13 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
         conversions.write_tables(out, job.release);
         out.push_str(&template.render(include_str!("cpp/convert.cpp.in")));
         class_code::write(job, out, &plan.classes)?;
-        features.write_from_features(out, target, &settings.class, "ComputeAvailableFeatures")?;
+        features.write_from_features(out, target, &parser_class, "ComputeAvailableFeatures")?;
         if !settings.near_misses {
             out.push_str(&template.render(include_str!("cpp/tied_operands.cpp.in")));
         }
         tables.write_mnemonics_and_features(out, job.release);
         out.push_str(&template.render(include_str!("cpp/match_entry.cpp.in")));
-        tables.write_forms(out, &conversions, &settings, job.models.instructions()?.namespace);
+        tables.write_forms(out, &conversions, settings);
         out.push_str(&template.render(include_str!("cpp/match.cpp.in")));
         if tables.has_custom_parsers() {
             out.push_str(&template.render(include_str!("cpp/operand_entry.cpp.in")));
@@ -119,6 +85,7 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
 /// Fills the holes of the files in `cpp/`.
 fn template<'r>(
     job: &Job<'_, 'r>,
+    parser_class: &str,
     settings: &Settings,
     plan: &Plan,
     conversions: &Conversions<'r>,
@@ -161,7 +128,7 @@ fn template<'r>(
         .flag("deprecation", plan.forms.has_deprecation)
         .flag("cleanup", !cleanup.is_empty())
         .value("Target", target)
-        .value("Parser", &settings.class)
+        .value("Parser", parser_class)
         .value("Cleanup", cleanup)
         .value(
             "AsmInfo",

@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use cpp_writer::{CppWriter, keeping_escapes, w, wln, write_string_switch};
 use gen_api::Job;
 use itertools::Itertools;
+use llvm_model::matcher::Syntax;
 use llvm_model::predicates::FeatureBits;
 use llvm_model::registers::Register;
 use rustc_hash::FxHashMap;
 use td_records::Record;
 use td_source::{Error, Result, bail, collect_all};
-
-use super::tokens::Syntax;
 
 pub fn write_register_matchers(job: &Job, out: &mut CppWriter, parser: Record) -> Result<()> {
     let registers = job.models.registers()?.all();

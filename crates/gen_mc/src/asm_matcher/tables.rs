@@ -2,10 +2,11 @@
 
 use cpp_writer::{Comment, CppWriter, StringPool, put, unsigned_type_for, wln};
 use itertools::Itertools;
+use llvm_model::matcher::Settings;
 use llvm_release::Release;
 
+use super::Plan;
 use super::conversions::Conversions;
-use super::{Plan, Settings};
 
 pub struct Tables<'p, 'a, 'r> {
     plan: &'p Plan<'a, 'r>,
@@ -86,20 +87,21 @@ impl<'p, 'a, 'r> Tables<'p, 'a, 'r> {
         wln!(out, "}};\n");
     }
 
-    pub(super) fn write_forms(
-        &self,
-        out: &mut CppWriter,
-        conversions: &Conversions,
-        settings: &Settings,
-        namespace: &str,
-    ) {
-        let classes = &self.plan.classes.all;
+    pub(super) fn write_forms(&self, out: &mut CppWriter, conversions: &Conversions, settings: &Settings) {
+        let (classes, instructions) = (&self.plan.classes.all, self.plan.instructions);
         for (index, syntax) in settings.syntaxes.iter().enumerate() {
             wln!(out, "static const MatchEntry MatchTable{index}[] = {{");
             for (at, form) in
                 self.plan.forms.list.iter().enumerate().filter(|(_, form)| form.variant == syntax.number)
             {
-                put!(out, self.mnemonics[form.mnemonic].1, namespace, "::", form.instruction.name, ", ");
+                put!(
+                    out,
+                    self.mnemonics[form.mnemonic].1,
+                    instructions.namespace,
+                    "::",
+                    instructions[form.opcode].name,
+                    ", "
+                );
                 put!(out, conversions.row_name(at), ", ", self.feature_names[form.features], ", { ");
                 out.join(&self.plan.operand_classes[form.shape], ", ", |out, &class| {
                     put!(out, "MCK_", classes[class].name)

@@ -3,18 +3,20 @@
 use cpp_writer::{CppWriter, SequenceTable, put, wln};
 use gen_api::Job;
 use indexmap::IndexMap;
-use llvm_model::instructions::{Instruction, note_escaped_bar};
+use llvm_model::instructions::Instruction;
+use llvm_model::writer::Printed;
 use td_source::{Result, text};
 
 use super::Writer;
-use super::commands::{self, CommandId, Commands, Printed};
+use super::commands::{CommandId, Commands, stored_mnemonic};
 use super::packing::{self, Cluster, Stage, bits_for};
 
 pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<()> {
     let all = job.models.instructions()?.all();
-    all.iter().for_each(|its| note_escaped_bar(job.models, its.def, its.asm_string));
-    let (printed, commands) = commands::read(all, writer)?;
-    let mnemonics: Vec<_> = printed.iter().map(|its| text::to_bytes(&its.mnemonic)).collect();
+    let model = job.models.writer(job.options.asm_writer_number)?;
+    let (printed, commands) = (&model.printed, Commands::write(model, writer));
+    let stored: Vec<_> = printed.iter().map(|its| stored_mnemonic(&its.mnemonic)).collect();
+    let mnemonics: Vec<_> = stored.iter().map(|mnemonic| text::to_bytes(mnemonic)).collect();
     let strings = SequenceTable::of_strings(mnemonics.iter().map(|mnemonic| &**mnemonic));
     // Offsets are stored plus one, so that 0 can mean "cannot be printed".
     let mnemonic_bits = bits_for((0..printed.len()).map(|at| strings.offset(at)).max().unwrap_or(0) + 2);
@@ -22,8 +24,8 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
     let mut words = vec![0; all.len()];
     let mut first_users = vec![""; commands.lists.len()];
     for (at, its) in printed.iter().enumerate().rev() {
-        words[its.instruction.opcode.index()] = packing.words[its.list] | (strings.offset(at) as u64 + 1);
-        first_users[its.list] = its.instruction.name;
+        words[its.opcode.index()] = packing.words[its.list] | (strings.offset(at) as u64 + 1);
+        first_users[its.list] = all[its.opcode.index()].name;
     }
     let word_type = if packing.used_bits > 32 { "uint64_t" } else { "uint32_t" };
 
@@ -55,7 +57,7 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
     if !clusters.is_empty() {
         wln!(out, "  // The bits have run out, so the opcode decides the rest.");
         wln!(out, "  switch (MI->getOpcode()) {{\n  default: llvm_unreachable(\"already printed in full\");");
-        clusters.iter().for_each(|cluster| write_cluster(out, cluster, &commands, &printed));
+        clusters.iter().for_each(|cluster| write_cluster(out, cluster, &commands, printed, all));
         wln!(out, "  }}");
     }
     wln!(out, "}}\n");
@@ -109,9 +111,15 @@ fn write_stage(out: &mut CppWriter, stage: &Stage, commands: &Commands, first_us
     wln!(out);
 }
 
-fn write_cluster(out: &mut CppWriter, cluster: &Cluster, commands: &Commands, printed: &[Printed]) {
+fn write_cluster(
+    out: &mut CppWriter,
+    cluster: &Cluster,
+    commands: &Commands,
+    printed: &[Printed],
+    all: &[Instruction],
+) {
     let write_label = |out: &mut CppWriter, indent: &str, member: usize| {
-        let instruction = printed[member].instruction;
+        let instruction = &all[printed[member].opcode.index()];
         put!(out, indent, "case ", instruction.namespace, "::", instruction.name, ":\n");
     };
     cluster.members.iter().for_each(|&(member, _)| write_label(out, "  ", member));

@@ -7,14 +7,13 @@ mod packing;
 mod register_names;
 
 use gen_api::{Job, Output};
-use llvm_model::instructions::variant_of;
+use llvm_model::writer::WriterSettings;
 use td_source::Result;
 
 /// The selected `AsmWriter`.
 struct Writer {
     /// The C++ class, with the target's name.
     class: String,
-    variant: usize,
     passes_subtarget: bool,
 }
 
@@ -30,12 +29,10 @@ impl Writer {
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let target = job.models.target()?;
-    let def = target.asm_writer(job.options.asm_writer_number)?;
-    let writer = Writer {
-        class: [target.name, def.string("AsmWriterClassName")?].concat(),
-        variant: variant_of(def)?,
-        passes_subtarget: def.int("PassSubtarget")? != 0,
-    };
+    let WriterSettings { def, passes_subtarget, .. } =
+        WriterSettings::read(job.models, job.options.asm_writer_number)?;
+    let writer =
+        Writer { class: [target.name, def.string("AsmWriterClassName")?].concat(), passes_subtarget };
     let out = &mut out.main;
     out.banner("Instruction printer", job.records.input_name());
     instructions::write(job, &writer, out)?;

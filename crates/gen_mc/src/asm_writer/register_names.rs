@@ -3,7 +3,8 @@
 use cpp_writer::{CppWriter, SequenceTable, put, unsigned_type_for, wln};
 use gen_api::Job;
 use llvm_model::registers::{Qualified, Register};
-use td_records::{Record, Value};
+use llvm_model::writer::register_name;
+use td_records::Record;
 use td_source::{Result, collect_all, text};
 
 use super::Writer;
@@ -40,23 +41,6 @@ pub(super) fn write(job: &Job, writer: &Writer, out: &mut CppWriter) -> Result<(
     Ok(())
 }
 
-/// Empty if the register has no name in that spelling.
-fn name_of<'a, 'r>(register: &'a Register<'r>, spelling: Option<Record<'r>>) -> Result<&'a str> {
-    let Some(spelling) = spelling.filter(|spelling| spelling.name() != "NoRegAltName") else {
-        return Ok(if register.asm_name.is_empty() { &register.name } else { register.asm_name });
-    };
-    let def = register.def;
-    let Some(at) = def.list("RegAltNameIndices")?.iter().position(|its| its.as_def() == Some(spelling))
-    else {
-        return Ok("");
-    };
-    def.list("AltNames")?.get(at).and_then(Value::as_str).ok_or_else(|| {
-        let message =
-            format!("`{def}` lists `{spelling}` in `RegAltNameIndices`, but `AltNames` has no name for it");
-        def.field_error("AltNames", message).into()
-    })
-}
-
 fn write_names<'r>(
     job: &Job,
     out: &mut CppWriter,
@@ -64,7 +48,7 @@ fn write_names<'r>(
     spelling: Option<Record<'r>>,
 ) -> Result<()> {
     let names =
-        collect_all(registers.iter().map(|register| name_of(register, spelling).map(text::to_bytes)))?;
+        collect_all(registers.iter().map(|register| register_name(register, spelling).map(text::to_bytes)))?;
     let strings = SequenceTable::of_strings(names.iter().map(|name| &**name));
     let suffix = spelling.map_or("", Record::name);
     strings.write_strings(

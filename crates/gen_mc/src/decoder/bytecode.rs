@@ -1,20 +1,40 @@
 //! A decision tree as the bytes that `decodeInstruction` runs.
 
 use cpp_writer::{CppWriter, put, wln};
+use gen_api::Options;
 use indexmap::{IndexMap, IndexSet};
+use llvm_model::decoder::{Branch, Choice, Decoder, EncodingId, SoftFail};
 use llvm_model::encodings::BitRange;
+use llvm_model::predicates::conjunction;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::catalog::{Catalog, SoftFail};
-use super::tree::{Branch, Choice, EncodingId};
+use super::operands::Routines;
 
-/// Numbers the catalog's predicates and decoders in the order of their first use.
-#[derive(Default)]
+/// Numbers the C++ of predicates and decoders in the order of their first use.
 pub struct Numbering {
-    pub predicates: IndexSet<usize, FxBuildHasher>,
-    /// Each with the encoding that used it first.
+    /// By condition of the model.
+    conditions: Vec<String>,
+    pub routines: Routines,
+    pub predicates: IndexSet<String, FxBuildHasher>,
+    /// Indexes into the routines' code, each with the encoding that used it first.
     pub decoders: IndexMap<usize, EncodingId, FxBuildHasher>,
+}
+
+impl Numbering {
+    pub fn new(target: &str, decoder: &Decoder, options: &Options) -> Self {
+        Numbering {
+            conditions: decoder.conditions.iter().map(|tests| conjunction(target, tests)).collect(),
+            routines: Routines::write(decoder, options),
+            predicates: IndexSet::default(),
+            decoders: IndexMap::default(),
+        }
+    }
+
+    fn predicate(&mut self, condition: usize) -> usize {
+        let code = &self.conditions[condition];
+        self.predicates.get_index_of(code).unwrap_or_else(|| self.predicates.insert_full(code.clone()).0)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -75,13 +95,13 @@ pub struct Program {
     size: usize,
 }
 
-struct Compiler<'c, 'a, 'r> {
+struct Compiler<'c, 'r> {
     program: Program,
-    catalog: &'c Catalog<'a, 'r>,
+    model: &'c Decoder<'r>,
     numbering: &'c mut Numbering,
 }
 
-impl Compiler<'_, '_, '_> {
+impl Compiler<'_, '_> {
     fn push(&mut self, step: DecoderOp, depth: usize) {
         self.program.steps.push((step, depth));
         self.program.size += step.size();
@@ -126,30 +146,25 @@ impl Compiler<'_, '_, '_> {
     }
 
     fn leaf(&mut self, id: EncodingId, checks: &[(BitRange, u64)], depth: usize) {
-        let encoding = &self.catalog.encodings[id as usize];
-        if let Some(predicate) = encoding.predicate {
-            let number = self.numbering.predicates.insert_full(predicate).0;
+        let encoding = &self.model.encodings[id as usize];
+        if let Some(condition) = encoding.condition {
+            let number = self.numbering.predicate(condition);
             self.push(DecoderOp::Predicate(number), depth);
         }
         checks.iter().for_each(|&(field, value)| self.push(DecoderOp::Check(field, value), depth));
         if let Some(masks) = encoding.soft_fail {
             self.push(DecoderOp::SoftFail(masks), depth);
         }
-        let entry = self.numbering.decoders.entry(encoding.decoder);
+        let entry = self.numbering.decoders.entry(self.numbering.routines.of_recipe[encoding.recipe]);
         let decoder = entry.index();
         entry.or_insert(id);
-        self.push(DecoderOp::Decode { opcode: encoding.instruction.opcode.0, decoder, encoding: id }, depth);
+        self.push(DecoderOp::Decode { opcode: encoding.opcode.0, decoder, encoding: id }, depth);
     }
 }
 
 impl Program {
-    pub fn compile(
-        tree: &Choice,
-        width: Option<usize>,
-        catalog: &Catalog,
-        numbering: &mut Numbering,
-    ) -> Self {
-        let mut compiler = Compiler { program: Program { steps: Vec::new(), size: 0 }, catalog, numbering };
+    pub fn compile(tree: &Choice, width: Option<usize>, model: &Decoder, numbering: &mut Numbering) -> Self {
+        let mut compiler = Compiler { program: Program { steps: Vec::new(), size: 0 }, model, numbering };
         if let Some(width) = width {
             compiler.push(DecoderOp::Width(width), 0);
         }
@@ -157,7 +172,7 @@ impl Program {
         compiler.program
     }
 
-    pub fn write(&self, out: &mut CppWriter, name: &str, catalog: &Catalog) {
+    pub fn write(&self, out: &mut CppWriter, name: &str, model: &Decoder) {
         wln!(out, "static const uint8_t {name}[{}] = {{", self.size);
         let mut offset = 0;
         for &(step, depth) in &self.steps {
@@ -174,7 +189,7 @@ impl Program {
                 put!(out, number, ", ");
             }
             put!(out, "// ", offset, ": ");
-            describe(out, step, catalog);
+            describe(out, step, model);
             out.push('\n');
             offset += step.size();
         }
@@ -182,7 +197,7 @@ impl Program {
     }
 }
 
-fn describe(out: &mut CppWriter, step: DecoderOp, catalog: &Catalog) {
+fn describe(out: &mut CppWriter, step: DecoderOp, model: &Decoder) {
     let field =
         |out: &mut CppWriter, BitRange { low, width }| put!(out, "Inst{", low + width - 1, "...", low, "}");
     match step {
@@ -197,7 +212,7 @@ fn describe(out: &mut CppWriter, step: DecoderOp, catalog: &Catalog) {
         DecoderOp::Predicate(number) => put!(out, "predicate ", number),
         DecoderOp::SoftFail(_) => out.push_str("bits that should be 0, and 1"),
         DecoderOp::Decode { decoder, encoding, .. } => {
-            put!(out, catalog.encodings[encoding as usize].instruction.name, ", by decoder ", decoder);
+            put!(out, model.encodings[encoding as usize].name, ", by decoder ", decoder);
         }
     }
 }

@@ -1,18 +1,17 @@
 //! `-gen-disassembler`: tables that turn bits into an `MCInst`, and the code that runs them.
 
 mod bytecode;
-mod catalog;
 mod operands;
-mod tree;
 
 use cpp_writer::{CppWriter, put, wln};
 use gen_api::{Job, Options, Output};
 use itertools::Itertools;
-use td_source::{Diagnostic, Error, Result};
+use llvm_model::decoder::{self, Decoder, DecoderOptions, Reading, SharedEncodings};
+use td_source::{Diagnostic, Result};
 
 use crate::template::Template;
 use bytecode::{Numbering, Program};
-use catalog::{Catalog, Encoding};
+use operands::Function;
 
 pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     let out = &mut out.main;
@@ -25,49 +24,61 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     }
 }
 
+fn model_options(options: &Options) -> DecoderOptions {
+    DecoderOptions {
+        skips_constant_operands: options.ignore_fully_defined_operands,
+        skips_operands_without_bits: options.ignore_non_decodable_operands,
+        shared_encodings: match options.suppress_per_hwmode_duplicates.as_str() {
+            "O0" => SharedEncodings::InEveryMode,
+            "O1" => SharedEncodings::InModesOfNamespace,
+            _ => SharedEncodings::InDefaultMode,
+        },
+    }
+}
+
 fn generate_generic(job: &Job, out: &mut CppWriter) -> Result<()> {
-    let catalog = Catalog::build(job)?;
+    let decoder = job.models.decoder(model_options(job.options))?;
     let variable_length = job.models.encodings()?.variable_length;
     let per_width = job.options.specialize_decoders_per_bitwidth;
     if variable_length && per_width {
         let message = "`-specialize-decoders-per-bitwidth` does not apply to variable-length encodings";
         return Err(job.models.target()?.def.error(message).into());
     }
-    let trees = build_trees(&catalog)?;
+    decoder.require_no_conflict()?;
     if !job.release.splits_wide_decoder_fields()
-        && catalog.encodings.iter().any(|encoding| encoding.required.width > 64)
+        && decoder.encodings.iter().any(|encoding| encoding.required.width > 64)
     {
-        for id in trees.iter().filter_map(tree::with_cut_field) {
+        for id in decoder.tables.iter().filter_map(|table| decoder::with_cut_field(&table.tree)) {
             job.models
-                .warn(Diagnostic::correction("wide-fixed-field", catalog.encodings[id as usize].def.span()));
+                .warn(Diagnostic::correction("wide-fixed-field", decoder.encodings[id as usize].def.span()));
         }
     }
 
     out.push_str(include_str!("preamble.cpp.in"));
     if variable_length {
-        write_lengths(job, &catalog, out)?;
+        write_lengths(job, decoder, out)?;
     }
     write_register_decoders_by_mode(job, out)?;
 
-    let mut numbering = Numbering::default();
-    for (width, tables) in &catalog.tables.keys().zip(&trees).chunk_by(|(key, _)| key.width) {
-        for (key, tree) in tables {
+    let mut numbering = Numbering::new(job.models.target()?.name, decoder, job.options);
+    for (width, tables) in &decoder.tables.iter().chunk_by(|table| table.key.width) {
+        for decoder::Table { key, tree, .. } in tables {
             let mode = job.models.hw_modes()?.def(key.mode).map_or(String::new(), |mode| format!("_{mode}"));
-            let program = Program::compile(tree, per_width.then_some(width), &catalog, &mut numbering);
-            program.write(out, &format!("DecoderTable{}{mode}{width}", key.namespace), &catalog);
+            let program = Program::compile(tree, per_width.then_some(width), decoder, &mut numbering);
+            program.write(out, &format!("DecoderTable{}{mode}{width}", key.namespace), decoder);
         }
         if per_width {
-            write_decoders(out, job.options, &catalog, &mut numbering, Some(width));
+            write_decoders(out, job.options, decoder, &mut numbering, Some(width));
         }
     }
     if !per_width {
-        write_decoders(out, job.options, &catalog, &mut numbering, None);
+        write_decoders(out, job.options, decoder, &mut numbering, None);
     }
     if !numbering.predicates.is_empty() {
         wln!(out, "static bool checkDecoderPredicate(unsigned Idx, const FeatureBitset &FB) {{");
         wln!(out, "  switch (Idx) {{\n  default: llvm_unreachable(\"no such decoder predicate\");");
-        for (number, &predicate) in numbering.predicates.iter().enumerate() {
-            wln!(out, "  case {number}:\n    return {};", catalog.predicates[predicate]);
+        for (number, predicate) in numbering.predicates.iter().enumerate() {
+            wln!(out, "  case {number}:\n    return {predicate};");
         }
         wln!(out, "  }}\n}}\n");
     }
@@ -75,50 +86,18 @@ fn generate_generic(job: &Job, out: &mut CppWriter) -> Result<()> {
         .flag("variable_length", variable_length)
         .flag("per_bitwidth", per_width)
         .flag("predicates", !numbering.predicates.is_empty())
-        .flag("soft_fail", catalog.encodings.iter().any(|encoding| encoding.soft_fail.is_some()))
+        .flag("soft_fail", decoder.encodings.iter().any(|encoding| encoding.soft_fail.is_some()))
         .render(include_str!("interpreter.cpp.in"));
     out.push_str(&interpreter);
     Ok(())
 }
 
-/// One for each of the catalog's tables.
-fn build_trees(catalog: &Catalog) -> Result<Vec<tree::Choice>> {
-    let patterns = catalog.encodings.iter().map(|encoding| &encoding.required).collect_vec();
-    let (trees, conflicts): (Vec<_>, Vec<_>) =
-        catalog.tables.values().map(|members| tree::build(&patterns, members.clone())).partition_result();
-    let groups = conflicts.into_iter().flatten().unique();
-    let report =
-        |group: Vec<u32>| conflict(group.iter().map(|&id| &catalog.encodings[id as usize]).collect());
-    Error::if_any(groups.map(report).collect()).map(|()| trees)
-}
-
-fn conflict(mut group: Vec<&Encoding>) -> Diagnostic {
-    const MOST_SHOWN: usize = 12;
-    group.sort_by_key(|encoding| encoding.def.serial());
-    let unshown = group.len().saturating_sub(MOST_SHOWN);
-    group.truncate(MOST_SHOWN);
-    let (last, others) = (group[group.len() - 1], &group[..group.len() - 1]);
-    let mut names = others.iter().map(|other| format!("`{other}`")).join(", ");
-    if unshown > 0 {
-        names += &format!(" and {unshown} more");
-    }
-    let mut error = last.def.error(format!("the disassembler cannot tell `{last}` from {names}"));
-    for other in others {
-        error = error.note(other.def.span(), format!("`{other}` is defined here"));
-    }
-    let width = group.iter().map(|encoding| encoding.required.width).max().unwrap_or(0);
-    let rows = group.iter().map(|encoding| format!("\n  {:>width$}  {encoding}", encoding.required)).join("");
-    error
-        .note(None, format!("their bits, most significant first, with `.` for an open bit:{rows}"))
-        .note(None, "change a fixed bit, or give one of them another `DecoderNamespace` or `isAsmParserOnly`")
-}
-
-fn write_lengths(job: &Job, catalog: &Catalog, out: &mut CppWriter) -> Result<()> {
+fn write_lengths(job: &Job, decoder: &Decoder, out: &mut CppWriter) -> Result<()> {
     let instructions = job.models.instructions()?.all();
     let mut lengths = vec![0; instructions.len()];
-    for encoding in &catalog.encodings {
+    for encoding in &decoder.encodings {
         let width = encoding.required.width;
-        let length = &mut lengths[encoding.instruction.opcode.index()];
+        let length = &mut lengths[encoding.opcode.index()];
         if ![0, width].contains(&usize::from(*length)) {
             let message = format!(
                 "`{encoding}` has {width} bits and another encoding {length}; the decoder has one length for an opcode"
@@ -143,7 +122,7 @@ fn write_register_decoders_by_mode(job: &Job, out: &mut CppWriter) -> Result<()>
     let modes = job.models.hw_modes()?;
     let classes = job.records.defs_of_optional("RegClassByHwMode");
     for class in
-        classes.into_iter().filter(|&class| modes.count() > 1 && operands::own_decoder(class).is_none())
+        classes.into_iter().filter(|&class| modes.count() > 1 && decoder::own_method(class).is_none())
     {
         wln!(
             out,
@@ -153,7 +132,7 @@ fn write_register_decoders_by_mode(job: &Job, out: &mut CppWriter) -> Result<()>
         wln!(out, "  switch (Decoder->getSubtargetInfo().getHwMode(MCSubtargetInfo::HwMode_RegInfo)) {{");
         for &(mode, member) in modes.choices(class) {
             wln!(out, "  case {}: // {}", mode.0, modes.name(mode));
-            wln!(out, "    return {}(Inst, Imm, Addr, Decoder);", operands::decoder_of(member)?);
+            wln!(out, "    return {}(Inst, Imm, Addr, Decoder);", Function(Reading::of(member)?));
         }
         wln!(out, "  default:\n    llvm_unreachable(\"{class} has no registers in this mode\");\n  }}\n}}\n");
     }
@@ -164,7 +143,7 @@ fn write_register_decoders_by_mode(job: &Job, out: &mut CppWriter) -> Result<()>
 fn write_decoders(
     out: &mut CppWriter,
     options: &Options,
-    catalog: &Catalog,
+    decoder: &Decoder,
     numbering: &mut Numbering,
     width: Option<usize>,
 ) {
@@ -181,8 +160,9 @@ fn write_decoders(
     };
     let head = format!("template <typename InsnType>\nstatic {result}\n");
     let decoders = std::mem::take(&mut numbering.decoders);
-    let bodies =
-        decoders.iter().map(|(&text, &user)| (&catalog.decoders[text], &catalog.encodings[user as usize]));
+    let bodies = decoders
+        .iter()
+        .map(|(&text, &user)| (&numbering.routines.code[text], &decoder.encodings[user as usize]));
     let dispatcher = format!("{head}decodeToMCInst(unsigned Idx, {PARAMETERS}) {{\n  DecodeComplete = true;");
 
     if !options.use_fn_table_in_decode_to_mcinst {

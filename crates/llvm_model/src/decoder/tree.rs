@@ -1,9 +1,10 @@
 //! Splits a set of encodings, field by field, until each stands alone.
 
-use llvm_model::encodings::{BitPattern, BitRange, WideBits};
 use smallvec::SmallVec;
 
-/// An index into the caller's list of patterns.
+use crate::encodings::{BitPattern, BitRange, WideBits};
+
+/// An index into a decoder's encodings.
 pub type EncodingId = u32;
 
 /// Branches to try in turn.
@@ -20,13 +21,14 @@ pub enum Branch {
 /// Groups of encodings that no field tells apart.
 pub type Conflicts = Vec<Vec<EncodingId>>;
 
-pub fn build(patterns: &[&BitPattern], mut members: Vec<EncodingId>) -> Result<Choice, Conflicts> {
+/// The tree leaves out the encodings that are in conflict.
+pub(super) fn build(patterns: &[&BitPattern], mut members: Vec<EncodingId>) -> (Choice, Conflicts) {
     // A set is split only on the bits that its shortest member has.
     members.sort_by_key(|&id| patterns[id as usize].width);
     let widest = members.last().map_or(0, |&id| patterns[id as usize].width);
     let mut builder = Builder { patterns, conflicts: Vec::new() };
     let root = builder.choose(members, &WideBits::zeros(widest));
-    if builder.conflicts.is_empty() { Ok(root) } else { Err(builder.conflicts) }
+    (root, builder.conflicts)
 }
 
 /// An encoding with a fixed field that is too wide for one step.

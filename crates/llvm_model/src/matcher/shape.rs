@@ -1,12 +1,12 @@
 //! What a statement's operands must be, and how they become the operands of an `MCInst`.
 
-use llvm_model::aliases::{Alias, AliasValue, is_implied};
-use llvm_model::instructions::{Instruction, Operand};
-use llvm_model::registers::RegisterId;
 use td_records::Record;
 use td_source::Result;
 
 use super::tokens::Token;
+use crate::aliases::{Alias, AliasValue, is_implied};
+use crate::instructions::{Instruction, Operand};
+use crate::registers::RegisterId;
 
 /// What one parsed operand must be.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,8 +4,9 @@
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use llvm_model::registers::{RegisterId, Registers};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::registers::{RegisterId, Registers};
 
 pub struct RegisterSets {
     /// By register: its place in the order of creation.

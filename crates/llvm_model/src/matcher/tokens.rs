@@ -1,8 +1,9 @@
 //! Splits an assembly string into the pieces that the target's parser will hand to the matcher.
 
-use llvm_model::instructions::variant_of;
 use td_records::Record;
 use td_source::Result;
+
+use crate::instructions::variant_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {

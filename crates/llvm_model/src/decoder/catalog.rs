@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use cpp_writer::CppWriter;
-use gen_api::Job;
 use indexmap::IndexSet;
-use llvm_model::Models;
-use llvm_model::encodings::{BitPattern, Encodings, Layout, WideBits};
-use llvm_model::hw_modes::HwModeId;
-use llvm_model::instructions::{Flag, Instruction};
-use llvm_model::predicates::assembler_condition;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_records::{BitRun, Field, Record, Value};
 use td_source::{Diagnostic, Error, Result};
 
-use super::operands::OperandWriter;
+use super::operands::{Recipe, RecipeReader};
 use super::tree::EncodingId;
+use super::{DecoderOptions, SharedEncodings};
+use crate::Models;
+use crate::encodings::{BitPattern, Encodings, Layout, WideBits};
+use crate::hw_modes::HwModeId;
+use crate::instructions::{Flag, Instruction, OpcodeId};
+use crate::predicates::{FeatureTest, assembler_tests};
 
 /// Bits that are not needed to recognise an instruction, but make it suspect if they are wrong.
 #[derive(Clone, Copy)]
@@ -25,25 +24,27 @@ pub struct SoftFail {
     pub should_be_one: u64,
 }
 
-pub struct Encoding<'a, 'r> {
+pub struct Encoding<'r> {
     /// The record with the `Inst`: the instruction, or another encoding of it.
     pub def: Record<'r>,
-    pub instruction: &'a Instruction<'r>,
-    namespace: &'r str,
+    pub opcode: OpcodeId,
+    /// The instruction's.
+    pub name: &'r str,
+    pub namespace: &'r str,
     pub required: BitPattern,
     pub soft_fail: Option<SoftFail>,
-    /// An index into [`Catalog::predicates`].
-    pub predicate: Option<usize>,
-    /// An index into [`Catalog::decoders`].
-    pub decoder: usize,
+    /// An index into [`Decoder::conditions`](super::Decoder::conditions).
+    pub condition: Option<usize>,
+    /// An index into [`Decoder::recipes`](super::Decoder::recipes).
+    pub recipe: usize,
 }
 
-impl fmt::Display for Encoding<'_, '_> {
+impl fmt::Display for Encoding<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.def != self.instruction.def {
+        if self.def.name() != self.name {
             write!(f, "{}:", self.def)?;
         }
-        f.write_str(self.instruction.name)
+        f.write_str(self.name)
     }
 }
 
@@ -55,21 +56,19 @@ pub struct TableKey<'r> {
 }
 
 #[derive(Default)]
-pub struct Catalog<'a, 'r> {
-    pub encodings: Vec<Encoding<'a, 'r>>,
+pub(super) struct Catalog<'r> {
+    pub encodings: Vec<Encoding<'r>>,
     pub tables: BTreeMap<TableKey<'r>, Vec<EncodingId>>,
-    /// C++ conditions on the feature bits.
-    pub predicates: IndexSet<String, FxBuildHasher>,
-    /// C++ statements that append the operands.
-    pub decoders: IndexSet<String, FxBuildHasher>,
+    pub conditions: IndexSet<Vec<FeatureTest<'r>>, FxBuildHasher>,
+    pub recipes: IndexSet<Recipe<'r>, FxBuildHasher>,
 }
 
-impl<'a, 'r> Catalog<'a, 'r> {
-    pub fn build(job: &Job<'a, 'r>) -> Result<Self> {
-        let mut reader = Reader::new(job)?;
+impl<'r> Catalog<'r> {
+    pub fn build(models: &Models<'r>, options: DecoderOptions) -> Result<Self> {
+        let mut reader = Reader::new(models, options)?;
         let mut placed = Vec::new();
         let mut errors = Vec::new();
-        for (def, instruction, mode) in candidates(job)? {
+        for (def, instruction, mode) in candidates(models)? {
             match reader.read(def, instruction) {
                 Ok(Some(encoding)) => {
                     reader.catalog.encodings.push(encoding);
@@ -82,7 +81,7 @@ impl<'a, 'r> Catalog<'a, 'r> {
         Error::if_any(errors)?;
 
         let mut catalog = reader.catalog;
-        let shared = SharedModes::new(job)?;
+        let shared = SharedModes::new(models, options.shared_encodings)?;
         let longest = catalog.encodings.iter().map(|encoding| encoding.required.width).max();
         let common_width = longest.filter(|_| reader.encodings.variable_length);
         for ((encoding, own_mode), id) in catalog.encodings.iter().zip(placed).zip(0..) {
@@ -99,9 +98,8 @@ impl<'a, 'r> Catalog<'a, 'r> {
 /// Each record that may hold an encoding, with its instruction and the one mode that it is for, if any.
 type Candidate<'a, 'r> = (Record<'r>, &'a Instruction<'r>, Option<HwModeId>);
 
-fn candidates<'a, 'r>(job: &Job<'a, 'r>) -> Result<Vec<Candidate<'a, 'r>>> {
-    let (instructions, encodings, modes) =
-        (job.models.instructions()?, job.models.encodings()?, job.models.hw_modes()?);
+fn candidates<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Candidate<'a, 'r>>> {
+    let (instructions, encodings, modes) = (models.instructions()?, models.encodings()?, models.hw_modes()?);
     let decodable = |its: &&Instruction| !its.is(Flag::AsmParserOnly) && !its.is(Flag::CodeGenOnly);
     let mut found = Vec::new();
     for instruction in instructions.real().iter().filter(decodable) {
@@ -112,34 +110,33 @@ fn candidates<'a, 'r>(job: &Job<'a, 'r>) -> Result<Vec<Candidate<'a, 'r>>> {
             None => found.push((instruction.def, instruction, None)),
         }
     }
-    for def in job.records.defs_of_optional("AdditionalEncoding") {
+    for def in models.records().defs_of_optional("AdditionalEncoding") {
         let instruction = instructions.get(def.def("AliasOf")?).filter(decodable);
         found.extend(instruction.map(|instruction| (def, instruction, Some(HwModeId::DEFAULT))));
     }
     Ok(found)
 }
 
-/// The tables that get an encoding which is the same in all modes; see `-suppress-per-hwmode-duplicates`.
+/// The tables that get an encoding which is the same in all modes.
 struct SharedModes<'r> {
     by_namespace: FxHashMap<&'r str, Vec<HwModeId>>,
     otherwise: Vec<HwModeId>,
 }
 
 impl<'r> SharedModes<'r> {
-    fn new(job: &Job<'_, 'r>) -> Result<Self> {
+    fn new(models: &Models<'r>, placement: SharedEncodings) -> Result<Self> {
         let mut used = BTreeSet::new();
-        for (mode, def) in
-            job.models.hw_modes()?.all_choices().filter(|(_, def)| def.is_a("InstructionEncoding"))
+        for (mode, def) in models.hw_modes()?.all_choices().filter(|(_, def)| def.is_a("InstructionEncoding"))
         {
             used.insert((mode, def.string("DecoderNamespace")?));
         }
         let mut shared =
             SharedModes { by_namespace: FxHashMap::default(), otherwise: vec![HwModeId::DEFAULT] };
-        match job.options.suppress_per_hwmode_duplicates.as_str() {
-            "O1" => {
+        match placement {
+            SharedEncodings::InModesOfNamespace => {
                 used.iter().for_each(|&(mode, name)| shared.by_namespace.entry(name).or_default().push(mode))
             }
-            "O0" if !used.is_empty() => {
+            SharedEncodings::InEveryMode if !used.is_empty() => {
                 shared.otherwise = used.iter().map(|&(mode, _)| mode).collect();
                 shared.otherwise.dedup();
             }
@@ -162,13 +159,11 @@ fn repeats_a_bit(def: Record, layout: &Layout) -> bool {
 }
 
 struct Reader<'a, 'r> {
-    catalog: Catalog<'a, 'r>,
+    catalog: Catalog<'r>,
     models: &'a Models<'r>,
     encodings: &'a Encodings,
-    target: &'r str,
-    operands: OperandWriter<'a, 'r>,
-    code: CppWriter,
-    predicates_by_list: FxHashMap<Value<'r>, Option<usize>>,
+    recipes: RecipeReader<'r>,
+    conditions_by_list: FxHashMap<Value<'r>, Option<usize>>,
     inst: Field,
     size: Field,
     soft_fail: Field,
@@ -177,29 +172,23 @@ struct Reader<'a, 'r> {
 }
 
 impl<'a, 'r> Reader<'a, 'r> {
-    fn new(job: &Job<'a, 'r>) -> Result<Self> {
+    fn new(models: &'a Models<'r>, options: DecoderOptions) -> Result<Self> {
         Ok(Reader {
             catalog: Catalog::default(),
-            models: job.models,
-            encodings: job.models.encodings()?,
-            target: job.models.target()?.name,
-            operands: OperandWriter::new(job),
-            code: CppWriter::new(),
-            predicates_by_list: FxHashMap::default(),
-            inst: job.records.field("Inst"),
-            size: job.records.field("Size"),
-            soft_fail: job.records.field("SoftFail"),
-            namespace: job.records.field("DecoderNamespace"),
-            predicates: job.records.field("Predicates"),
+            models,
+            encodings: models.encodings()?,
+            recipes: RecipeReader::new(models.records(), options),
+            conditions_by_list: FxHashMap::default(),
+            inst: models.records().field("Inst"),
+            size: models.records().field("Size"),
+            soft_fail: models.records().field("SoftFail"),
+            namespace: models.records().field("DecoderNamespace"),
+            predicates: models.records().field("Predicates"),
         })
     }
 
     /// `None` if the record leaves its encoding blank.
-    fn read(
-        &mut self,
-        def: Record<'r>,
-        instruction: &'a Instruction<'r>,
-    ) -> Result<Option<Encoding<'a, 'r>>> {
+    fn read(&mut self, def: Record<'r>, instruction: &'a Instruction<'r>) -> Result<Option<Encoding<'r>>> {
         let Some(inst) = def.get(self.inst) else { return Ok(None) };
         let variable = inst.as_dag().is_some();
         let (layout, soft_fail) = if variable {
@@ -215,32 +204,29 @@ impl<'a, 'r> Reader<'a, 'r> {
         if !variable && repeats_a_bit(def, &layout) && def.string("DecoderMethod")?.is_empty() {
             self.models.warn(Diagnostic::correction("repeated-bit-operand", def.span()));
         }
-        self.code.clear();
-        self.operands.write(&mut self.code, def, instruction, &layout, variable)?;
-        let decoders = &mut self.catalog.decoders;
-        let decoder = decoders
-            .get_index_of(&*self.code)
-            .unwrap_or_else(|| decoders.insert_full(self.code.to_string()).0);
-        let (namespace, predicate) = (def.string(self.namespace)?, self.predicate(def)?);
+        let recipe =
+            self.catalog.recipes.insert_full(self.recipes.read(def, instruction, &layout, variable)?).0;
+        let (namespace, condition) = (def.string(self.namespace)?, self.condition(def)?);
         Ok(Some(Encoding {
             def,
-            instruction,
+            opcode: instruction.opcode,
+            name: instruction.name,
             namespace,
             required: layout.pattern,
             soft_fail,
-            predicate,
-            decoder,
+            condition,
+            recipe,
         }))
     }
 
-    fn predicate(&mut self, def: Record<'r>) -> Result<Option<usize>> {
+    fn condition(&mut self, def: Record<'r>) -> Result<Option<usize>> {
         let list = def.value(self.predicates)?;
-        if let Some(&known) = self.predicates_by_list.get(&list) {
+        if let Some(&known) = self.conditions_by_list.get(&list) {
             return Ok(known);
         }
-        let condition = assembler_condition(self.target, &def.defs(self.predicates)?)?;
-        let index = condition.map(|condition| self.catalog.predicates.insert_full(condition).0);
-        Ok(*self.predicates_by_list.entry(list).or_insert(index))
+        let tests = assembler_tests(&def.defs(self.predicates)?)?;
+        let index = (!tests.is_empty()).then(|| self.catalog.conditions.insert_full(tests).0);
+        Ok(*self.conditions_by_list.entry(list).or_insert(index))
     }
 
     /// The layout cut to `Size`, without the bits that `SoftFail` excuses.

@@ -2,13 +2,7 @@
 
 use std::sync::Arc;
 
-use gen_api::Job;
 use indexmap::IndexSet;
-use llvm_model::Models;
-use llvm_model::aliases::Alias;
-use llvm_model::instructions::{Flag, Instruction, note_escaped_bar, select_variant};
-use llvm_model::predicates::FeatureBits;
-use llvm_model::registers::{RegisterId, Registers};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use td_records::{Field, Record, Value};
 use td_source::{Diagnostic, Error, Result};
@@ -16,14 +10,23 @@ use td_source::{Diagnostic, Error, Result};
 use super::Settings;
 use super::shape::{Draft, Piece, Shape, Want};
 use super::tokens::{Syntax, Token};
+use crate::Models;
+use crate::aliases::Alias;
+use crate::instructions::{Flag, Instruction, OpcodeId, note_escaped_bar, select_variant};
+use crate::predicates::FeatureBits;
+use crate::registers::{RegisterId, Registers};
 
 /// `MnemonicTable` stores a length in a `char`.
 const LONGEST_MNEMONIC: usize = 127;
 
 #[derive(Clone, Copy)]
 #[doc(alias = "MatchableInfo")]
-pub struct Form<'a, 'r> {
-    pub instruction: &'a Instruction<'r>,
+pub struct Form<'r> {
+    pub opcode: OpcodeId,
+    /// The def with that opcode.
+    pub instruction: Record<'r>,
+    /// The `InstAlias`, if the form is one.
+    pub alias: Option<Record<'r>>,
     pub variant: usize,
     /// These three are indexes into the lists in [`Forms`].
     pub mnemonic: usize,
@@ -34,8 +37,8 @@ pub struct Form<'a, 'r> {
 }
 
 #[derive(Default)]
-pub struct Forms<'a, 'r> {
-    pub list: Vec<Form<'a, 'r>>,
+pub struct Forms<'r> {
+    pub list: Vec<Form<'r>>,
     /// In lower case.
     pub mnemonics: IndexSet<String, FxBuildHasher>,
     pub shapes: Vec<Shape<'r>>,
@@ -46,27 +49,25 @@ pub struct Forms<'a, 'r> {
     pub has_deprecation: bool,
 }
 
-pub fn intern(strings: &mut IndexSet<String, FxBuildHasher>, text: &str) -> usize {
+pub(super) fn intern(strings: &mut IndexSet<String, FxBuildHasher>, text: &str) -> usize {
     strings.get_index_of(text).unwrap_or_else(|| strings.insert_full(text.into()).0)
 }
 
-impl<'a, 'r> Forms<'a, 'r> {
-    pub(super) fn collect(job: &Job<'a, 'r>, settings: &Settings<'r>) -> Result<Self> {
-        let (instructions, aliases) = (job.models.instructions()?, job.models.aliases()?);
+impl<'r> Forms<'r> {
+    pub(super) fn collect(models: &Models<'r>, settings: &Settings<'r>, prefix: &str) -> Result<Self> {
+        let (instructions, aliases) = (models.instructions()?, models.aliases()?);
         let aliases =
             td_source::collect_all(aliases.iter().map(|(_, alias)| alias.as_ref().map_err(Clone::clone)))?;
         let own = instructions.all().iter().filter(|its| !its.is(Flag::CodeGenOnly)).map(|its| (its, None));
         let others = aliases.into_iter().map(|alias| (&instructions[alias.opcode], Some(alias)));
-        let variant_name = job.records.field("AsmVariantName");
+        let variant_name = models.records().field("AsmVariantName");
         let mut sources = Vec::new();
-        for (instruction, alias) in
-            own.chain(others).filter(|its| its.0.name.starts_with(&job.options.match_prefix))
-        {
+        for (instruction, alias) in own.chain(others).filter(|its| its.0.name.starts_with(prefix)) {
             let def = alias.map_or(instruction.def, |alias| alias.def);
             sources.push(Source { def, instruction, alias, only_in: def.string(variant_name)? });
         }
 
-        let mut collector = Collector::new(job, settings)?;
+        let mut collector = Collector::new(models, settings)?;
         let mut errors = Vec::new();
         for syntax in &settings.syntaxes {
             for source in
@@ -109,8 +110,8 @@ impl Source<'_, '_> {
 type Shapes = Option<(usize, Option<usize>)>;
 
 struct Collector<'a, 's, 'r> {
-    forms: Forms<'a, 'r>,
-    two_operand_forms: Vec<Form<'a, 'r>>,
+    forms: Forms<'r>,
+    two_operand_forms: Vec<Form<'r>>,
     settings: &'s Settings<'r>,
     models: &'a Models<'r>,
     registers: &'a Registers<'r>,
@@ -126,15 +127,15 @@ struct Collector<'a, 's, 'r> {
 }
 
 impl<'a, 's, 'r> Collector<'a, 's, 'r> {
-    fn new(job: &Job<'a, 'r>, settings: &'s Settings<'r>) -> Result<Self> {
-        let field = |name| job.records.field(name);
+    fn new(models: &'a Models<'r>, settings: &'s Settings<'r>) -> Result<Self> {
+        let field = |name| models.records().field(name);
         Ok(Collector {
             forms: Forms::default(),
             two_operand_forms: Vec::new(),
             settings,
-            models: job.models,
-            registers: job.models.registers()?,
-            feature_bits: job.models.assembler_features()?,
+            models,
+            registers: models.registers()?,
+            feature_bits: models.assembler_features()?,
             features_by_list: FxHashMap::default(),
             shapes_by_key: FxHashMap::default(),
             key: Vec::new(),
@@ -172,7 +173,9 @@ impl<'a, 's, 'r> Collector<'a, 's, 'r> {
         self.forms.has_deprecation |= deprecation.is_some_and(|value| value.as_str() != Some(""));
         let mnemonic = intern(&mut self.forms.mnemonics, &mnemonic.to_ascii_lowercase());
         let form = Form {
-            instruction,
+            opcode: instruction.opcode,
+            instruction: instruction.def,
+            alias: alias.map(|alias| alias.def),
             variant: syntax.number,
             mnemonic,
             shape,

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use gen_api::ranks;
 use td_records::Records;
 use td_source::Result;
 
 use super::forms::Forms;
+use crate::ranks;
 
 /// By mnemonic, size if `prefer_smaller`, number of operands, and their classes. Among equals, instructions with
 /// `HasPositionOrder` keep the order of their definitions; otherwise the form that needs more features goes first.
@@ -22,7 +22,7 @@ pub fn sort(
     let (size, positioned) = (records.field("Size"), records.field("HasPositionOrder"));
     let mut keyed = Vec::with_capacity(forms.list.len());
     for (index, form) in forms.list.iter().enumerate() {
-        let size = if prefer_smaller { form.instruction.def.int(size)? as u32 } else { 0 };
+        let size = if prefer_smaller { form.instruction.int(size)? as u32 } else { 0 };
         keyed.push(((mnemonics[form.mnemonic], size, shapes[form.shape]), index));
     }
     keyed.sort_unstable();
@@ -34,8 +34,8 @@ pub fn sort(
         let equals = &mut sorted[start..];
         if equals.len() == 1 {
             continue;
-        } else if equals.iter().all(|form| form.instruction.def.bit(positioned) == Ok(true)) {
-            equals.sort_by_key(|form| form.instruction.def.serial());
+        } else if equals.iter().all(|form| form.instruction.bit(positioned) == Ok(true)) {
+            equals.sort_by_key(|form| form.instruction.serial());
         } else {
             equals.sort_by_key(|form| Reverse(forms.feature_sets[form.features].len()));
         }
