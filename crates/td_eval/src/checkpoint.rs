@@ -4,7 +4,7 @@
 //! root, and if the files included so far are the same. Their paths do not matter.
 
 use serde::Serialize;
-use td_source::{Diagnostic, Found, Image, SourceMap, Symbols};
+use td_source::{Diagnostic, Error, Found, Image, SourceMap, Symbols};
 use td_syntax::tree::Statement;
 pub use td_syntax::{Boundary, Position, leading_includes};
 
@@ -48,6 +48,7 @@ impl Start {
 pub(crate) struct Run<'k> {
     pub evaluator: Evaluator,
     pub keep: &'k mut dyn FnMut(&Checkpoint),
+    pub is_stale: &'k dyn Fn() -> bool,
 }
 
 impl td_syntax::Consumer for Run<'_> {
@@ -59,8 +60,12 @@ impl td_syntax::Consumer for Run<'_> {
         self.evaluator.diagnostics.push(warning);
     }
 
+    fn fail(&mut self, error: Error) {
+        error.into_diagnostics().into_iter().for_each(|error| self.evaluator.count_error(error));
+    }
+
     fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
-        self.evaluator.top_level(statements, sources)
+        !(self.is_stale)() && self.evaluator.top_level(statements, sources)
     }
 
     fn reach(&mut self, boundary: &Boundary) {

@@ -15,6 +15,7 @@ use crate::expand::{Entry, Expansion, Mark};
 use crate::fold::Site;
 use crate::free::mentions;
 use crate::provenance::{DefinitionKind, Detail, Role, Target};
+use crate::recovery::Sought;
 use crate::scope::{ScopeKind, Template};
 
 /// What only evaluation needs of a class.
@@ -69,25 +70,37 @@ impl Evaluator {
         let prefix = self.name(name_variable.name).trim_end_matches("NAME").to_owned();
         let bit = self.variables.slots[name_variable.key as usize].0;
         for declaration in declarations {
-            let (Name { symbol: name, span }, ty) = (declaration.name, self.declared_type(declaration)?);
-            if let Some((_, earlier)) = self.parameter_named(template, name) {
-                return Err(self.already_defined(declaration.name, "a template argument", earlier.span));
-            }
-            self.spend(1);
-            self.trace_definition(DefinitionKind::TemplateArgument, declaration.name);
-            let default = match &declaration.value {
-                None => self.unset_value(ty),
-                Some(expression) => {
-                    let value = self.lower(expression, Some(ty))?;
-                    let what = |this: &Self| format!("the template argument `{}`", this.name(name));
-                    self.cast_for_field(value, ty)
-                        .ok_or_else(|| self.wrong_type(expression.span, &what(self), ty, value))?
-                }
-            };
-            let parameter =
-                Parameter { name, var: self.qualified_variable(&prefix, name, ty, bit), ty, default, span };
-            self.add_parameter(template, parameter);
+            self.declare_parameter(template, declaration, &prefix, bit)
+                .or_else(|error| self.recover_without(declaration.name.symbol, error))?;
         }
+        Ok(())
+    }
+
+    fn declare_parameter(
+        &mut self,
+        template: Template,
+        declaration: &Declaration,
+        prefix: &str,
+        bit: u32,
+    ) -> Result<()> {
+        let (Name { symbol: name, span }, ty) = (declaration.name, self.declared_type(declaration)?);
+        if let Some((_, earlier)) = self.parameter_named(template, name) {
+            return Err(self.already_defined(declaration.name, "a template argument", earlier.span));
+        }
+        self.spend(1);
+        self.trace_definition(DefinitionKind::TemplateArgument, declaration.name);
+        let default = match &declaration.value {
+            None => self.unset_value(ty),
+            Some(expression) => {
+                let value = self.lower(expression, Some(ty))?;
+                let what = |this: &Self| format!("the template argument `{}`", this.name(name));
+                self.cast_for_field(value, ty)
+                    .ok_or_else(|| self.wrong_type(expression.span, &what(self), ty, value))?
+            }
+        };
+        let parameter =
+            Parameter { name, var: self.qualified_variable(prefix, name, ty, bit), ty, default, span };
+        self.add_parameter(template, parameter);
         Ok(())
     }
 
@@ -100,7 +113,8 @@ impl Evaluator {
 
     fn warn_about_unused(&mut self, template: Template) {
         let used = std::mem::take(&mut self.context.used_arguments);
-        if self.settings.warn_on_unused_template_arguments {
+        // The use may be in a part that failed.
+        if self.settings.warn_on_unused_template_arguments && !self.damage.statement.is_hurt {
             let unused = self.parameters(template).iter().filter(|parameter| !used.contains(&parameter.var));
             let warning = |parameter: &Parameter| {
                 Diagnostic::warning(
@@ -206,26 +220,36 @@ impl Evaluator {
         Ok(())
     }
 
+    fn add_parent(&mut self, parent: &Reference) -> Result<()> {
+        let class = self.class_named(parent.name, Role::Parent)?;
+        let call = self.lower_call(Template::Class(class), parent)?;
+        let own = self.context.class;
+        self.with_draft(|this, draft| {
+            own.map_or(Ok(()), |own| this.extend_lineage(own, class, call.span))?;
+            let name = own.map_or(draft.name, |own| ValueId::var(this.name_variable(Template::Class(own))));
+            this.inherit(draft, class, &call, name)
+        })
+    }
+
     fn record_body(&mut self, parents: &[Reference], body: &[BodyItem]) -> Result<()> {
         self.scoped(ScopeKind::Record, |this| {
             for parent in parents {
-                let class = this.class_named(parent.name, Role::Parent)?;
-                let call = this.lower_call(Template::Class(class), parent)?;
-                let own = this.context.class;
-                this.with_draft(|this, draft| {
-                    own.map_or(Ok(()), |own| this.extend_lineage(own, class, call.span))?;
-                    let name =
-                        own.map_or(draft.name, |own| ValueId::var(this.name_variable(Template::Class(own))));
-                    this.inherit(draft, class, &call, name)
-                })?;
+                this.add_parent(parent).or_else(|error| this.recover_without_parent(error))?;
             }
             this.with_draft(|this, draft| this.apply_outer_lets(draft, true))?;
-            body.iter().try_for_each(|item| this.body_item(item))
+            body.iter().try_for_each(|item| {
+                this.body_item(item).or_else(|error| match item {
+                    BodyItem::Declaration(Declaration { name, .. })
+                    | BodyItem::Defvar(tree::Defvar { name, .. }) => this.recover_without(name.symbol, error),
+                    _ => this.recover(error),
+                })
+            })
         })
     }
 
     fn body_item(&mut self, item: &BodyItem) -> Result<()> {
         match item {
+            BodyItem::Broken(broken) => self.pass_over(broken),
             BodyItem::Defvar(defvar) => self.define_variable(defvar),
             BodyItem::Declaration(declaration) => self.declare_field(declaration),
             BodyItem::Check(check) => {
@@ -306,6 +330,7 @@ impl Evaluator {
         self.trace_detail(draft.history, || Detail::Name(name));
         self.context.draft = Some(draft);
         self.record_body(def.parents, def.body)?;
+        self.suspect_if_hurt();
         self.context.draft.take().map_or(Ok(()), |draft| self.add_entry(Entry::Def(draft)))
     }
 
@@ -334,7 +359,8 @@ impl Evaluator {
             this.declare_parameters(Template::Multiclass(index), multiclass.parameters)?;
             for parent in multiclass.parents {
                 let mut entries = Vec::new();
-                this.expand_multiclass(parent, ValueId::var(name_variable), false, &mut entries)?;
+                this.expand_multiclass(parent, ValueId::var(name_variable), false, &mut entries)
+                    .or_else(|error| this.recover_without_defs(error))?;
                 Rc::make_mut(&mut this.multiclasses[index].entries).append(&mut entries);
             }
             this.statements(multiclass.body)
@@ -395,6 +421,7 @@ impl Evaluator {
             self.for_each_draft(std::slice::from_mut(&mut entry), &|this, draft| {
                 this.apply_outer_lets(draft, is_recorded)
             })?;
+            self.suspect_if_hurt();
             self.add_entry(entry)
         })
     }
@@ -415,8 +442,8 @@ impl Evaluator {
                     .into_iter()
                     .filter(|_| role == Role::Type),
             );
-            let error = name.span.error(format!("there is no class `{text}`")).suggest(text, known);
-            return Err(error.about_unknown(text, Vec::new()).into());
+            let error = name.span.error(format!("there is no class `{text}`"));
+            return Err(self.unknown(error, (name.symbol, Sought::Template), known).into());
         };
         self.trace_reference(name.span, Target::Class(class), role);
         Ok(class)
@@ -432,8 +459,8 @@ impl Evaluator {
                 .into();
         }
         let known = self.multiclass_by_name.keys().map(|name| self.name(*name));
-        let error = name.span.error(format!("there is no multiclass `{text}`")).suggest(text, known);
-        error.about_unknown(text, Vec::new()).into()
+        let error = name.span.error(format!("there is no multiclass `{text}`"));
+        self.unknown(error, (name.symbol, Sought::Template), known).into()
     }
 
     /// Where operators in the text are folded.

@@ -15,6 +15,7 @@ use crate::fold::Site;
 use crate::limits::MAX_ANCESTORS;
 use crate::lower::Call;
 use crate::provenance::Role;
+use crate::recovery::Sought;
 use crate::resolve::Pass;
 use crate::scope::Template;
 
@@ -225,6 +226,8 @@ impl Evaluator {
         let (merged, slots) = self.merge(draft.layout, parent_layout);
         draft.layout = merged;
         draft.values.reserve_exact(self.store.layouts.fields(merged).len() - draft.values.len());
+        // The draft must get every field of its layout, even if one clashes.
+        let mut result = Ok(());
         for (index, slot) in slots.iter().map(|slot| *slot as usize).enumerate() {
             let value = self.store.class(class).values[index];
             if slot == draft.values.len() {
@@ -237,16 +240,15 @@ impl Evaluator {
             }
             let same_type = field.ty == self.store.layouts.fields(parent_layout)[index].ty;
             let cast = if same_type { Some(value) } else { self.cast_for_field(value, field.ty) };
-            draft.values[slot] = cast.ok_or_else(|| {
-                let what = format!(
-                    "`{}` declares `{}` again, which",
-                    self.store.class_name(class),
-                    self.name(field.name)
-                );
-                self.wrong_type(span, &what, field.ty, value)
-            })?;
+            if let Some(cast) = cast {
+                draft.values[slot] = cast;
+            } else if result.is_ok() {
+                let (class, name) = (self.store.class_name(class), self.name(field.name));
+                let what = format!("`{class}` declares `{name}` again, which");
+                result = Err(self.wrong_type(span, &what, field.ty, value).into());
+            }
         }
-        Ok(())
+        result
     }
 
     /// Gives `draft` a parent. `name` is what `NAME` means in the parent.
@@ -293,8 +295,8 @@ impl Evaluator {
             .iter()
             .flat_map(|&layout| self.store.layouts.fields(layout))
             .map(|field| self.name(field.name));
-        let error = field.span.error(format!("`{owner}` has no field `{name}`")).suggest(name, known);
-        error.about_unknown(name, self.class_names(ty))
+        let error = field.span.error(format!("`{owner}` has no field `{name}`"));
+        self.unknown(error, (field.symbol, Sought::Field(ty)), known)
     }
 
     /// The slot of a field that a `let` names.
@@ -366,7 +368,7 @@ impl Evaluator {
             let field = assignment.field;
             self.trace_field(field, draft.history, Role::Override);
             draft.history = self.store.history.push(draft.history, Event::Let(field.symbol), field.span);
-            self.trace_detail(draft.history, || assignment.detail());
+            self.trace_assignment(draft.history, assignment);
         }
         Ok(())
     }

@@ -174,7 +174,7 @@ impl Evaluator {
         let (substitutions, marks) = (expansion.substitutions.len(), expansion.marks.len());
         if let Some(variable) = source.variable.map(|variable| *self.store.nodes.var(variable)) {
             expansion.substitutions.push((variable.key, item));
-            if self.provenance.is_some() {
+            if self.traces_details() {
                 let binding =
                     Binding { name: variable.name, value: item, span: source.span, is_default: false };
                 expansion.marks.push(Mark {

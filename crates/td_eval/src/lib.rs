@@ -20,6 +20,7 @@ pub mod limits;
 mod lower;
 pub mod provenance;
 mod recent;
+mod recovery;
 mod resolve;
 mod scope;
 mod statement;
@@ -45,7 +46,9 @@ pub struct Settings {
     pub warn_on_unused_template_arguments: bool,
     /// Fill in [`Evaluated::provenance`].
     pub record_provenance: bool,
-    /// Go on to the next top-level statement after an error.
+    /// Leave out of that what only `why` needs, which is most of it: the details of steps, but for the bits set.
+    pub omits_details: bool,
+    /// Go on to the end after [`limits::MAX_ERRORS`] errors too.
     pub keep_going: bool,
     /// Let the large arrays grow as they fill, which is slower than setting room aside.
     pub saves_address_space: bool,
@@ -72,7 +75,7 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
 
 /// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
 pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
-    run(input, settings, None, &mut |_| {}, wanted)
+    run(input, settings, None, &mut |_| {}, &|| false, wanted)
 }
 
 /// As [`evaluate`], but it may go on from a checkpoint, and it offers each one that it passes to `keep`.
@@ -82,7 +85,18 @@ pub fn evaluate_from(
     start: Option<Start>,
     keep: &mut dyn FnMut(&Checkpoint),
 ) -> Evaluated {
-    run(input, settings, start, keep, |_| false)
+    run(input, settings, start, keep, &|| false, |_| false)
+}
+
+/// As [`evaluate_from`], but it gives up between two top-level statements once its input `is_stale`.
+pub fn evaluate_until_stale(
+    input: Input,
+    settings: Settings,
+    start: Option<Start>,
+    keep: &mut dyn FnMut(&Checkpoint),
+    is_stale: &dyn Fn() -> bool,
+) -> Option<Evaluated> {
+    Some(run(input, settings, start, keep, is_stale, |_| false)).filter(|_| !is_stale())
 }
 
 fn run(
@@ -90,6 +104,7 @@ fn run(
     settings: Settings,
     start: Option<Start>,
     keep: &mut dyn FnMut(&Checkpoint),
+    is_stale: &dyn Fn() -> bool,
     replayed: impl Fn(&str) -> bool,
 ) -> Evaluated {
     let (evaluator, position, included) = match start {
@@ -99,7 +114,8 @@ fn run(
             (Evaluator { provenance, ..Evaluator::default() }, None, Vec::new())
         }
     };
-    let mut run = Run { evaluator: Evaluator { settings, dialect: input.dialect, ..evaluator }, keep };
+    let mut run =
+        Run { evaluator: Evaluator { settings, dialect: input.dialect, ..evaluator }, keep, is_stale };
     let (mut sources, from) = (SourceMap::default(), position.as_ref().map(|position| (position, included)));
     if let Err(error) = td_syntax::parse(input, from, &mut sources, &mut run) {
         run.evaluator.diagnostics.extend(error.into_diagnostics());
@@ -123,6 +139,7 @@ struct Evaluator {
     dialect: Dialect,
     diagnostics: Vec<Diagnostic>,
     error_count: usize,
+    damage: recovery::Damage,
     corrections: corrections::Corrections,
     provenance: Option<Provenance>,
     budget: limits::Budget,
@@ -175,13 +192,18 @@ impl Evaluator {
     /// Reports an error that leaves evaluation able to go on.
     fn report(&mut self, error: Error) {
         for diagnostic in error.into_diagnostics() {
-            self.error_count += 1;
-            if self.error_count == limits::MAX_ERRORS && !self.settings.keep_going {
-                let message = "stopping here, after too many errors";
-                self.abort(Diagnostic::new(Severity::Note, diagnostic.span, message));
-            } else if self.error_count < limits::MAX_ERRORS {
-                self.diagnostics.push(diagnostic);
+            if self.error_count == 0 || !self.is_consequence(&diagnostic) {
+                self.count_error(diagnostic);
             }
+        }
+    }
+
+    fn count_error(&mut self, error: Diagnostic) {
+        self.error_count += 1;
+        if self.error_count == limits::MAX_ERRORS && !self.settings.keep_going {
+            self.abort(Diagnostic::new(Severity::Note, error.span, "stopping here, after too many errors"));
+        } else if self.error_count < limits::MAX_ERRORS {
+            self.diagnostics.push(error);
         }
     }
 }

@@ -7,6 +7,7 @@ use td_source::{Span, Symbol};
 use td_syntax::tree::Name;
 
 use crate::Evaluator;
+use crate::draft::Assignment;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Provenance {
@@ -180,8 +181,24 @@ impl Evaluator {
 
     #[inline]
     pub(crate) fn trace_detail(&mut self, step: StepId, detail: impl FnOnce() -> Detail) {
-        if let Some(provenance) = &mut self.provenance {
+        if let Some(provenance) = &mut self.provenance
+            && !self.settings.omits_details
+        {
             provenance.details.insert(step, detail());
         }
+    }
+
+    #[inline]
+    pub(crate) fn trace_assignment(&mut self, step: StepId, assignment: &Assignment) {
+        if let Some(provenance) = &mut self.provenance
+            && !(self.settings.omits_details && assignment.bits.is_empty())
+        {
+            provenance.details.insert(step, assignment.detail());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn traces_details(&self) -> bool {
+        self.provenance.is_some() && !self.settings.omits_details
     }
 }

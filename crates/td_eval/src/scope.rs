@@ -8,6 +8,7 @@ use td_syntax::tree::Name;
 
 use crate::Evaluator;
 use crate::provenance::{DefinitionKind, Role, Target};
+use crate::recovery::Sought;
 use crate::resolve::Slot;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -297,8 +298,8 @@ impl Evaluator {
         }
         let names = visible.into_iter().map(|name| self.name(name)).chain(self.def_names());
         let classes = context.draft.as_ref().map(|draft| self.store.types.type_of(draft.parents));
-        let error = name.span.error(format!("`{text}` is not defined here")).suggest(text, names);
-        error.about_unknown(text, self.class_names(classes)).into()
+        let error = name.span.error(format!("`{text}` is not defined here"));
+        self.unknown(error, (name.symbol, Sought::Value(classes)), names).into()
     }
 
     /// The names of all the classes that a record of type `ty` derives from.

@@ -12,6 +12,7 @@ use crate::draft::{Assignment, Check, Draft};
 use crate::expand::{Entry, Expansion, Loop};
 use crate::fold::Site;
 use crate::provenance::DefinitionKind;
+use crate::recovery::Standing;
 use crate::scope::{Local, Scope, ScopeKind};
 
 /// The statements that enclose the one being run.
@@ -38,23 +39,34 @@ impl Evaluator {
         if !self.settings.saves_address_space {
             self.store.reserve_for(sources.bytes());
         }
-        for statement in statements {
-            if let Err(error) = self.statement(statement) {
-                self.diagnostics.extend(error.into_diagnostics());
-                if !self.settings.keep_going || self.budget.exceeded.is_some() {
-                    return false;
-                }
-                self.context = Context::default();
-            }
-        }
-        true
+        self.statements(statements).map_err(|error| self.diagnostics.extend(error.into_diagnostics())).is_ok()
     }
 
+    /// Fails only if a limit is passed.
     pub(crate) fn statements(&mut self, statements: &[Statement]) -> Result<()> {
         statements.iter().try_for_each(|statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<()> {
+        let (outer, first_record) = (self.damage.statement, self.store.records.len());
+        if self.error_count > 0 {
+            let is_suspect = outer.is_suspect || self.uses_damage(statement);
+            self.damage.statement = Standing { is_suspect, ..Standing::default() };
+        }
+        let result = self.run_statement(statement);
+        if result.is_err() || self.damage.statement.is_suspect || self.damage.statement.is_hurt {
+            self.contain(statement, result, first_record)?;
+            // These put the statements inside them together.
+            let Context { multiclass, loops, defsets, .. } = &self.context;
+            let is_part = multiclass.is_some() || !loops.is_empty() || !defsets.is_empty();
+            self.damage.statement = Standing { is_hurt: outer.is_hurt || is_part, ..outer };
+        } else {
+            self.damage.statement = outer;
+        }
+        Ok(())
+    }
+
+    fn run_statement(&mut self, statement: &Statement) -> Result<()> {
         let span = statement.span;
         self.check_placement(statement)?;
         let result = match statement.kind {
@@ -68,6 +80,7 @@ impl Evaluator {
             StatementKind::Let((lets, body)) => self.let_in(lets, body),
             StatementKind::Foreach(foreach) => self.foreach(foreach, span),
             StatementKind::If(branches) => self.branch(branches, span),
+            StatementKind::Broken(broken) => self.pass_over(broken),
             StatementKind::Check(check) => self.lower_check(check).and_then(|mut check| {
                 if check.condition.is_none() {
                     check.message =
@@ -135,19 +148,23 @@ impl Evaluator {
         Ok(Check { span: check.span, condition, message })
     }
 
-    fn let_in(&mut self, lets: &[tree::Let], body: &Block) -> Result<()> {
+    fn begin_let(&mut self, item: &tree::Let) -> Result<()> {
+        let bits = self.bit_indices(item.bits)?;
+        let value = self.lower(&item.value, None)?;
+        Rc::make_mut(&mut self.context.lets).push(Assignment {
+            field: item.name,
+            mode: item.mode,
+            bits,
+            value,
+            value_span: item.value.span,
+        });
+        Ok(())
+    }
+
+    pub(crate) fn let_in(&mut self, lets: &[tree::Let], body: &Block) -> Result<()> {
         let outer = self.context.lets.len();
-        for item in lets {
-            let bits = self.bit_indices(item.bits)?;
-            let value = self.lower(&item.value, None)?;
-            Rc::make_mut(&mut self.context.lets).push(Assignment {
-                field: item.name,
-                mode: item.mode,
-                bits,
-                value,
-                value_span: item.value.span,
-            });
-        }
+        lets.iter().try_for_each(|item| self.begin_let(item).or_else(|error| self.recover(error)))?;
+        self.suspect_if_hurt();
         if body.has_braces {
             self.scoped(ScopeKind::Block, |this| this.statements(body.statements))?;
         } else {
@@ -160,15 +177,16 @@ impl Evaluator {
     /// Runs the enclosing `let`s on a record.
     pub(crate) fn apply_outer_lets(&mut self, draft: &mut Draft, is_recorded: bool) -> Result<()> {
         self.spend(self.context.lets.len());
-        Rc::clone(&self.context.lets)
-            .iter()
-            .try_for_each(|assignment| self.apply_let(draft, assignment, is_recorded))
+        Rc::clone(&self.context.lets).iter().try_for_each(|assignment| {
+            self.apply_let(draft, assignment, is_recorded).or_else(|error| self.recover(error))
+        })
     }
 
     fn add_loop(&mut self, mut source: Loop, scope: ScopeKind, body: &Block) -> Result<()> {
         self.context.loops.push(Vec::new());
         self.scoped(scope, |this| this.statements(body.statements))?;
         source.entries = self.context.loops.pop().unwrap_or_default();
+        self.suspect_if_hurt();
         self.add_entry(Entry::Loop(source))
     }
 

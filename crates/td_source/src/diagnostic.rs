@@ -38,6 +38,8 @@ pub enum Subject {
     Arguments(String),
     /// The id of a record that has no name for the message to give.
     Anonymous(u32),
+    /// An earlier error explains it, so it is not reported.
+    Consequence,
 }
 
 /// A message starts in lower case, has no full stop, and puts the user's names in `backticks`.
@@ -96,6 +98,12 @@ impl Diagnostic {
     #[cold]
     pub fn about_unknown(mut self, name: &str, classes: Vec<String>) -> Self {
         self.subject = Some(Box::new(Subject::Unknown { name: name.into(), classes }));
+        self
+    }
+
+    #[cold]
+    pub fn excused(mut self) -> Self {
+        self.subject = Some(Box::new(Subject::Consequence));
         self
     }
 

@@ -26,6 +26,20 @@ pub fn nearest<'a>(
 /// The candidate that `name` is probably a slip for.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = name.len().div_ceil(3).min(name.len().saturating_sub(1));
-    let close_in_length = candidates.into_iter().filter(|other| other.len().abs_diff(name.len()) <= allowed);
-    nearest(name, close_in_length, 1).pop().filter(|(distance, _)| *distance <= allowed).map(|(_, best)| best)
+    let letter = |byte: u8| usize::from(byte.to_ascii_lowercase() % 128);
+    let mut counts = [0_u8; 128];
+    name.bytes().for_each(|byte| counts[letter(byte)] = counts[letter(byte)].saturating_add(1));
+    // Each letter that has no partner in the other name takes an edit. This spares nearly all the distances.
+    let may_be_close = |other: &&str| {
+        let mut left = counts;
+        let mut take =
+            |byte| left[letter(byte)].checked_sub(1).map(|rest| left[letter(byte)] = rest).is_some();
+        other.len().abs_diff(name.len()) <= allowed
+            && (!other.is_ascii()
+                || other.len().max(name.len()) - other.bytes().filter(|byte| take(*byte)).count() <= allowed)
+    };
+    nearest(name, candidates.into_iter().filter(may_be_close), 1)
+        .pop()
+        .filter(|(distance, _)| *distance <= allowed)
+        .map(|(_, best)| best)
 }

@@ -4,9 +4,10 @@
 mod lexer;
 mod parser;
 pub mod tree;
+mod walk;
 
-pub use lexer::{Boundary, Position, leading_includes};
-use td_source::{Diagnostic, FileSystem, Found, Result, SourceMap, Symbols};
+pub use lexer::{Boundary, EmptyFiles, KEYWORDS, Kind, Piece, PieceKind, Position, leading_includes, pieces};
+use td_source::{Diagnostic, Error, FileSystem, Found, Result, SourceMap, Symbols};
 
 /// How deep expressions, types and statements may nest.
 pub const MAX_NESTING: usize = 1000;
@@ -52,6 +53,8 @@ pub trait Consumer {
     /// Where names and strings are interned.
     fn symbols(&mut self) -> &mut Symbols;
     fn warn(&mut self, warning: Diagnostic);
+    /// A syntax error. The statement that has it comes next, with a [`tree::Broken`] for what was left out.
+    fn fail(&mut self, _: Error) {}
     /// The next few statements, whose tree is gone afterwards. Returns whether to go on.
     fn consume(&mut self, statements: &[tree::Statement], sources: &SourceMap) -> bool;
     /// It has had all that comes before the boundary, and nothing after it.
@@ -71,7 +74,7 @@ impl Consumer for Symbols {
     }
 }
 
-/// Gives `consumer` every top-level statement before the first syntax error. If it stops, no error is returned.
+/// Gives `consumer` every top-level statement and every syntax error. It fails only if it cannot start.
 ///
 /// With `from`, it starts at a position that [suits](Position::suits) the root, after those included files.
 pub fn parse(
@@ -86,7 +89,8 @@ pub fn parse(
         Some((position, included)) => lexer.resume(input.main, position, included)?,
         None => lexer.start(input.main, input.defines)?,
     }
-    parser::file(&mut lexer, input.dialect)
+    parser::file(&mut lexer, input.dialect);
+    Ok(())
 }
 
 /// Looks up each file that the description includes, until a lookup fails. No dialect changes which those are.
@@ -96,7 +100,7 @@ pub fn follow_includes(input: Input) {
     let mut lexer = lexer::Lexer::new(input.files, &texts, &mut sources, &mut symbols);
     if lexer.start(input.main, input.defines).is_ok() {
         lexer.next();
-        while lexer.token.kind != lexer::Kind::End {
+        while !matches!(lexer.token.kind, Kind::End | Kind::Error) {
             lexer.next();
         }
     }

@@ -159,12 +159,26 @@ pub struct Check<'t> {
     pub message: Expr<'t>,
 }
 
+/// A statement or an item of a body that has a syntax error.
+#[derive(Clone, Copy, Debug)]
+pub struct Broken<'t> {
+    /// Every name in it, any of which it may have been meant to define.
+    pub names: &'t [Symbol],
+    /// Each def that it would have given a computed name has one of these in that name.
+    pub stems: &'t [Symbol],
+    /// Whether text was passed over unread, such as a file that was not found.
+    pub hides_text: bool,
+    /// What follows the `in` of a `let`.
+    pub body: Option<Block<'t>>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum BodyItem<'t> {
     Declaration(Declaration<'t>),
     Let(Let<'t>),
     Defvar(Defvar<'t>),
     Check(&'t Check<'t>),
+    Broken(&'t Broken<'t>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -236,4 +250,5 @@ pub enum StatementKind<'t> {
     Foreach(&'t Foreach<'t>),
     If(&'t If<'t>),
     Check(&'t Check<'t>),
+    Broken(&'t Broken<'t>),
 }

@@ -28,7 +28,7 @@ impl Removals {
                 let message = format!("{llvm} changed the arguments of `{class}`: {remedy}");
                 error.notes.insert(0, Note { span: None, message });
             }
-            (Subject::Anonymous(_), _) => {}
+            (Subject::Anonymous(_) | Subject::Consequence, _) => {}
             (Subject::Unknown { name, .. }, Old::Field(class, _)) => {
                 error.message = format!("{llvm} removed the field `{name}` of `{class}`; {remedy}");
             }

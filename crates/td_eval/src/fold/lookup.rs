@@ -6,6 +6,7 @@ use td_source::{Diagnostic, Symbol};
 use super::Site;
 use crate::Evaluator;
 use crate::provenance::{Role, Target};
+use crate::recovery::Sought;
 
 impl Evaluator {
     #[inline]
@@ -80,11 +81,13 @@ impl Evaluator {
 
     #[cold]
     fn undefined_record(&mut self, ty: TypeId, name: Symbol) -> ValueId {
-        let name = self.name(name);
-        let mut error = Diagnostic::error(None, format!("`!cast` finds no def named `{name}`"));
+        let mut error = Diagnostic::error(None, format!("`!cast` finds no def named `{}`", self.name(name)));
+        let sought = (name, Sought::Value(None));
         // An error that may never be shown is not worth a search through every name.
         if self.resolver.conditional_depth == 0 {
-            error = error.suggest(name, self.def_names()).about_unknown(name, Vec::new());
+            error = self.unknown(error, sought, self.def_names());
+        } else if self.may_be_lost(name, sought.1) {
+            error = error.excused();
         }
         self.hold(ty, error.into())
     }

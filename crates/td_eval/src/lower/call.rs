@@ -227,7 +227,7 @@ impl Evaluator {
         call: &Call,
         name: Option<ValueId>,
     ) -> Vec<Binding> {
-        if self.provenance.is_none() {
+        if !self.traces_details() {
             return Vec::new();
         }
         let binding = |var, value, span, is_default| Binding {
@@ -258,7 +258,7 @@ impl Evaluator {
     }
 
     pub(crate) fn trace_instance(&mut self, step: StepId, instance: ValueId, class: ClassId, span: Span) {
-        if self.provenance.is_some() {
+        if self.traces_details() {
             let call = Call { span, arguments: self.instance_arguments(instance, span).collect() };
             self.trace_call(step, Template::Class(class), &call, None);
         }

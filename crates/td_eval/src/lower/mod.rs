@@ -144,7 +144,10 @@ impl Evaluator {
                     && self.context.class.is_none()
                     && self.context.multiclass.is_none() =>
             {
-                Ok(self.node(Op::Cast, self.store.types.type_of(draft.parents), &[text]))
+                let (ty, [start, end]) =
+                    (self.store.types.type_of(draft.parents), self.span_words(name.span));
+                let words = if self.provenance.is_some() { &[text, start, end][..] } else { &[text] };
+                Ok(self.node(Op::Cast, ty, words))
             }
             _ => Err(self.unknown_name(name)),
         }
@@ -275,7 +278,9 @@ impl Evaluator {
                 .filter(|_| !is_def)
                 .map_or_else(|| store.brief(record), |ty| store.type_name(ty));
             let layouts: Vec<_> = owners.iter().map(|(layout, _)| *layout).collect();
-            return Err(self.unknown_field((&owner, store.type_of(record)), &layouts, field).into());
+            let error = self.unknown_field((&owner, store.type_of(record)), &layouts, field);
+            let is_damaged = record.as_def().is_some_and(|def| self.is_damaged(store.record(def).name));
+            return Err(if is_damaged { error.excused() } else { error }.into());
         };
         self.trace_field(field, history, Role::Value);
         Ok(self.apply(Op::Field, ty, &[record, ValueId::string(field.symbol)], self.site()))

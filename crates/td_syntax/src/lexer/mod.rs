@@ -1,5 +1,6 @@
 //! Text to tokens.
 
+mod pieces;
 mod position;
 mod preprocess;
 mod scan;
@@ -12,8 +13,9 @@ use td_source::{Diagnostic, Error, FileSystem, Result, SourceMap, Span, bail};
 use typed_arena::Arena;
 
 use crate::Consumer;
+pub use pieces::{Piece, PieceKind, pieces};
 use position::Crossing;
-pub use position::{Boundary, Position, leading_includes};
+pub use position::{Boundary, EmptyFiles, Position, leading_includes};
 use preprocess::Conditional;
 pub use token::{KEYWORDS, Kind, Token};
 
@@ -34,8 +36,12 @@ pub struct Lexer<'a> {
     pub sources: &'a mut SourceMap,
     pub consumer: &'a mut dyn Consumer,
     pub token: Token,
-    /// Why the tokens ended early. It waits, so that a whole statement before it still counts.
+    /// What is wrong, if the token is a [`Kind::Error`].
     pub error: Option<Error>,
+    /// Whether that error has left text unread.
+    hides_text: bool,
+    /// Whether the tokens end early, because a limit was passed.
+    pub is_halted: bool,
     cursor: Cursor<'a>,
     includers: Vec<Cursor<'a>>,
     /// Each with the number of those that were defined before it.
@@ -69,6 +75,8 @@ impl<'a> Lexer<'a> {
             consumer,
             token: Token { kind: Kind::End, span: Span::default(), value: 0 },
             error: None,
+            hides_text: false,
+            is_halted: false,
             cursor: Cursor::default(),
             includers: Vec::new(),
             macros: FxHashMap::default(),
@@ -130,15 +138,31 @@ impl<'a> Lexer<'a> {
             self.cursor.at += 1;
             self.token = Token { kind, span: self.span_from(self.cursor.at - 1), value: 0 };
         } else {
-            self.search_or_end();
+            self.search_or_fail();
         }
     }
 
     #[inline(never)]
-    fn search_or_end(&mut self) {
+    fn search_or_fail(&mut self) {
         if let Err(error) = self.search() {
-            (self.token.kind, self.error) = (Kind::End, Some(error));
+            self.fail(error);
         }
+    }
+
+    /// Whatever failed has left the cursor where tokens can go on.
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        let value = std::mem::take(&mut self.hides_text).into();
+        self.token = Token { kind: Kind::Error, span: self.span_from(self.cursor.at), value };
+        self.error = Some(error);
+    }
+
+    /// There are no tokens after the current one.
+    #[cold]
+    pub fn halt(&mut self) {
+        self.includers.clear();
+        self.cursor.conditionals.clear();
+        (self.cursor.at, self.is_halted) = (self.cursor.text.len(), true);
     }
 
     #[inline]
@@ -172,7 +196,7 @@ impl<'a> Lexer<'a> {
                     let word = self.take_name();
                     match token::keyword(word.as_bytes()) {
                         None => return self.text_token(Kind::Name, start, word),
-                        Some(Kind::Include) => self.include(start)?,
+                        Some(Kind::Include) => self.include(start).inspect_err(|_| self.hides_text = true)?,
                         Some(keyword) => return self.token(keyword, start, 0),
                     }
                     at_line_start = true;
@@ -205,7 +229,7 @@ impl<'a> Lexer<'a> {
     }
 
     #[cold]
-    fn stray_character(&self) -> Error {
+    fn stray_character(&mut self) -> Error {
         let at = self.cursor.at;
         let c = self.cursor.text[at..].chars().next().unwrap_or_default();
         // A stray byte is most likely Windows-1252 or Latin-1.
@@ -229,7 +253,8 @@ impl<'a> Lexer<'a> {
             c if c.is_ascii_graphic() => format!("`{c}` cannot appear outside strings and comments"),
             c => format!("the character U+{:04X} cannot appear outside strings and comments", u32::from(c)),
         };
-        self.span(at, at + c.len_utf8()).error(message).into()
+        self.cursor.at += c.len_utf8();
+        self.span_from(at).error(message).into()
     }
 
     fn skip_line(&mut self) {
@@ -263,6 +288,7 @@ impl<'a> Lexer<'a> {
                 return Ok(());
             }
         }
+        (self.cursor.at, self.hides_text) = (self.cursor.text.len(), true);
         bail!(
             self.span(start, start + 2),
             "this comment is never closed; each `/*` inside it needs a `*/` too"
@@ -316,10 +342,7 @@ impl<'a> Lexer<'a> {
                 [b'\\', quoted @ (b'\\' | b'\'' | b'"')] => quoted.into(),
                 [b'\\', b'n'] => '\n',
                 [b'\\', b't'] => '\t',
-                [b'\\', _] => bail!(
-                    self.span(at, at + 1),
-                    r#"a backslash in a string must start one of `\\`, `\"`, `\'`, `\n` and `\t`"#
-                ),
+                [b'\\', _] => return Err(self.wrong_escape(at)),
                 _ if plain.contains(['\u{201C}', '\u{201D}']) => {
                     bail!(self.span_from(start), "this string is not closed; a curly quote does not end it")
                 }
@@ -329,6 +352,18 @@ impl<'a> Lexer<'a> {
             unescaped.push(escaped);
             self.cursor.at += 2;
         }
+    }
+
+    /// Passes over the rest of the string.
+    #[cold]
+    fn wrong_escape(&mut self, at: usize) -> Error {
+        while self.peek(0) == b'\\' {
+            self.cursor.at += if matches!(self.peek(1), b'\\' | b'"') { 2 } else { 1 };
+            self.take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n' | b'\r'));
+        }
+        self.cursor.at += usize::from(self.peek(0) == b'"');
+        let message = r#"a backslash in a string must start one of `\\`, `\"`, `\'`, `\n` and `\t`"#;
+        self.span(at, at + 1).error(message).into()
     }
 
     #[inline(never)]

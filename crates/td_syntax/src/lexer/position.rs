@@ -105,7 +105,7 @@ impl Boundary<'_, '_> {
 }
 
 /// Finds every file, and finds it empty.
-struct EmptyFiles;
+pub struct EmptyFiles;
 
 impl FileSystem for EmptyFiles {
     fn find(&self, name: &str) -> std::io::Result<Option<Found>> {

@@ -46,6 +46,7 @@ impl<'a> Lexer<'a> {
         if self.sources.bytes() + bytes.len() > MAX_SOURCE_BYTES {
             let message =
                 format!("with `{path}`, the description passes the limit of {} MB", MAX_SOURCE_BYTES >> 20);
+            self.halt();
             return Err(Diagnostic::error(included_at, message).into());
         }
         let file = match text::of_file(bytes) {
@@ -93,12 +94,16 @@ impl<'a> Lexer<'a> {
         if self.includers.len() >= MAX_INCLUDE_DEPTH {
             let file_at =
                 |cursor: &Cursor| self.sources.file_of(Span { start: cursor.base, end: cursor.base });
-            if self.includers.iter().any(|cursor| file_at(cursor).path() == found.path) {
+            let is_cycle = self.includers.iter().any(|cursor| file_at(cursor).path() == found.path);
+            let name = name.to_owned();
+            self.halt();
+            if is_cycle {
                 bail!(span, "`{name}` includes itself without end; guard it with `#ifndef`");
             }
             bail!(span, "includes are nested more than {MAX_INCLUDE_DEPTH} deep");
         }
         if self.sources.files().len() > MAX_INCLUDES {
+            self.halt();
             bail!(span, "the description runs more than {MAX_INCLUDES} includes");
         }
         let inner = self.open(found, Some(span))?;
@@ -110,7 +115,9 @@ impl<'a> Lexer<'a> {
     /// At the end of a file: returns to the one that included it, if there is one.
     #[cold]
     pub(super) fn leave_file(&mut self) -> Result<bool> {
-        if let Some(open) = self.cursor.conditionals.last() {
+        if let Some(open) = self.cursor.conditionals.pop() {
+            self.cursor.conditionals.clear();
+            self.hides_text = true;
             bail!(open.span, "this conditional has no `#endif` in its file");
         }
         self.note_crossing(self.cursor.at);
@@ -124,34 +131,44 @@ impl<'a> Lexer<'a> {
     /// At a `#` that starts a line: obeys the directive, if it is one, and skips any text that it disables.
     #[cold]
     pub(super) fn directive(&mut self) -> Result<bool> {
-        if !self.obey_directive()? {
-            return Ok(false);
+        let mut result = self.obey_directive();
+        if result.is_err() {
+            self.skip_line();
         }
         while !self.is_live() && !self.rest().is_empty() {
-            self.skip_line();
-            loop {
-                self.take_while(|byte| byte.is_ascii_whitespace());
-                if !self.rest().starts_with(b"/*") {
-                    break;
-                }
-                self.skip_block_comment()?;
-            }
-            if self.peek(0) == b'#' {
-                self.obey_directive()?;
+            if let Err(error) = self.skip_disabled_line() {
+                result = result.and(Err(error));
+                self.skip_line();
             }
         }
-        Ok(true)
+        result.inspect_err(|_| self.hides_text = true)
     }
 
-    fn obey_directive(&mut self) -> Result<bool> {
-        let start = self.cursor.at;
+    /// Then obeys any directive on the next.
+    fn skip_disabled_line(&mut self) -> Result<bool> {
+        self.skip_line();
+        loop {
+            self.take_while(|byte| byte.is_ascii_whitespace());
+            if !self.rest().starts_with(b"/*") {
+                break;
+            }
+            self.skip_block_comment()?;
+        }
+        Ok(self.peek(0) == b'#' && self.obey_directive()?)
+    }
+
+    /// At a `#`: the directive's word, if one follows.
+    pub(super) fn directive_here(&self) -> Option<&'static str> {
         let is_here = |word: &&str| {
             let after = self.rest()[1..].strip_prefix(word.as_bytes());
             matches!(after, Some([] | [b' ' | b'\t' | b'\n' | b'\r', ..] | [b'/', b'/' | b'*', ..]))
         };
-        let live = self.is_live();
-        let words = ["ifdef", "ifndef", "else", "endif", "define"];
-        let Some(word) = words.into_iter().find(is_here).filter(|word| live || *word != "define") else {
+        ["ifdef", "ifndef", "else", "endif", "define"].into_iter().find(is_here)
+    }
+
+    fn obey_directive(&mut self) -> Result<bool> {
+        let (start, live) = (self.cursor.at, self.is_live());
+        let Some(word) = self.directive_here().filter(|word| live || *word != "define") else {
             return Ok(false);
         };
         self.cursor.at += 1 + word.len();

@@ -6,7 +6,7 @@ use td_source::{Span, Symbol};
 pub struct Token {
     pub kind: Kind,
     pub span: Span,
-    /// A number, or the symbol of a name or string.
+    /// A number, or the symbol of a name or string. For an error, whether text was passed over unread.
     pub value: u64,
 }
 
@@ -83,6 +83,28 @@ kinds! {
         Binary "a number" Text "a string" CodeText "a code block" Colon "`:`" Semicolon "`;`" Comma "`,`" Dot "`.`"
         Ellipsis "`...`" Equals "`=`" Question "`?`" Paste "`#`" Minus "`-`" Less "`<`" Greater "`>`"
         OpenParen "`(`" CloseParen "`)`" OpenBracket "`[`" CloseBracket "`]`" OpenBrace "`{`" CloseBrace "`}`"
-        End "the end of the input"
+        End "the end of the input" Error "a mistake"
+    }
+}
+
+impl Kind {
+    pub fn is_keyword(self) -> bool {
+        (self as usize) < KEYWORDS.len()
+    }
+
+    pub fn starts_statement(self) -> bool {
+        self.starts_only_statement() || matches!(self, Kind::Let | Kind::Defvar | Kind::Assert | Kind::Dump)
+    }
+
+    /// Of a kind that the body of a class or def cannot have.
+    pub fn starts_only_statement(self) -> bool {
+        use Kind::{Class, Def, Defm, Defset, Deftype, Foreach, If, Multiclass};
+        matches!(self, Class | Def | Defm | Defset | Deftype | Foreach | If | Multiclass)
+    }
+
+    /// `field`, or a type other than a class.
+    pub fn starts_declaration(self) -> bool {
+        use Kind::{Bit, Bits, Code, Dag, Field, Int, List, String};
+        matches!(self, Bit | Bits | Code | Dag | Field | Int | List | String)
     }
 }

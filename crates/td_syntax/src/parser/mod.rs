@@ -1,11 +1,12 @@
 //! Tokens to a syntax tree, by recursive descent.
 
 mod expression;
+mod recovery;
 mod statement;
 
 use bumpalo::Bump;
 use smallvec::SmallVec;
-use td_source::{Error, Result, Span, bail};
+use td_source::{Error, Result, Span};
 
 use crate::lexer::{Boundary, Kind, Lexer, Token};
 use crate::tree::{Name, Statement};
@@ -20,39 +21,56 @@ struct Parser<'p, 'a, 't> {
     depth: usize,
     /// The last token of the latest `if` that an `else` could have continued.
     open_if: Option<Span>,
+    is_in_multiclass: bool,
+    /// Those that the consumer has yet to get.
+    errors: Vec<Error>,
+    /// The position among the files of the one that had the latest.
+    file_with_error: Option<usize>,
 }
 
-/// Hands the top-level statements to the lexer's consumer, up to the first error.
-pub fn file(lexer: &mut Lexer, dialect: Dialect) -> Result<()> {
+/// Hands the top-level statements and the syntax errors to the lexer's consumer.
+pub fn file(lexer: &mut Lexer, dialect: Dialect) {
     // So little of the tree exists at a time that it never leaves the processor's cache.
     const TEXT_AT_A_TIME: u32 = 8 << 10;
-    let (mut arena, mut previous) = (Bump::new(), lexer.token.span);
+    let (mut arena, mut previous, mut file_with_error) = (Bump::new(), lexer.token.span, None);
     lexer.next();
     loop {
         arena.reset();
         let start = lexer.token.span.start;
-        let mut parser = Parser { lexer, arena: &arena, dialect, previous, depth: 0, open_if: None };
-        let (mut statements, mut result) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), Ok(()));
-        let mut crossing = None;
-        while result.is_ok()
+        let mut parser = Parser {
+            lexer,
+            arena: &arena,
+            dialect,
+            previous,
+            depth: 0,
+            open_if: None,
+            is_in_multiclass: false,
+            errors: Vec::new(),
+            file_with_error,
+        };
+        let (mut statements, mut crossing) = (bumpalo::collections::Vec::<Statement>::new_in(&arena), None);
+        while parser.errors.is_empty()
             && crossing.is_none()
             && !parser.at(Kind::End)
             && parser.lexer.token.span.start.abs_diff(start) < TEXT_AT_A_TIME
         {
-            result = parser.statement().map(|statement| statements.push(statement));
-            let is_whole = result.is_ok() && !parser.at(Kind::End) && parser.open_if != Some(parser.previous);
+            statements.push(parser.statement());
+            let is_whole =
+                parser.errors.is_empty() && !parser.at(Kind::End) && parser.open_if != Some(parser.previous);
             crossing = parser.lexer.crossing.take_if(|it| is_whole && it.after == parser.previous);
         }
-        previous = parser.previous;
+        let errors;
+        Parser { previous, errors, file_with_error, .. } = parser;
         let due = crossing.as_ref().map_or(lexer.warnings.len(), |crossing| crossing.warnings);
         lexer.warnings.drain(..due).for_each(|warning| lexer.consumer.warn(warning));
-        // A mistake in what parsed comes before the syntax error in the text, so it is the one to report.
-        if !lexer.consumer.consume(&statements, lexer.sources) {
-            return Ok(());
+        // Only the last statement can have syntax errors. A mistake before it in the text is reported before them.
+        let (sound, last) = statements.split_at(statements.len() - usize::from(!errors.is_empty()));
+        if !lexer.consumer.consume(sound, lexer.sources) {
+            return;
         }
-        result.map_err(|error| lexer.error.take().unwrap_or(error))?;
-        if lexer.token.kind == Kind::End {
-            return lexer.error.take().map_or(Ok(()), Err);
+        errors.into_iter().for_each(|error| lexer.consumer.fail(error));
+        if !last.is_empty() && !lexer.consumer.consume(last, lexer.sources) || lexer.token.kind == Kind::End {
+            return;
         }
         if let Some(crossing) = crossing {
             let (sources, macros, next) = (&*lexer.sources, &lexer.macros, lexer.token.span);
@@ -127,9 +145,16 @@ impl<'t> Parser<'_, '_, 't> {
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            bail!(self.lexer.token.span, "this is nested more than {MAX_NESTING} deep");
+            return Err(self.too_deep());
         }
         Ok(())
+    }
+
+    /// Whatever follows is too deep as well, so this ends the tokens.
+    #[cold]
+    fn too_deep(&mut self) -> Error {
+        self.lexer.halt();
+        self.lexer.token.span.error(format!("this is nested more than {MAX_NESTING} deep")).into()
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use td_source::{Error, Result, bail};
 
 use super::expression::Brace;
+use super::recovery::Level;
 use super::{Parser, too_new};
 use crate::lexer::{KEYWORDS, Kind};
 use crate::tree::{
@@ -11,10 +12,28 @@ use crate::tree::{
 };
 
 impl<'t> Parser<'_, '_, 't> {
-    pub(super) fn statement(&mut self) -> Result<Statement<'t>> {
-        let start = self.lexer.token.span;
-        let kind = self.nested(Self::statement_kind)?;
-        Ok(Statement { span: self.span_from(start), kind })
+    pub(super) fn statement(&mut self) -> Statement<'t> {
+        let first = self.lexer.token;
+        let kind = self
+            .nested(Self::statement_kind)
+            .unwrap_or_else(|error| StatementKind::Broken(self.recover(first, error, Level::Statement)));
+        Statement { span: self.span_from(first.span), kind }
+    }
+
+    /// Takes a `;`, or goes on without one if it is plainly all that is missing.
+    #[inline]
+    fn semicolon(&mut self, wanted: &str) -> Result<()> {
+        if self.eat(Kind::Semicolon) { Ok(()) } else { self.without_semicolon(wanted) }
+    }
+
+    #[cold]
+    fn without_semicolon(&mut self, wanted: &str) -> Result<()> {
+        let error = self.unexpected(wanted);
+        if !self.at_next_statement() {
+            return Err(error);
+        }
+        self.note(error);
+        Ok(())
     }
 
     fn statement_kind(&mut self) -> Result<StatementKind<'t>> {
@@ -46,7 +65,7 @@ impl<'t> Parser<'_, '_, 't> {
                 self.advance();
                 let (ty, name) = (self.ty()?, self.name()?);
                 self.expect(Kind::Equals)?;
-                let statements = self.braced(Self::statement)?;
+                let statements = self.braced(Level::Statement, Self::statement)?;
                 StatementKind::Defset(arena.alloc((ty, name, Block { statements, has_braces: true })))
             }
             Kind::Deftype => {
@@ -54,7 +73,7 @@ impl<'t> Parser<'_, '_, 't> {
                 let name = self.name()?;
                 self.expect(Kind::Equals)?;
                 let ty = self.ty()?;
-                self.expect(Kind::Semicolon)?;
+                self.semicolon("`;`")?;
                 StatementKind::Deftype(arena.alloc((name, ty)))
             }
             _ => return Err(self.not_a_statement()),
@@ -81,24 +100,27 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     /// `{`, any number of items, `}`.
-    fn braced<T: Copy>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<&'t [T]> {
+    fn braced<T: Copy>(&mut self, level: Level, item: impl Fn(&mut Self) -> T) -> Result<&'t [T]> {
         let opener = self.expect(Kind::OpenBrace)?.span;
         let mut items = Vec::new();
         while !self.eat(Kind::CloseBrace) {
-            if self.at(Kind::End) {
-                return Err(self.unexpected_here("`}`").note(opener, "to close this"));
+            let kind = self.lexer.token.kind;
+            if kind == Kind::End || level == Level::Item && kind.starts_only_statement() && self.starts_line()
+            {
+                self.note_unless_consequence(self.unexpected_here("`}`").note(opener, "to close this"));
+                break;
             }
-            items.push(item(self)?);
+            items.push(item(self));
         }
         Ok(self.arena.alloc_slice_copy(&items))
     }
 
-    fn block(&mut self) -> Result<Block<'t>> {
+    pub(super) fn block(&mut self) -> Result<Block<'t>> {
         let has_braces = self.at(Kind::OpenBrace);
         let statements = if has_braces {
-            self.braced(Self::statement)?
+            self.braced(Level::Statement, Self::statement)?
         } else {
-            self.arena.alloc_slice_copy(&[self.statement()?])
+            self.arena.alloc_slice_copy(&[self.statement()])
         };
         Ok(Block { statements, has_braces })
     }
@@ -118,7 +140,7 @@ impl<'t> Parser<'_, '_, 't> {
             return Err(self.unexpected("`:` and a multiclass"));
         }
         let parents = self.parents()?;
-        self.expect(Kind::Semicolon)?;
+        self.semicolon("`;`")?;
         Ok(Def { place, name, parents, body: &[] })
     }
 
@@ -138,8 +160,11 @@ impl<'t> Parser<'_, '_, 't> {
         if !parents.is_empty() && self.eat(Kind::Semicolon) {
             return Ok(Multiclass { name, parameters, parents, body: &[] });
         }
-        let body = self.braced(Self::statement)?;
-        if body.is_empty() {
+        let outer = std::mem::replace(&mut self.is_in_multiclass, true);
+        let body = self.braced(Level::Statement, Self::statement);
+        self.is_in_multiclass = outer;
+        let body = body?;
+        if body.is_empty() && self.lexer.sources.text(self.previous) == "}" {
             bail!(self.previous, "the body of a multiclass cannot be empty");
         }
         Ok(Multiclass { name, parameters, parents, body })
@@ -162,14 +187,15 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     fn body(&mut self) -> Result<&'t [BodyItem<'t>]> {
-        match self.lexer.token.kind {
-            Kind::Semicolon => {
-                self.advance();
-                Ok(&[])
-            }
-            Kind::OpenBrace => self.braced(Self::body_item),
-            _ => Err(self.unexpected("`;` or a body in `{ }`")),
+        if !self.at(Kind::OpenBrace) {
+            return self.semicolon("`;` or a body in `{ }`").map(|()| &[][..]);
         }
+        self.braced(Level::Item, |parser| {
+            let first = parser.lexer.token;
+            parser
+                .body_item()
+                .unwrap_or_else(|error| BodyItem::Broken(parser.recover(first, error, Level::Item)))
+        })
     }
 
     fn body_item(&mut self) -> Result<BodyItem<'t>> {
@@ -182,7 +208,7 @@ impl<'t> Parser<'_, '_, 't> {
             }
             _ => BodyItem::Declaration(self.declaration()?),
         };
-        self.expect(Kind::Semicolon).map(|_| item)
+        self.semicolon("`;`").map(|()| item)
     }
 
     fn declaration(&mut self) -> Result<Declaration<'t>> {
@@ -240,7 +266,7 @@ impl<'t> Parser<'_, '_, 't> {
         let name = self.name()?;
         self.expect(Kind::Equals)?;
         let value = self.value()?;
-        self.expect(Kind::Semicolon).map(|_| Defvar { name, value })
+        self.semicolon("`;`").map(|()| Defvar { name, value })
     }
 
     fn check(&mut self) -> Result<&'t Check<'t>> {
@@ -252,7 +278,7 @@ impl<'t> Parser<'_, '_, 't> {
         } else {
             Check { span: keyword.span, condition: None, message: first }
         };
-        self.expect(Kind::Semicolon)?;
+        self.semicolon("`;`")?;
         Ok(self.arena.alloc(check))
     }
 

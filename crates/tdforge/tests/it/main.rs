@@ -27,6 +27,7 @@ mod many;
 mod match_table;
 mod memos;
 mod patterns;
+mod recovery;
 mod reference;
 mod registers;
 mod releases;
