@@ -4,7 +4,7 @@
 //! root, and if the files included so far are the same. Their paths do not matter.
 
 use serde::Serialize;
-use td_source::{Diagnostic, Error, Found, Image, SourceMap, Symbols};
+use td_source::{Diagnostic, Error, Found, Image, SourceMap, Span, Symbols};
 use td_syntax::tree::Statement;
 pub use td_syntax::{Boundary, Position, leading_includes};
 
@@ -45,10 +45,18 @@ impl Start {
     }
 }
 
+/// How far an evaluation has come.
+pub struct Progress<'p> {
+    pub sources: &'p SourceMap,
+    pub diagnostics: &'p [Diagnostic],
+    /// The statements that it will run next.
+    pub next: Span,
+}
+
 pub(crate) struct Run<'k> {
     pub evaluator: Evaluator,
     pub keep: &'k mut dyn FnMut(&Checkpoint),
-    pub is_stale: &'k dyn Fn() -> bool,
+    pub watch: &'k mut dyn FnMut(&Progress) -> bool,
 }
 
 impl td_syntax::Consumer for Run<'_> {
@@ -65,7 +73,11 @@ impl td_syntax::Consumer for Run<'_> {
     }
 
     fn consume(&mut self, statements: &[Statement], sources: &SourceMap) -> bool {
-        !(self.is_stale)() && self.evaluator.top_level(statements, sources)
+        // Before the statements, so that what the watcher learns does not wait for them.
+        let diagnostics = &self.evaluator.diagnostics;
+        statements.last().is_none_or(|last| {
+            (self.watch)(&Progress { sources, diagnostics, next: statements[0].span.to(last.span) })
+        }) && self.evaluator.top_level(statements, sources)
     }
 
     fn reach(&mut self, boundary: &Boundary) {

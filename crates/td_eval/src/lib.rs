@@ -34,7 +34,7 @@ use td_source::{Diagnostic, Error, Severity, SourceMap, Span, Symbol};
 pub use td_syntax::tree::LetMode;
 pub use td_syntax::{Dialect, Input};
 
-use crate::checkpoint::{Checkpoint, Run, Start};
+use crate::checkpoint::{Checkpoint, Progress, Run, Start};
 use crate::provenance::Provenance;
 
 /// The stack that [`evaluate`] needs to start with, and that a walk over the deepest value needs. Evaluation takes
@@ -75,7 +75,7 @@ pub fn evaluate(input: Input, settings: Settings) -> Evaluated {
 
 /// As [`evaluate`], and fills in [`Provenance::replays`] for the defs whose names are `wanted`.
 pub fn evaluate_and_replay(input: Input, settings: Settings, wanted: impl Fn(&str) -> bool) -> Evaluated {
-    run(input, settings, None, &mut |_| {}, &|| false, wanted)
+    run(input, settings, None, &mut |_| {}, &mut |_| true, wanted)
 }
 
 /// As [`evaluate`], but it may go on from a checkpoint, and it offers each one that it passes to `keep`.
@@ -85,18 +85,18 @@ pub fn evaluate_from(
     start: Option<Start>,
     keep: &mut dyn FnMut(&Checkpoint),
 ) -> Evaluated {
-    run(input, settings, start, keep, &|| false, |_| false)
+    run(input, settings, start, keep, &mut |_| true, |_| false)
 }
 
-/// As [`evaluate_from`], but it gives up between two top-level statements once its input `is_stale`.
-pub fn evaluate_until_stale(
+/// As [`evaluate_from`], for an editor. After every few top-level statements, `watch` says whether to go on.
+pub fn evaluate_watched(
     input: Input,
     settings: Settings,
     start: Option<Start>,
     keep: &mut dyn FnMut(&Checkpoint),
-    is_stale: &dyn Fn() -> bool,
-) -> Option<Evaluated> {
-    Some(run(input, settings, start, keep, is_stale, |_| false)).filter(|_| !is_stale())
+    watch: &mut dyn FnMut(&Progress) -> bool,
+) -> Evaluated {
+    run(input, settings, start, keep, watch, |_| false)
 }
 
 fn run(
@@ -104,7 +104,7 @@ fn run(
     settings: Settings,
     start: Option<Start>,
     keep: &mut dyn FnMut(&Checkpoint),
-    is_stale: &dyn Fn() -> bool,
+    watch: &mut dyn FnMut(&Progress) -> bool,
     replayed: impl Fn(&str) -> bool,
 ) -> Evaluated {
     let (evaluator, position, included) = match start {
@@ -114,8 +114,7 @@ fn run(
             (Evaluator { provenance, ..Evaluator::default() }, None, Vec::new())
         }
     };
-    let mut run =
-        Run { evaluator: Evaluator { settings, dialect: input.dialect, ..evaluator }, keep, is_stale };
+    let mut run = Run { evaluator: Evaluator { settings, dialect: input.dialect, ..evaluator }, keep, watch };
     let (mut sources, from) = (SourceMap::default(), position.as_ref().map(|position| (position, included)));
     if let Err(error) = td_syntax::parse(input, from, &mut sources, &mut run) {
         run.evaluator.diagnostics.extend(error.into_diagnostics());

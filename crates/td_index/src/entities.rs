@@ -17,7 +17,7 @@ pub struct Index<'a> {
     pub is_complete: bool,
     definitions: FxHashMap<Span, Definition>,
     /// In the order of the text.
-    uses: FxHashMap<Target, Vec<(Span, Role)>>,
+    uses: OnceLock<FxHashMap<Target, Vec<(Span, Role)>>>,
     /// The statements that define records, by their start.
     regions: Vec<(Span, Definition)>,
     /// Which of those are multiclasses, the only ones that hold others.
@@ -42,29 +42,32 @@ impl<'a> Index<'a> {
             provenance.definitions.iter().map(|definition| (definition.span, *definition)).collect();
         let multiclass_regions =
             (0..regions.len()).filter(|&at| regions[at].1.kind == DefinitionKind::Multiclass).collect();
-        let mut index = Index {
+        Index {
             records,
             provenance,
             is_complete,
             definitions,
-            uses: FxHashMap::default(),
+            uses: OnceLock::new(),
             regions,
             multiclass_regions,
             made: OnceLock::new(),
             derived: OnceLock::new(),
+        }
+    }
+
+    fn written_uses(&self, target: Target) -> &[(Span, Role)] {
+        let find = || {
+            let mut uses = FxHashMap::<_, Vec<_>>::default();
+            for definition in &self.provenance.definitions {
+                uses.entry(self.target_of(definition)).or_default().push((definition.span, Role::Definition));
+            }
+            for reference in &self.provenance.references {
+                uses.entry(reference.target).or_default().push((reference.span, reference.role));
+            }
+            uses.values_mut().for_each(|uses| uses.sort_unstable());
+            uses
         };
-        for definition in &provenance.definitions {
-            index
-                .uses
-                .entry(index.target_of(definition))
-                .or_default()
-                .push((definition.span, Role::Definition));
-        }
-        for reference in &provenance.references {
-            index.uses.entry(reference.target).or_default().push((reference.span, reference.role));
-        }
-        index.uses.values_mut().for_each(|uses| uses.sort_unstable());
-        index
+        self.uses.get_or_init(find).get(&target).map_or(&[], Vec::as_slice)
     }
 
     pub fn input_path(&self) -> &str {
@@ -109,7 +112,7 @@ impl<'a> Index<'a> {
         class.map_or(Target::Definition(definition.span), |&class| Target::Class(class))
     }
 
-    fn definition(&self, target: Target) -> Option<&Definition> {
+    pub fn definition(&self, target: Target) -> Option<&Definition> {
         match target {
             Target::Definition(span) => self.definitions.get(&span),
             Target::Class(class) => self.definitions.get(&self.records.store().class(class).span),
@@ -156,7 +159,7 @@ impl<'a> Index<'a> {
 
     /// The definitions and the references, in the order of the text.
     pub fn uses(&self, target: Target) -> Vec<(Span, Role)> {
-        let mut uses = self.uses.get(&target).cloned().unwrap_or_default();
+        let mut uses = self.written_uses(target).to_vec();
         if let Target::Record(id) = target {
             let steps = self.records.store().history.walk(self.records.store().record(id).history);
             let makers = steps
@@ -168,7 +171,7 @@ impl<'a> Index<'a> {
     }
 
     /// The def or defm around `span`, then the class or multiclass.
-    fn region_chain(&self, span: Span) -> impl Iterator<Item = &(Span, Definition)> {
+    pub fn region_chain(&self, span: Span) -> impl Iterator<Item = &(Span, Definition)> {
         let before = &self.regions[..self.regions.partition_point(|(region, _)| region.start <= span.start)];
         let last = before.last().filter(|(region, _)| holds(*region, span));
         let multiclass = self
@@ -200,8 +203,7 @@ impl<'a> Index<'a> {
     pub fn is_unreferenced(&self, target: Target) -> bool {
         let owner = self.region_chain(self.span(target)).next().map(|(region, _)| *region);
         let is_inside = |span: Span| owner.is_some_and(|owner| holds(owner, span));
-        let mut references =
-            self.uses.get(&target).into_iter().flatten().filter(|(_, role)| *role != Role::Definition);
+        let mut references = self.written_uses(target).iter().filter(|(_, role)| *role != Role::Definition);
         match self.kind(target) {
             // The use may be in the part that was lost.
             _ if !self.is_complete => false,

@@ -100,7 +100,7 @@ pub fn follow_includes(input: Input) {
     let mut lexer = lexer::Lexer::new(input.files, &texts, &mut sources, &mut symbols);
     if lexer.start(input.main, input.defines).is_ok() {
         lexer.next();
-        while !matches!(lexer.token.kind, Kind::End | Kind::Error) {
+        while lexer.token.kind != Kind::End && !lexer.token.hides_text() {
             lexer.next();
         }
     }

@@ -4,15 +4,19 @@ use std::path::Path;
 
 use td_source::{Diagnostic, File, SourceMap, Span, Subject};
 
-use super::is_llvms;
+use super::{is_error, is_llvms};
 
 const BASE: &str = "llvm/Target/Target.td";
 
-/// Moves such an error to the `include` that is to blame.
-pub(super) fn blame(error: &mut Diagnostic, sources: &SourceMap) {
-    let Some(span) = error.span else { return };
-    if let Some(cause) = repeated(error, span, sources).or_else(|| early(error, span, sources)) {
-        *error = cause.note(span, &error.message);
+/// Moves such an error to the `include` that is to blame, and drops all that comes after it.
+pub(super) fn blame(diagnostics: &mut Vec<Diagnostic>, sources: &SourceMap) {
+    let cause_of = |(at, error): (usize, &Diagnostic)| {
+        let span = error.span.filter(|_| is_error(error))?;
+        let cause = repeated(error, span, sources).or_else(|| early(error, span, sources))?;
+        Some((at, cause.note(span, &error.message)))
+    };
+    if let Some((at, cause)) = diagnostics.iter().enumerate().find_map(cause_of) {
+        diagnostics.splice(at.., [cause]);
     }
 }
 

@@ -21,8 +21,8 @@ pub fn trace(diagnostics: &mut Vec<Diagnostic>, records: &Records) {
     let (removals, holders) = (porting::Removals::default(), library::Holders::default());
     for error in diagnostics.iter_mut().filter(|diagnostic| is_error(diagnostic)) {
         removals.explain(error, records);
-        includes::blame(error, records.sources());
     }
+    includes::blame(diagnostics, records.sources());
     // An error that shows in the user's own files is nearer to its cause, so it goes first.
     let sources = records.sources();
     diagnostics.sort_by_cached_key(|each| {

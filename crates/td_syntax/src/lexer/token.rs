@@ -6,13 +6,18 @@ use td_source::{Span, Symbol};
 pub struct Token {
     pub kind: Kind,
     pub span: Span,
-    /// A number, or the symbol of a name or string. For an error, whether text was passed over unread.
+    /// A number, or the symbol of a name or string. For an error, see [`hides_text`](Self::hides_text).
     pub value: u64,
 }
 
 impl Token {
     pub fn symbol(self) -> Symbol {
         Symbol(self.value as u32)
+    }
+
+    /// Whether it is an error that has left text unread.
+    pub fn hides_text(self) -> bool {
+        self.kind == Kind::Error && self.value != 0
     }
 }
 

@@ -87,8 +87,8 @@ impl<'t> Parser<'_, '_, 't> {
         let (mut depth, mut hides_text, mut is_governed) = (0_usize, false, false);
         let (file, mut must_advance) = (self.lexer.sources.file_index(first.span), !has_begun(self));
         loop {
-            let Token { kind, span, value } = self.lexer.token;
-            let is_unread_text = kind == Kind::Error && value != 0;
+            let Token { kind, span, .. } = self.lexer.token;
+            let is_unread_text = self.lexer.token.hides_text();
             let is_next = match (kind, level) {
                 _ if self.lexer.sources.file_index(span) != file => kind != Kind::Error,
                 (Kind::Class | Kind::Multiclass, _) => self.starts_line(),

@@ -18,7 +18,34 @@ fn errors<'a>(descriptions: impl IntoIterator<Item = &'a str>) -> String {
 
 #[test]
 fn separate_mistakes_get_an_error_each() {
-    expect![[]].assert_eq(&errors([
+    expect![[r#"
+        test.td:5:11: error: expected a value, found `;`
+        test.td:3:9: error: there is no class `Absent`
+        test.td:4:17: error: `B` has no field `y`
+        test.td:6:21: error: `nothing` is not defined here
+        test.td:8:17: error: the field `x` has type `int`, but `"s"` has type `string`
+
+        test.td:3:10: error: expected a value, found `;`
+        test.td:4:10: error: this is a curly quote; write strings with the straight quote `"`
+        test.td:5:6: error: `A` has no field `z`
+
+        test.td:3:6: error: the field `x` has type `int`, but `"s"` has type `string`
+        test.td:4:10: error: expected a value of type `int`, found a list
+
+        test.td:2:1: error: expected `;` or a body in `{ }`, found the keyword `def`
+        test.td:4:2: error: expected `;`, found the keyword `string`
+        test.td:4:15: error: a backslash in a string must start one of `\\`, `\"`, `\'`, `\n` and `\t`
+        test.td:6:19: error: `A` has no field `w`
+
+        test.td:2:10: error: there is no class `Absent`
+        test.td:3:14: error: the field `x` has type `int`, but `"s"` has type `string`
+        test.td:6:10: error: there is no multiclass `Other`
+
+        test.td:1:1: error: this `#endif` has no `#ifdef` or `#ifndef` in its file
+        test.td:2:17: error: expected a value, found `;`
+
+    "#]]
+    .assert_eq(&errors([
         "class C { int x = 0; }\nlet x = 1 in {\ndef A : Absent;\ndef B : C { let y = 1; }\ndef D : C<;\n\
             def E : C { let x = nothing; }\n}\ndef F : C { let x = \"s\"; }",
         "class C { int x; int y; }\ndef A : C {\n let x = ;\n let y = “1”;\n let z = 1;\n}",
@@ -55,7 +82,41 @@ fn what_follows_from_a_mistake_is_not_reported() {
         "let absent = 1 in {\n def Add_r : Op;\n def Sub_r : Op;\n}",
     ]
     .map(|maker| format!("class Op {{ int x; }}\n{maker}{names}"));
-    expect![[]].assert_eq(&errors(classes.iter().chain(&makers).map(String::as_str)));
+    expect![[r#"
+        test.td:1:15: error: expected `,` or `>`, found `{`
+
+        test.td:1:18: error: there is no class `Absent`
+
+        test.td:1:9: error: there is no class `integer`
+
+        test.td:1:18: error: there is no class `integer`
+
+        test.td:1:33: error: expected a value, found `;`
+
+        test.td:2:1: error: expected `}`, found the keyword `class`
+
+        test.td:2:3: error: expected `;` or a body in `{ }`, found the keyword `int`
+
+        test.td:1:1: error: cannot find `absent.td` in the working folder or on the include path (`-I`)
+
+        test.td:3:14: error: `M` takes 0 template arguments, not 1
+
+        test.td:2:28: error: expected a value, found `;`
+
+        test.td:2:17: error: expected a name, found `>`
+
+        test.td:2:16: error: there is no multiclass `Absent`
+
+        test.td:2:18: error: expected `,` or `]`, found the keyword `in`
+
+        test.td:2:13: error: `absent` is not defined here
+
+        test.td:2:9: error: expected a value, found the keyword `in`
+
+        test.td:2:5: error: `Add_r` has no field `absent`
+
+    "#]]
+    .assert_eq(&errors(classes.iter().chain(&makers).map(String::as_str)));
 }
 
 #[test]
