@@ -72,6 +72,7 @@ models! {
     patterns: crate::patterns::Patterns<'r> = crate::patterns::Patterns::for_each_mode,
     /// For a selector that looks up types by mode as it runs.
     patterns_for_all_modes: crate::patterns::Patterns<'r> = crate::patterns::Patterns::for_all_modes,
+    selection_order: crate::patterns::SelectionOrder = crate::patterns::SelectionOrder::build,
     encodings: crate::encodings::Encodings = crate::encodings::Encodings::build,
     aliases: crate::aliases::Aliases<'r> = crate::aliases::read_all,
     /// The predicates that the assembler keeps a bit for.

@@ -299,7 +299,7 @@ impl Evaluator {
             value_span: expression.span,
         };
         self.trace_detail(step, || assignment.detail());
-        self.with_draft(|this, draft| this.assign(draft, &assignment))
+        self.with_draft(|this, draft| this.assign(draft, &assignment).map(drop))
     }
 
     /// `NAME # name`, inside a multiclass.

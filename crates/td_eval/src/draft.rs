@@ -240,6 +240,9 @@ impl Evaluator {
             }
             let same_type = field.ty == self.store.layouts.fields(parent_layout)[index].ty;
             let cast = if same_type { Some(value) } else { self.cast_for_field(value, field.ty) };
+            if self.drops(draft.values[slot], value, &[]) {
+                self.note_overwrite(draft, field.name, draft.values[slot], span);
+            }
             if let Some(cast) = cast {
                 draft.values[slot] = cast;
             } else if result.is_ok() {
@@ -310,7 +313,34 @@ impl Evaluator {
         })
     }
 
-    pub(crate) fn assign(&mut self, draft: &mut Draft, assignment: &Assignment) -> Result<()> {
+    /// Whether it takes an [`Event::Overwrite`] to put `new` in the place of `old`, or of these `bits` of it.
+    #[inline]
+    fn drops(&self, old: ValueId, new: ValueId, bits: &[u32]) -> bool {
+        if old == new || !old.is_node() {
+            return false;
+        }
+        let node = self.store.nodes.node(old);
+        match node.op {
+            Op::List => !node.words.is_empty(),
+            Op::Bits if !old.is_concrete() => {
+                let mut at = 0;
+                runs_of(node.words).iter().any(|run| {
+                    let range = at..at + run.len;
+                    at = range.end;
+                    !run.source.is_concrete()
+                        && (bits.is_empty() || bits.iter().any(|bit| range.contains(bit)))
+                })
+            }
+            _ => false,
+        }
+    }
+
+    fn note_overwrite(&mut self, draft: &mut Draft, field: Symbol, old: ValueId, span: Span) {
+        draft.history = self.store.history.push(draft.history, Event::Overwrite(field, old), span);
+    }
+
+    /// Returns the value that the field had, and the one that it has.
+    pub(crate) fn assign(&mut self, draft: &mut Draft, assignment: &Assignment) -> Result<[ValueId; 2]> {
         let (field, slot) = (assignment.field, self.slot_to_set(draft, assignment.field)?);
         let ty = self.store.layouts.fields(draft.layout)[slot].ty;
         let mut value = assignment.value;
@@ -327,8 +357,8 @@ impl Evaluator {
                 self.wrong_type(field.span, &format!("the field `{}`", self.name(field.symbol)), ty, value);
             return Err(self.store.with_defm_chain(error, draft.history).into());
         };
-        draft.values[slot] = self.sound(cast, assignment.value_span)?;
-        Ok(())
+        let new = self.sound(cast, assignment.value_span)?;
+        Ok([std::mem::replace(&mut draft.values[slot], new), new])
     }
 
     /// The value that a `let append` or `let prepend` gives a field that has one.
@@ -356,16 +386,19 @@ impl Evaluator {
         Ok(self.apply(op, ty, &operands, Site::IN_RECORD))
     }
 
-    /// Runs a `let`. It enters the record's history if `is_recorded`.
+    /// Runs a `let`. It enters the record's history if `is_recorded`, or if it sets a list or overwrites something.
     pub(crate) fn apply_let(
         &mut self,
         draft: &mut Draft,
         assignment: &Assignment,
         is_recorded: bool,
     ) -> Result<()> {
-        self.assign(draft, assignment)?;
-        if is_recorded {
-            let field = assignment.field;
+        let ([old, new], field) = (self.assign(draft, assignment)?, assignment.field);
+        let overwrites = assignment.mode == LetMode::Replace && self.drops(old, new, &assignment.bits);
+        if overwrites {
+            self.note_overwrite(draft, field.symbol, old, field.span);
+        }
+        if is_recorded || overwrites || self.elements(new).is_some() {
             self.trace_field(field, draft.history, Role::Override);
             draft.history = self.store.history.push(draft.history, Event::Let(field.symbol), field.span);
             self.trace_assignment(draft.history, assignment);

@@ -4,7 +4,7 @@ use gen_api::Job;
 use indexmap::IndexSet;
 use llvm_model::hw_modes::HwModes;
 use llvm_model::instructions::{Instruction, Instructions};
-use llvm_model::patterns::{ConditionId, InferredFlags, ModalTypes, NodeRef, Patterns};
+use llvm_model::patterns::{ConditionId, InferredFlags, ModalTypes, NodeRef, Patterns, SelectionOrder};
 use llvm_model::registers::{RegisterClasses, Registers, SubRegisters};
 use llvm_model::sd_nodes::{ConstraintKind, SdNode};
 use llvm_model::value_types::{ValueTypeId, ValueTypes};
@@ -19,6 +19,7 @@ pub struct Context<'a, 'r> {
     pub records: &'r Records,
     pub release: Release,
     pub patterns: &'a Patterns<'r>,
+    pub order: &'a SelectionOrder,
     pub instructions: &'a Instructions<'r>,
     pub flags: &'a InferredFlags,
     pub types: &'a ValueTypes<'r>,
@@ -27,7 +28,6 @@ pub struct Context<'a, 'r> {
     pub registers: &'a Registers<'r>,
     pub sub_registers: &'a SubRegisters<'r>,
     pub classes: &'a RegisterClasses<'r>,
-    pub code_size: Field,
     pub supports_deactivation: Field,
     pub opcode_names: IndexSet<&'r str, FxBuildHasher>,
     opcodes: FxHashMap<RecordId, Opcode>,
@@ -37,10 +37,7 @@ pub struct Context<'a, 'r> {
 
 impl<'a, 'r> Context<'a, 'r> {
     pub fn new(&Job { records, models, release, .. }: &Job<'a, 'r>) -> Result<Self> {
-        let patterns = match release.selector_looks_up_types_by_mode() {
-            true => models.patterns_for_all_modes()?,
-            false => models.patterns()?,
-        };
+        let patterns = models.selector_patterns()?;
         let types = models.value_types()?;
         let mut opcode_names = IndexSet::default();
         let opcodes = models.sd_nodes()?.iter().map(|node| {
@@ -58,6 +55,7 @@ impl<'a, 'r> Context<'a, 'r> {
             records,
             release,
             patterns,
+            order: models.selection_order()?,
             instructions: models.instructions()?,
             flags: models.inferred_flags()?,
             types,
@@ -66,7 +64,6 @@ impl<'a, 'r> Context<'a, 'r> {
             registers: models.registers()?,
             sub_registers: models.sub_registers()?,
             classes: models.register_classes()?,
-            code_size: records.field("CodeSize"),
             supports_deactivation: records.field("supportsDeactivationSymbol"),
             opcode_names,
             opcodes,

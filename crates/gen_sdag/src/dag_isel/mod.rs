@@ -18,11 +18,8 @@ mod step;
 mod table;
 mod type_numbers;
 
-use std::cmp::Reverse;
-
 use gen_api::{Job, Output};
-use llvm_model::instructions::Flag;
-use llvm_model::patterns::{Pattern, TypeProbe};
+use llvm_model::patterns::TypeProbe;
 use rayon::prelude::*;
 use td_source::{Diagnostic, Error, Result, Severity};
 
@@ -53,20 +50,12 @@ fn straight_matchers<'a, 'r>(
     context: &'a Context<'a, 'r>,
     corrections: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Matcher<'a, 'r>>> {
-    let patterns = context.patterns.all();
-    let mut ranked: Vec<_> = patterns
-        .par_iter()
-        .enumerate()
-        .with_min_len(1024)
-        .map(|(index, it)| (rank(context, it), index))
-        .collect();
-    ranked.sort_unstable();
-
+    let (patterns, ranked) = (context.patterns.all(), context.order.ranked());
     let batches: Vec<_> = (ranked.par_chunks(ranked.len().div_ceil(16).max(256)))
         .map(|batch| {
             let (mut probe, mut steps) = (TypeProbe::default(), Vec::new());
             let (mut matchers, mut diagnostics) = (Vec::with_capacity(batch.len()), Vec::new());
-            for pattern in batch.iter().map(|&(_, index)| &patterns[index]) {
+            for pattern in batch.iter().map(|&(_, index)| &patterns[index as usize]) {
                 if let Err(error) = source::add_matchers(
                     context,
                     pattern,
@@ -88,19 +77,4 @@ fn straight_matchers<'a, 'r>(
     errors.dedup();
     Error::if_any(errors)?;
     Ok(matchers.into_iter().flatten().collect())
-}
-
-/// Scalars before vectors and integers before floats; then the largest source, the cheapest result, the first written.
-fn rank(context: &Context, pattern: &Pattern) -> (bool, bool, Reverse<i32>, u32, u32, u32) {
-    let root = context.patterns.source(pattern);
-    let (is_vector, is_float) = (root.may_be(|ty| ty.is_vector), root.may_be(|ty| ty.is_float));
-    let (mut cost, mut size) = (0, 0_u32);
-    context.patterns.result(pattern).walk(|node| {
-        if let Some(instruction) = context.instruction(node) {
-            cost += if instruction.is(Flag::CustomInserter) { 11 } else { 1 };
-            let own = instruction.def.get(context.code_size).and_then(|size| size.to_int());
-            size = size.wrapping_add(own.unwrap_or(0) as u32);
-        }
-    });
-    (is_vector, is_float, Reverse(pattern.complexity), cost, size, pattern.serial)
 }

@@ -9,7 +9,7 @@ use td_source::{Diagnostic, File, Note, SourceMap, Span, Subject};
 use super::words::named_defs;
 
 /// Whether a file is one of those that all descriptions build on. A target's intrinsics lie among them.
-pub(crate) fn is_llvms(file: &File, sources: &SourceMap) -> bool {
+pub fn is_llvms(file: &File, sources: &SourceMap) -> bool {
     let is_a_targets = file.name().starts_with("Intrinsics") && file.name() != "Intrinsics.td";
     !is_a_targets && file.included_at.is_some_and(|include| sources.text(include).contains("\"llvm/"))
 }

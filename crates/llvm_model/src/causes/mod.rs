@@ -11,7 +11,7 @@ pub(crate) mod words;
 use td_records::Records;
 use td_source::{Diagnostic, Severity};
 
-pub(crate) use library::is_llvms;
+pub use library::is_llvms;
 
 /// For the diagnostics of one evaluation, or of one generator.
 pub fn trace(diagnostics: &mut Vec<Diagnostic>, records: &Records) {

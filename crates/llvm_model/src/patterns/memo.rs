@@ -13,7 +13,7 @@ use super::forest::Forest;
 use super::roles::Sources;
 use super::session::Side;
 use super::types::Entries;
-use super::written::{Corrections, Written, WrittenPatterns};
+use super::written::{Corrections, Untyped, Written, WrittenPatterns};
 use crate::Models;
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +25,7 @@ pub(super) struct Memo<'a> {
     scopes: (FxHashMap<RecordId, u32>, u32),
     forests: Vec<Arc<Forest>>,
     list: Cow<'a, [Written]>,
+    untyped: Cow<'a, [Untyped]>,
 }
 
 pub(super) fn write(model: &WrittenPatterns, out: &mut dyn Write) -> io::Result<()> {
@@ -43,6 +44,7 @@ pub(super) fn write(model: &WrittenPatterns, out: &mut dyn Write) -> io::Result<
         scopes: (vocabulary.scope_bases.clone(), vocabulary.scope_count),
         forests: model.forests.clone(),
         list: Cow::Borrowed(&model.list),
+        untyped: Cow::Borrowed(&model.untyped),
     };
     image::write(&memo, out)
 }
@@ -62,5 +64,6 @@ pub(super) fn restore<'r>(memo: Memo, models: &Models<'r>) -> Result<WrittenPatt
         sources.role(&vocabulary, models.records().record(id))?;
     }
     let (vocabulary, corrections) = (Arc::new(vocabulary), Corrections::default());
-    Ok(WrittenPatterns { vocabulary, forests: memo.forests, list: memo.list.into_owned(), corrections })
+    let (list, untyped) = (memo.list.into_owned(), memo.untyped.into_owned());
+    Ok(WrittenPatterns { vocabulary, forests: memo.forests, list, corrections, untyped })
 }

@@ -5,6 +5,7 @@
 //! | [`WrittenPatterns`] | each record's trees, expanded and typed | instructions, declared classes, intrinsics |
 //! | [`InferredFlags`] | which instructions load, store or have side effects | written patterns |
 //! | [`Patterns`] | also commuted and reassociated forms; for each hardware mode, or for all | both |
+//! | [`SelectionOrder`] | which the DAG selector tries first | patterns |
 //!
 //! A record goes through `parse`, `operands`, `expand` and `pairing`. To infer types, `constraints` flattens a tree
 //! into rules over interned type sets, and `solver` repeats them until nothing changes. If that fails, the record is
@@ -23,6 +24,7 @@ mod memo;
 mod modal_types;
 mod modes;
 mod operands;
+mod order;
 mod outputs;
 mod pairing;
 mod parse;
@@ -45,13 +47,14 @@ pub use forms::Forms;
 pub use fragments::{Fragment, ImmediateKind, Test};
 pub use modal_types::{ModalType, ModalTypes};
 pub use modes::{Condition, ConditionId};
+pub use order::{Rank, SelectionOrder};
 pub use probe::TypeProbe;
 pub use selection::{Pattern, Patterns};
 pub use view::{NodeRef, PredicateCall};
 pub use vocabulary::{
     ComplexPattern, InstructionShape, IntrinsicInfo, Leaf, LeafKind, OperandType, Vocabulary,
 };
-pub use written::WrittenPatterns;
+pub use written::{Untyped, WrittenPatterns};
 
 /// Of one pattern, with its fragments expanded.
 const MAX_DEPTH: usize = 256;

@@ -18,6 +18,8 @@ pub(super) struct Paired {
     pub sources: Nodes,
     pub result: NodeId,
     pub warnings: Vec<Diagnostic>,
+    /// A node without a type, if that is why no source is left.
+    pub untyped: Option<NodeId>,
 }
 
 impl Session<'_, '_> {
@@ -43,10 +45,13 @@ impl Session<'_, '_> {
         }
 
         // A node that nothing constrains has no type, and such a pattern is left out.
-        let mut paired = Paired { sources: Nodes::new(), result, warnings: Vec::new() };
-        if self.is_typed(result) {
+        let untyped = self.find_untyped(result);
+        let mut paired = Paired { sources: Nodes::new(), result, warnings: Vec::new(), untyped };
+        if untyped.is_none() {
             self.check_marks(result)?;
-            sources.retain(|source| self.is_typed(*source));
+            let first = sources.first().copied();
+            sources.retain(|source| self.find_untyped(*source).is_none());
+            paired.untyped = first.filter(|_| sources.is_empty()).and_then(|first| self.find_untyped(first));
             for source in sources {
                 match self.forest().find(source, &mut |id| self.view(id).has_constant_on_the_left()) {
                     Some(id) => paired.warnings.push(self.never_matches(id)),
@@ -210,9 +215,9 @@ impl Session<'_, '_> {
         lifted
     }
 
-    fn is_typed(&self, root: NodeId) -> bool {
+    fn find_untyped(&self, root: NodeId) -> Option<NodeId> {
         let forest = self.forest();
-        forest.find(root, &mut |id| forest.types_of(id).iter().any(|set| !set.is_viable())).is_none()
+        forest.find(root, &mut |id| forest.types_of(id).iter().any(|set| !set.is_viable()))
     }
 
     #[cold]

@@ -48,12 +48,23 @@ pub(super) struct Written {
     pub outputs: Option<Arc<Outputs>>,
 }
 
+/// A pattern that no selector gets, because one of its nodes has no type.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Untyped {
+    pub record: RecordId,
+    /// What the description calls that node.
+    pub word: String,
+    /// Whether the constraints rule out every type, as opposed to naming none.
+    pub is_impossible: bool,
+}
+
 /// Instructions' patterns in the order of definition, and then the defs of `Pattern` in name order.
 pub struct WrittenPatterns<'r> {
     pub(super) vocabulary: Arc<Vocabulary<'r>>,
     pub(super) forests: Vec<Arc<Forest>>,
     pub(super) list: Vec<Written>,
     pub(super) corrections: Corrections,
+    pub untyped: Vec<Untyped>,
 }
 
 impl<'r> WrittenPatterns<'r> {
@@ -91,8 +102,8 @@ impl<'r> WrittenPatterns<'r> {
             return Err(cause.into());
         }
         Error::if_any(all.errors)?;
-        let Gathered { forests, list, corrections, .. } = all;
-        Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests, list, corrections })
+        let Gathered { forests, list, corrections, untyped, .. } = all;
+        Ok(WrittenPatterns { vocabulary: Arc::new(vocabulary), forests, list, corrections, untyped })
     }
 
     #[inline]
@@ -136,6 +147,7 @@ struct Batch {
     scopes: Vec<(RecordId, u32)>,
     result_counts: Vec<(RecordId, usize)>,
     corrections: Corrections,
+    untyped: Vec<Untyped>,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
 }
@@ -145,6 +157,7 @@ struct Gathered {
     forests: Vec<Arc<Forest>>,
     list: Vec<Written>,
     corrections: Corrections,
+    untyped: Vec<Untyped>,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
 }
@@ -166,6 +179,7 @@ impl Gathered {
             batch.scopes.into_iter().for_each(|(owner, count)| vocabulary.count_scopes(owner, count));
             vocabulary.result_counts.extend(batch.result_counts);
             self.corrections.extend(batch.corrections);
+            self.untyped.extend(batch.untyped);
             self.warnings.extend(batch.warnings);
             self.errors.extend(batch.errors);
         }
@@ -287,6 +301,11 @@ impl<'a, 'r> Reader<'a, 'r> {
                 outputs,
             });
         }
+        batch.untyped.extend(paired.untyped.map(|id| Untyped {
+            record: record.id(),
+            word: session.word(id),
+            is_impossible: session.forest().types_of(id).iter().any(|set| set.is_impossible()),
+        }));
         batch.warnings.extend(paired.warnings);
         let mut corrections = session.corrections.clone();
         if session.scratch.solver.met_unlisted_mode {

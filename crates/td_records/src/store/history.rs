@@ -26,8 +26,11 @@ pub enum Event {
     /// The same, for a def inside a `foreach` or `if`, or a multiclass that derives from another.
     /// llvm-tblgen's listings of locations leave these out.
     IndirectDefm(Symbol),
-    /// One turn of a `foreach`. Recorded only with provenance, as is a `let` around a `defm`.
+    /// One turn of a `foreach`. Recorded only with provenance, as is a `let` around a `defm` that sets no list.
     Iteration,
+    /// The next step, a `let` or a parent, drops this value of a field: a list that has elements, or bits that refer
+    /// to something. Variables in it are as they stood then.
+    Overwrite(Symbol, ValueId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +60,8 @@ impl Event {
             Event::Defm(name) => [4, name.0],
             Event::IndirectDefm(name) => [5, name.0],
             Event::Iteration => [6, 0],
+            // A symbol fits in a value's payload, which leaves three bits.
+            Event::Overwrite(name, old) => [7 | name.0 << 3, old.0],
         }
     }
 
@@ -68,7 +73,8 @@ impl Event {
             3 => Event::Let(Symbol(id)),
             4 => Event::Defm(Symbol(id)),
             5 => Event::IndirectDefm(Symbol(id)),
-            _ => Event::Iteration,
+            6 => Event::Iteration,
+            _ => Event::Overwrite(Symbol(kind >> 3), ValueId(id)),
         }
     }
 }
