@@ -14,7 +14,7 @@ pub use diagnostic::{Diagnostic, Error, Note, Result, Severity, Subject, collect
 pub use files::{File, FileSystem, Found, INCLUDES_START, Location, MAX_SOURCE_BYTES, SourceMap, Span};
 pub use id_table::IdTable;
 pub use image::{Flat, Image};
-pub use render::{render_human, render_json};
+pub use render::{render_human, render_json, to_json};
 pub use suggest::{closest, nearest};
 pub use symbols::{Symbol, Symbols};
 

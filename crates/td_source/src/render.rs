@@ -116,6 +116,10 @@ fn printable(text: &str) -> String {
 
 /// One line of JSON. docs/diagnostics.md gives the fields.
 pub fn render_json(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
+    format!("{}\n", to_json(diagnostic, sources))
+}
+
+pub fn to_json(diagnostic: &Diagnostic, sources: &SourceMap) -> Value {
     let place = |span: Option<Span>, message: &str| -> Value {
         let location = span.map(|span| {
             let at = sources.locate(span);
@@ -136,5 +140,5 @@ pub fn render_json(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
     object["severity"] = diagnostic.severity.as_str().into();
     object["labels"] = diagnostic.labels.iter().map(|(span, text)| place(Some(*span), text)).collect();
     object["notes"] = notes.map(|note| place(note.span, &note.message)).collect();
-    format!("{object}\n")
+    object
 }

@@ -1,0 +1,114 @@
+//! Each encoding of each instruction that has one.
+
+use itertools::Itertools;
+use llvm_model::Models;
+use llvm_model::encodings::{Layout, Piece};
+use llvm_model::hw_modes::HwModeId;
+use llvm_model::instructions::{Constraint, Flag, Instruction, SlotRef};
+use smallvec::SmallVec;
+use td_records::Record;
+use td_source::{Result, Span};
+
+pub struct Encoded<'a, 'r> {
+    pub instruction: &'a Instruction<'r>,
+    /// The record with the `Inst`.
+    pub def: Record<'r>,
+    /// `None` for all.
+    pub mode: Option<HwModeId>,
+    /// Its width is that of `Size`, if that is less.
+    pub layout: Layout<'r>,
+    pub is_variable: bool,
+}
+
+/// In the order written. Those that cannot be read are left to the generators.
+pub fn read_all<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Encoded<'a, 'r>>> {
+    let (encodings, modes) = (models.encodings()?, models.hw_modes()?);
+    let (inst, size) = (models.records().field("Inst"), models.records().field("Size"));
+    let read = |instruction, def: Record<'r>, mode| {
+        let is_variable = def.get(inst)?.as_dag().is_some();
+        let mut layout =
+            if is_variable { encodings.variable_layout(def) } else { encodings.fixed_layout(def) }.ok()?;
+        if let Ok(bytes @ 1..) = def.int(size)
+            && !is_variable
+        {
+            layout.pattern.width = layout.pattern.width.min((bytes as usize).saturating_mul(8));
+        }
+        layout.pattern.known.any_from(0).then_some(Encoded { instruction, def, mode, layout, is_variable })
+    };
+    let mut all = Vec::new();
+    for instruction in models.instructions()?.real().iter().sorted_by_key(|its| its.def.serial()) {
+        match encodings.by_mode(modes, instruction)? {
+            Some(defs) => {
+                all.extend(defs.entries().iter().filter_map(|&(mode, def)| read(instruction, def, Some(mode))))
+            }
+            None => all.extend(read(instruction, instruction.def, None)),
+        }
+    }
+    Ok(all)
+}
+
+impl<'r> Encoded<'_, 'r> {
+    /// Whether both the assembler and the disassembler know it.
+    pub fn is_ordinary(&self) -> bool {
+        !self.instruction.is(Flag::CodeGenOnly) && !self.instruction.is(Flag::AsmParserOnly)
+    }
+
+    /// Whether C++ may change any of its bits afterwards.
+    pub fn has_post_encoder(&self) -> bool {
+        self.instruction.def.string("PostEncoderMethod").is_ok_and(|name| !name.is_empty())
+    }
+
+    pub fn slot_of(&self, piece: &Piece) -> Option<SlotRef> {
+        let operands = &self.instruction.operands;
+        match self.is_variable {
+            true => operands.resolve(self.def, "Inst", piece.name, true).ok(),
+            false => operands.find(piece.name),
+        }
+    }
+
+    /// Each operand that is one value, with the bits of it that reach `Inst`.
+    pub fn fields(&self) -> impl Iterator<Item = OperandField<'r>> {
+        let operands = &self.instruction.operands;
+        let mut reached = SmallVec::<[u128; 16]>::from_elem(0, operands.slot_count());
+        for piece in &self.layout.pieces {
+            if let Some(slot) = self.slot_of(piece) {
+                reached[operands.flat(slot)] |= mask(piece.from, piece.width);
+            }
+        }
+        let plain = operands.iter().filter(|operand| operand.slots.len() == 1);
+        plain.map(move |operand| {
+            let (flat, slot) = (operand.flat, operand.slots[0]);
+            let is_output_for = |other: &llvm_model::instructions::Slot| other.constraint == Constraint::Tied(flat as u32);
+            OperandField {
+                name: operand.name,
+                def: operand.def,
+                bits: reached[flat],
+                has_encoder: !slot.encoder_method.is_empty() || !self.layout.coders.iter().all(|it| it.encoder.is_empty()),
+                is_tied: operand.tied_to().is_some() || operands.slots().any(is_output_for),
+                flat,
+            }
+        })
+    }
+
+    /// Where the field of an operand is declared, or else the record.
+    pub fn place_of(&self, field: &str) -> Span {
+        self.def.field_span(field).unwrap_or(self.def.span())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct OperandField<'r> {
+    pub name: &'r str,
+    /// Its type.
+    pub def: Record<'r>,
+    pub flat: usize,
+    /// Those of its lowest 128 that reach `Inst`.
+    pub bits: u128,
+    pub has_encoder: bool,
+    pub is_tied: bool,
+}
+
+pub fn mask(low: usize, width: usize) -> u128 {
+    let from = |bit: usize| u128::MAX.checked_shl(bit.min(128) as u32).unwrap_or(0);
+    from(low) & !from(low + width)
+}

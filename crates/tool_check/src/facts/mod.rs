@@ -1,0 +1,16 @@
+//! What several rules need to know, beyond the models.
+
+pub mod cpp;
+pub mod discards;
+pub mod encoded;
+pub mod logic;
+pub mod losses;
+pub mod overwrites;
+pub mod registers;
+pub mod selections;
+pub mod ranges;
+pub mod shadows;
+pub mod solver;
+pub mod syntax;
+pub mod text;
+pub mod words;

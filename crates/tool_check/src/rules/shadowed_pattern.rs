@@ -1,0 +1,59 @@
+use llvm_model::patterns::Rank;
+use td_source::{Diagnostic, Result};
+
+use super::Rule;
+use crate::Context;
+use crate::finding::Findings;
+use crate::facts::words;
+use crate::finding::where_they_part;
+
+pub const RULE: Rule = Rule {
+    name: "shadowed-pattern",
+    is_default: true,
+    summary: "A pattern that can never be chosen",
+    explanation: "\
+The DAG selector takes the first pattern that matches. An earlier one matches all that this one does,
+under the same or fewer features. A pattern is reported only if all its forms are hidden: each
+alternative, order of operands and hardware mode. Where a target has several register banks, patterns
+with other register classes are left alone, since GlobalISel tells those apart.",
+    bad: "
+def small : ImmLeaf<i32, [{ return isUInt<4>(Imm); }]>;
+def : Pat<(add GPR:$a, small:$b), (ADD $a, (ORI R0, imm:$b))>;
+",
+    good: "
+def small : ImmLeaf<i32, [{ return isUInt<4>(Imm); }]>;
+let AddedComplexity = 1 in
+def : Pat<(add GPR:$a, small:$b), (ADD $a, (ORI R0, imm:$b))>;
+",
+    needs_target: true,
+    check,
+};
+
+fn check(context: &Context, findings: &mut Findings) -> Result<()> {
+    let patterns = context.models.selector_patterns()?;
+    for shadowed in context.shadowed()?.iter().filter(|it| !it.is_repeat) {
+        let (def, winner) = (shadowed.pattern.record, shadowed.winner.record);
+        let (own, other) = where_they_part(def, winner);
+        let gives = |pattern| patterns.result(pattern).word();
+        let message = format!("{} is never chosen, so it never gives `{}`", words::pattern(def), gives(shadowed.pattern));
+        let rival = format!("{} matches all that it does, and gives `{}`", words::pattern(winner), gives(shadowed.winner));
+        let advice = format!(
+            "that one is tried first, since {}; remove one, or tell them apart by `Predicates` or `AddedComplexity`",
+            reason(shadowed.ranks)
+        );
+        findings.add(def, Diagnostic::warning(own, message).note(other, rival).note(None, advice));
+    }
+    Ok(())
+}
+
+fn reason([first, later]: [Rank; 2]) -> String {
+    if first.complexity != later.complexity {
+        format!("its complexity is {} against {}", first.complexity.0, later.complexity.0)
+    } else if first.cost != later.cost {
+        "its result is cheaper".into()
+    } else if first.code_size != later.code_size {
+        "its result has a smaller `CodeSize`".into()
+    } else {
+        "it comes first".into()
+    }
+}
