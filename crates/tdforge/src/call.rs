@@ -18,7 +18,7 @@ use crate::fork::{self, Admitted, Fallback};
 use crate::report::{Status, to_standard_error};
 
 /// Past this, more threads help one backend little, and a build runs many calls at once.
-const MOST_THREADS: usize = 8;
+pub const MOST_THREADS: usize = 8;
 /// Below this, starting threads costs more than they save.
 const FEW_RECORDS: usize = 5000;
 
@@ -34,7 +34,7 @@ pub fn cache_of(call: &Call) -> Result<Option<Folder>> {
     Ok(Folder::find(output.as_deref().map(folder_of))?.filter(|_| call.description.input != "-"))
 }
 
-fn output_stem(call: &Call) -> String {
+pub fn output_stem(call: &Call) -> String {
     files::from_os(files::to_path(&call.output).file_stem().unwrap_or_default())
 }
 

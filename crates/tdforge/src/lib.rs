@@ -4,6 +4,7 @@ mod actions;
 mod batch;
 mod cache;
 mod call;
+mod check;
 mod command_line;
 mod explore;
 mod fork;

@@ -11,6 +11,8 @@ use driver::threads::Threads;
 pub enum Subcommand {
     /// Run many calls in one process, evaluating each description once
     Batch(crate::batch::Arguments),
+    /// Report the generators' errors, and the mistakes that they let through
+    Check(crate::check::Arguments),
     /// List where a name is defined and used
     Xref(explore::Xref),
     /// Explain how a record was made, or how a field got its value
@@ -46,6 +48,7 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         std::iter::once("tdforge").chain(arguments.iter().map(String::as_str)),
     ) {
         Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
+        Ok(Subcommand::Check(arguments)) => crate::check::run(&arguments, threads),
         Ok(Subcommand::Xref(arguments)) => explore::xref(&arguments),
         Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),

@@ -94,7 +94,8 @@ impl<'a> Findings<'a> {
 pub fn chain(def: Record) -> Vec<Span> {
     let store = def.records().store();
     let steps = store.history.walk(store.record(def.id()).history);
-    let made = steps.filter(|step| matches!(step.event, Event::Begin | Event::Defm(_) | Event::IndirectDefm(_)));
+    let made =
+        steps.filter(|step| matches!(step.event, Event::Begin | Event::Defm(_) | Event::IndirectDefm(_)));
     let mut spans: Vec<Span> = made.map(|step| step.span).collect();
     spans.reverse();
     spans

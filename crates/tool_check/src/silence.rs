@@ -31,7 +31,8 @@ pub fn allowances<'a>(file: &'a File, sources: &SourceMap) -> Vec<Allowance<'a>>
             continue;
         }
         for rest in piece.split(MARK).skip(1) {
-            let list = rest.trim_start().strip_prefix("allow").and_then(|it| it.trim_start().strip_prefix('('));
+            let list =
+                rest.trim_start().strip_prefix("allow").and_then(|it| it.trim_start().strip_prefix('('));
             let names = list.and_then(|list| list.split_once(')')).into_iter().flat_map(|it| it.0.split(','));
             let line = line_of(piece);
             found.extend(names.map(str::trim).map(|rule| Allowance { rule, span: span_of(rule), line }));

@@ -21,7 +21,7 @@ struct Condition {
 impl Condition {
     fn new(def: Record, plan: &Plan, for_mc: bool) -> Result<Self> {
         let mut condition = Condition {
-            always_true: def.is_a("MCSchedPredicate") && def.def("Pred")?.is_a("MCTrue"),
+            always_true: llvm_model::scheduling::always_holds(def)?,
             portable: true,
             text: Default::default(),
         };

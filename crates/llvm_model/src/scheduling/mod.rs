@@ -20,7 +20,7 @@ pub use opcode_functions::{OpcodeAnswer, OpcodeFunction, OpcodeGroup};
 pub use predicates::{PredicateWriter, helper_functions};
 pub use processors::{MachineModel, ModelId, Processors, sorted_by_unique_name};
 pub use resources::Resources;
-pub use variants::{Transition, VariantClass};
+pub use variants::{Transition, VariantClass, always_holds};
 
 use td_source::Result;
 

@@ -342,3 +342,8 @@ impl<'r> Expander<'_, 'r> {
         variants.iter().zip(siblings.iter()).map(choice).collect()
     }
 }
+
+/// Whether the predicate of a `SchedVar` is `NoSchedPred`, or another like it.
+pub fn always_holds(predicate: Record) -> Result<bool> {
+    Ok(predicate.is_a("MCSchedPredicate") && predicate.def("Pred")?.is_a("MCTrue"))
+}

@@ -103,7 +103,10 @@ mod tests {
         let atom = |text: &str| Atom(text.into());
         assert_eq!(
             Condition::parse("(S->a()) && !(S->b() || f(x && y)) || c"),
-            Any(vec![All(vec![atom("S->a()"), Not(Box::new(Any(vec![atom("S->b()"), atom("f(x&&y)")])))]), atom("c")])
+            Any(vec![
+                All(vec![atom("S->a()"), Not(Box::new(Any(vec![atom("S->b()"), atom("f(x&&y)")])))]),
+                atom("c")
+            ])
         );
         assert_eq!(Condition::parse("!a == b"), atom("!a==b"));
         assert_eq!(Condition::parse("a && b ? c : d"), atom("a&&b?c:d"));

@@ -34,7 +34,11 @@ fn holds_predicates(ty: td_records::Type) -> bool {
     matches!(&*ty.to_string(), "Predicate" | "list<Predicate>")
 }
 
-fn origin(records: &Records, overwrite: &Overwrite, is_mixin: &FxHashMap<td_records::ClassId, bool>) -> Option<(Origin, Span)> {
+fn origin(
+    records: &Records,
+    overwrite: &Overwrite,
+    is_mixin: &FxHashMap<td_records::ClassId, bool>,
+) -> Option<(Origin, Span)> {
     let (store, mut passed_defm) = (records.store(), false);
     store.history.walk(overwrite.before).find_map(|step| match step.event {
         Event::Let(field) if field == overwrite.field => {
@@ -44,7 +48,11 @@ fn origin(records: &Records, overwrite: &Overwrite, is_mixin: &FxHashMap<td_reco
         Event::Declare(field) if field == overwrite.field => Some((Origin::Let, step.span)),
         Event::Parent(class) if store.layouts.slot(store.class(class).layout, overwrite.field).is_some() => {
             let inherited = || store.last_assignment(store.class(class).history, overwrite.field);
-            if is_mixin[&class] { Some((Origin::Requires, step.span)) } else { Some((Origin::Inherited, inherited()?)) }
+            if is_mixin[&class] {
+                Some((Origin::Requires, step.span))
+            } else {
+                Some((Origin::Inherited, inherited()?))
+            }
         }
         Event::Defm(_) | Event::IndirectDefm(_) => {
             passed_defm = true;
@@ -64,14 +72,18 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
     let mixins = classes.iter().filter(|class| class.fields().any(|field| field.name == "Predicates"));
     let lists = mixins.filter(|class| class.parents().next().is_none()).flat_map(|class| class.fields());
     let lists = lists.filter(|field| field.ty.element().is_some() && holds_predicates(field.ty));
-    let mut overwrites = Overwrites::new(records, itertools::Itertools::unique(lists.map(|field| field.name)));
+    let mut overwrites =
+        Overwrites::new(records, itertools::Itertools::unique(lists.map(|field| field.name)));
 
     let (field, mut found) = (records.field("Predicates"), Vec::new());
     for def in records.unsorted_defs().filter(|def| def.get(field).is_some()) {
         let mut told = Vec::new();
         for overwrite in overwrites.of(def) {
             let is_excluded = |predicate: Record<'r>| {
-                logic.never_holds(logic.all([logic.required_by(def, Reader::Both), logic.of(predicate.to_value(), Reader::Both)]))
+                logic.never_holds(logic.all([
+                    logic.required_by(def, Reader::Both),
+                    logic.of(predicate.to_value(), Reader::Both),
+                ]))
             };
             let old = records.value(overwrite.old).as_list().into_iter().flat_map(|list| list.iter());
             let lost: Vec<_> = (old.filter_map(Value::as_def))

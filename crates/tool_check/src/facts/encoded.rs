@@ -38,9 +38,8 @@ pub fn read_all<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Encoded<'a, 'r>>> 
     let mut all = Vec::new();
     for instruction in models.instructions()?.real().iter().sorted_by_key(|its| its.def.serial()) {
         match encodings.by_mode(modes, instruction)? {
-            Some(defs) => {
-                all.extend(defs.entries().iter().filter_map(|&(mode, def)| read(instruction, def, Some(mode))))
-            }
+            Some(defs) => all
+                .extend(defs.entries().iter().filter_map(|&(mode, def)| read(instruction, def, Some(mode)))),
             None => all.extend(read(instruction, instruction.def, None)),
         }
     }
@@ -78,12 +77,14 @@ impl<'r> Encoded<'_, 'r> {
         let plain = operands.iter().filter(|operand| operand.slots.len() == 1);
         plain.map(move |operand| {
             let (flat, slot) = (operand.flat, operand.slots[0]);
-            let is_output_for = |other: &llvm_model::instructions::Slot| other.constraint == Constraint::Tied(flat as u32);
+            let is_output_for =
+                |other: &llvm_model::instructions::Slot| other.constraint == Constraint::Tied(flat as u32);
             OperandField {
                 name: operand.name,
                 def: operand.def,
                 bits: reached[flat],
-                has_encoder: !slot.encoder_method.is_empty() || !self.layout.coders.iter().all(|it| it.encoder.is_empty()),
+                has_encoder: !slot.encoder_method.is_empty()
+                    || !self.layout.coders.iter().all(|it| it.encoder.is_empty()),
                 is_tied: operand.tied_to().is_some() || operands.slots().any(is_output_for),
                 flat,
             }

@@ -96,7 +96,9 @@ impl<'r> Logic<'r> {
             (_, Some(def), Reader::Assembler) if def.bit("AssemblerMatcherPredicate") == Ok(true) => {
                 FeatureTest::of(def).map_or(Formula::TRUE, |test| self.of_test(&test))
             }
-            (_, Some(_), Reader::Both) => self.all([Reader::Selector, Reader::Assembler].map(|it| self.of(value, it))),
+            (_, Some(_), Reader::Both) => {
+                self.all([Reader::Selector, Reader::Assembler].map(|it| self.of(value, it)))
+            }
             _ => Formula::TRUE,
         };
         *self.known.borrow_mut().entry((value, reader)).or_insert(formula)

@@ -27,7 +27,8 @@ fn bits_of(value: Value, wanted: &str) -> u128 {
 }
 
 pub fn find<'c, 'a, 'r>(context: &'c Context<'a, 'r>) -> Result<Vec<Loss<'c, 'a, 'r>>> {
-    let (mut overwrites, mut numbers) = (Overwrites::new(context.records, ["Inst"]), Numbers::new(context.models)?);
+    let (mut overwrites, mut numbers) =
+        (Overwrites::new(context.records, ["Inst"]), Numbers::new(context.models)?);
     let mut found = Vec::new();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
         let overwritten = overwrites.of(encoded.def);
@@ -48,8 +49,10 @@ pub fn find<'c, 'a, 'r>(context: &'c Context<'a, 'r>) -> Result<Vec<Loss<'c, 'a,
                 _ => false,
             };
             let dropped = |old| bits_of(context.records.value(old), field.name) & missing;
-            let inside = mask(field.bits.trailing_zeros() as usize, 128) & !mask(128 - field.bits.leading_zeros() as usize, 128);
-            let is_printed = || syntax::operand_names(encoded.instruction.asm_string).any(|name| name == field.name);
+            let inside = mask(field.bits.trailing_zeros() as usize, 128)
+                & !mask(128 - field.bits.leading_zeros() as usize, 128);
+            let is_printed =
+                || syntax::operand_names(encoded.instruction.asm_string).any(|name| name == field.name);
             let (bits, overwritten_at) = match overwritten.iter().find(|it| dropped(it.old) != 0) {
                 _ if is_harmless => continue,
                 Some(overwrite) => (dropped(overwrite.old), Some(overwrite.span)),

@@ -23,8 +23,13 @@ pub struct Range {
 }
 
 impl Range {
-    const ANY: Range =
-        Range { least: i64::MIN as i128, most: u64::MAX as i128, shift: 0, is_exact: true, lacks_zero: false };
+    const ANY: Range = Range {
+        least: i64::MIN as i128,
+        most: u64::MAX as i128,
+        shift: 0,
+        is_exact: true,
+        lacks_zero: false,
+    };
     const UNKNOWN: Range = Range { is_exact: false, ..Range::ANY };
 
     pub fn only(value: i64) -> Range {
@@ -54,7 +59,10 @@ impl Range {
     pub fn includes(self, other: Range) -> bool {
         let is_aligned =
             other.shift >= self.shift || other.least == other.most && other.least % (1 << self.shift) == 0;
-        self.least <= other.least && other.most <= self.most && is_aligned && (self.has_zero() || !other.has_zero())
+        self.least <= other.least
+            && other.most <= self.most
+            && is_aligned
+            && (self.has_zero() || !other.has_zero())
     }
 
     /// How many bits it takes to tell its numbers apart.
@@ -84,7 +92,8 @@ impl Range {
 
     fn of_atom(atom: &str) -> Option<Range> {
         static WIDTH: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"^is(?:Shifted)?(U?)Int<([0-9]+)(?:,([0-9]+))?>\((?:Imm|N->get[SZ]ExtValue\(\))\)$";
+            let pattern =
+                r"^is(?:Shifted)?(U?)Int<([0-9]+)(?:,([0-9]+))?>\((?:Imm|N->get[SZ]ExtValue\(\))\)$";
             Regex::new(pattern).expect("it is valid")
         });
         if let Some(parts) = WIDTH.captures(atom) {
@@ -128,7 +137,8 @@ impl fmt::Display for Range {
 pub struct Ranges(RefCell<FxHashMap<RecordId, Option<Range>>>);
 
 fn code_of(def: Record<'_>) -> Option<&str> {
-    let mut bodies = ["ImmediateCode", "PredicateCode"].into_iter().filter_map(|field| def.get(field)?.as_str());
+    let mut bodies =
+        ["ImmediateCode", "PredicateCode"].into_iter().filter_map(|field| def.get(field)?.as_str());
     bodies.find(|code| !code.is_empty())
 }
 
@@ -148,7 +158,8 @@ impl Ranges {
         if literal.is_none() && !matches!(node.sd_node()?.opcode, "ISD::Constant" | "ISD::TargetConstant") {
             return None;
         }
-        let tests = node.predicates().map(|call| self.of_predicate(call.fragment.def).unwrap_or(Range::UNKNOWN));
+        let tests =
+            node.predicates().map(|call| self.of_predicate(call.fragment.def).unwrap_or(Range::UNKNOWN));
         Some(tests.fold(literal.unwrap_or(Range::ANY), Range::and)).filter(Range::is_bounded)
     }
 }

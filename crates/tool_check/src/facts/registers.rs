@@ -26,7 +26,11 @@ pub fn class_of<'a, 'r>(classes: &'a DeclaredClasses<'r>, ty: Record<'r>) -> Opt
 
 impl<'a, 'r> Numbers<'a, 'r> {
     pub fn new(models: &'a Models<'r>) -> Result<Self> {
-        Ok(Numbers { registers: models.registers()?, classes: models.declared_classes()?, by_type: Default::default() })
+        Ok(Numbers {
+            registers: models.registers()?,
+            classes: models.declared_classes()?,
+            by_type: Default::default(),
+        })
     }
 
     /// `None` for a type that is no register.

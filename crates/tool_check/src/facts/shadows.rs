@@ -35,7 +35,8 @@ enum Shape<'r> {
 }
 
 fn shape<'r>(node: NodeRef<'_, 'r>) -> Shape<'r> {
-    let is_any = |kind: LeafKind| kind.is_class() || matches!(kind, LeafKind::ValueType(_)) && node.is_named();
+    let is_any =
+        |kind: LeafKind| kind.is_class() || matches!(kind, LeafKind::ValueType(_)) && node.is_named();
     match (node.sd_node(), node.signed_int()) {
         (Some(operator), _) => Shape::Node(operator.opcode, node.child_count()),
         (_, Some(value)) => Shape::Int(value),
@@ -72,14 +73,20 @@ impl<'a, 'r> Trie<'a, 'r> {
     }
 
     /// The first that `accepts`, of those whose shape covers the tokens.
-    fn find(&self, tokens: &[Token<'r>], accepts: impl Fn(&Pattern<'r>) -> bool) -> Option<(usize, &'a Pattern<'r>)> {
-        let (mut pending, mut found) = (SmallVec::<[_; 16]>::from_elem((0, 0), 1), SmallVec::<[&_; 4]>::new());
+    fn find(
+        &self,
+        tokens: &[Token<'r>],
+        accepts: impl Fn(&Pattern<'r>) -> bool,
+    ) -> Option<(usize, &'a Pattern<'r>)> {
+        let (mut pending, mut found) =
+            (SmallVec::<[_; 16]>::from_elem((0, 0), 1), SmallVec::<[&_; 4]>::new());
         while let Some((state, at)) = pending.pop() {
             let Some(&(shape, ty, after)) = tokens.get(at) else {
                 found.extend(self.ends.get(&state).into_iter().flatten().find(|entry| accepts(entry.1)));
                 continue;
             };
-            let mut follow = |shape, next| pending.extend(self.edges.get(&(state, shape, ty)).map(|&to| (to, next)));
+            let mut follow =
+                |shape, next| pending.extend(self.edges.get(&(state, shape, ty)).map(|&to| (to, next)));
             follow(Shape::AnyValue, after);
             if shape != Shape::AnyValue {
                 follow(shape, at + 1);
@@ -183,7 +190,8 @@ pub fn find<'a, 'r>(context: &Context<'a, 'r>) -> Result<Vec<Shadowed<'a, 'r>>> 
             trie.insert(&tokens, (position, pattern));
             continue;
         };
-        let has_same_result = |cover: Cover| cover.has_same_result(patterns.result(winner), patterns.result(pattern));
+        let has_same_result =
+            |cover: Cover| cover.has_same_result(patterns.result(winner), patterns.result(pattern));
         let is_repeat = compare(pattern, winner).and(compare(winner, pattern)).is_some_and(has_same_result);
         let ranks = [first, position].map(|at| order.ranked()[at].0);
         verdicts.entry(pattern.record).or_insert(Some(Shadowed { pattern, winner, ranks, is_repeat }));

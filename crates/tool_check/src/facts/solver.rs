@@ -82,7 +82,11 @@ impl Solver {
     }
 
     /// Its value, or else a variable that may decide it.
-    pub fn value(&self, formula: Formula, known: &dyn Fn(Variable) -> Option<bool>) -> Result<bool, Variable> {
+    pub fn value(
+        &self,
+        formula: Formula,
+        known: &dyn Fn(Variable) -> Option<bool>,
+    ) -> Result<bool, Variable> {
         match &self.nodes[formula.index()] {
             &Node::Is(variable) => known(variable).ok_or(variable),
             &Node::Not(inner) => self.value(inner, known).map(|value| !value),
@@ -117,7 +121,12 @@ impl Solver {
         *self.answers.entry(formula).or_insert(answer)
     }
 
-    fn search(&self, formula: Formula, guesses: &mut Vec<(Variable, bool)>, budget: &mut u32) -> Option<bool> {
+    fn search(
+        &self,
+        formula: Formula,
+        guesses: &mut Vec<(Variable, bool)>,
+        budget: &mut u32,
+    ) -> Option<bool> {
         let known = |wanted| {
             let decides = |&&(guessed, value): &&(Variable, bool)| match value {
                 true => self.entails(guessed, wanted),

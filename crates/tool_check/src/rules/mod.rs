@@ -107,8 +107,4 @@ impl RuleSet {
     pub fn iter(&self) -> impl Iterator<Item = &'static Rule> {
         RULES.iter().zip(&self.0).filter_map(|(&rule, &is_on)| is_on.then_some(rule))
     }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.iter().any(|rule| rule.name == name)
-    }
 }
