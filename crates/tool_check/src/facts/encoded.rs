@@ -86,7 +86,6 @@ impl<'r> Encoded<'_, 'r> {
                 has_encoder: !slot.encoder_method.is_empty()
                     || !self.layout.coders.iter().all(|it| it.encoder.is_empty()),
                 is_tied: operand.tied_to().is_some() || operands.slots().any(is_output_for),
-                flat,
             }
         })
     }
@@ -102,7 +101,6 @@ pub struct OperandField<'r> {
     pub name: &'r str,
     /// Its type.
     pub def: Record<'r>,
-    pub flat: usize,
     /// Those of its lowest 128 that reach `Inst`.
     pub bits: u128,
     pub has_encoder: bool,
