@@ -398,7 +398,8 @@ impl Evaluator {
         if overwrites {
             self.note_overwrite(draft, field.symbol, old, field.span);
         }
-        if is_recorded || overwrites || self.elements(new).is_some() {
+        let is_list = |ty| matches!(self.store.types.kind(ty), TypeKind::List(_));
+        if is_recorded || overwrites || self.store.type_of(new).is_some_and(is_list) {
             self.trace_field(field, draft.history, Role::Override);
             draft.history = self.store.history.push(draft.history, Event::Let(field.symbol), field.span);
             self.trace_assignment(draft.history, assignment);
