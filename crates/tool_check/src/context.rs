@@ -6,8 +6,10 @@ use llvm_model::Models;
 use td_records::Records;
 use td_source::{Diagnostic, Result};
 
+use crate::Generator;
 use crate::facts::encoded::{self, Encoded};
 use crate::facts::logic::Logic;
+use crate::facts::losses::{self, Loss};
 use crate::facts::ranges::Ranges;
 use crate::facts::shadows::{self, Shadowed};
 
@@ -16,20 +18,46 @@ pub struct Context<'a, 'r> {
     pub records: &'r Records,
     /// The warnings and corrections of the evaluation and the generators.
     pub remarks: &'a [Diagnostic],
+    generators: &'a [Generator],
     pub ranges: Ranges,
     logic: OnceCell<Logic<'r>>,
     encoded: OnceCell<Result<Vec<Encoded<'a, 'r>>>>,
+    losses: OnceCell<Result<Vec<Loss<'r>>>>,
     shadowed: OnceCell<Result<Vec<Shadowed<'a, 'r>>>>,
 }
 
 impl<'a, 'r> Context<'a, 'r> {
-    pub fn new(models: &'a Models<'r>, remarks: &'a [Diagnostic]) -> Self {
-        let (ranges, logic, encoded, shadowed) = Default::default();
-        Context { models, records: models.records(), remarks, ranges, logic, encoded, shadowed }
+    pub fn new(models: &'a Models<'r>, generators: &'a [Generator], remarks: &'a [Diagnostic]) -> Self {
+        let (ranges, logic, encoded, losses, shadowed) = Default::default();
+        Context {
+            models,
+            records: models.records(),
+            remarks,
+            generators,
+            ranges,
+            logic,
+            encoded,
+            losses,
+            shadowed,
+        }
     }
 
     pub fn has_target(&self) -> bool {
         !self.records.defs_of_optional("Target").is_empty()
+    }
+
+    /// Whether the build runs this action, as far as anything says otherwise.
+    pub fn may_build(&self, action: &str) -> bool {
+        self.generators.is_empty() || self.generators.iter().any(|generator| generator.action == action)
+    }
+
+    /// Whether the build says that some operands are meant to have no field.
+    pub fn expects_operands_without_fields(&self) -> bool {
+        self.generators.iter().any(|generator| generator.options.ignore_non_decodable_operands)
+    }
+
+    pub fn losses(&self) -> Result<&[Loss<'r>]> {
+        self.losses.get_or_init(|| losses::find(self)).as_deref().map_err(Clone::clone)
     }
 
     pub fn logic(&self) -> &Logic<'r> {

@@ -48,7 +48,8 @@ pub fn check(request: Request) -> Vec<Finding> {
     said.extend(build::diagnostics(request));
     let (errors, remarks): (Vec<_>, Vec<_>) = said.into_iter().partition(is_error);
 
-    let (context, sources) = (Context::new(request.models, &remarks), request.models.records().sources());
+    let (context, sources) =
+        (Context::new(request.models, request.generators, &remarks), request.models.records().sources());
     let (mut found, mut stopped) = (Vec::new(), Vec::new());
     for rule in request.rules.iter().filter(|rule| !rule.needs_target || context.has_target()) {
         let mut findings = Findings::new(rule, sources);

@@ -1,5 +1,6 @@
 //! Predicates that a record was given and then lost, because a list is replaced and never joined.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use td_records::store::Event;
 use td_records::{Class, Record, Records, Value};
@@ -72,8 +73,7 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
     let mixins = classes.iter().filter(|class| class.fields().any(|field| field.name == "Predicates"));
     let lists = mixins.filter(|class| class.parents().next().is_none()).flat_map(|class| class.fields());
     let lists = lists.filter(|field| field.ty.element().is_some() && holds_predicates(field.ty));
-    let mut overwrites =
-        Overwrites::new(records, itertools::Itertools::unique(lists.map(|field| field.name)));
+    let mut overwrites = Overwrites::new(records, lists.map(|field| field.name).unique());
 
     let (field, mut found) = (records.field("Predicates"), Vec::new());
     for def in records.unsorted_defs().filter(|def| def.get(field).is_some()) {
@@ -86,12 +86,19 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
                 ]))
             };
             let old = records.value(overwrite.old).as_list().into_iter().flat_map(|list| list.iter());
-            let lost: Vec<_> = (old.filter_map(Value::as_def))
+            let mut lost: Vec<_> = (old.filter_map(Value::as_def))
                 .filter(|&it| !told.contains(&it) && logic.lacks(def, it) && !is_excluded(it))
                 .collect();
-            if !lost.is_empty()
-                && let Some((origin, given_at)) = origin(records, &overwrite, &is_mixin)
-            {
+            let Some((origin, given_at)) = lost.first().and_then(|_| origin(records, &overwrite, &is_mixin))
+            else {
+                continue;
+            };
+            // An inner `let` often names a later extension, which no processor has without the earlier.
+            let given = logic.required_by(def, Reader::Both);
+            lost.retain(|&it| {
+                origin != Origin::OuterLet || !logic.processors_imply(given, logic.plainest(it))
+            });
+            if !lost.is_empty() {
                 told.extend_from_slice(&lost);
                 found.push(Discard { def, lost, origin, given_at, overwrite });
             }

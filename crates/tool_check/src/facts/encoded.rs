@@ -4,7 +4,7 @@ use itertools::Itertools;
 use llvm_model::Models;
 use llvm_model::encodings::{Layout, Piece};
 use llvm_model::hw_modes::HwModeId;
-use llvm_model::instructions::{Constraint, Flag, Instruction, SlotRef};
+use llvm_model::instructions::{Constraint, Flag, Instruction, Slot, SlotRef};
 use smallvec::SmallVec;
 use td_records::Record;
 use td_source::{Result, Span};
@@ -43,6 +43,10 @@ pub fn read_all<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Encoded<'a, 'r>>> 
             None => all.extend(read(instruction, instruction.def, None)),
         }
     }
+    // If no instruction has a field for an operand, the encoder is C++ and `Inst` only a part of what it writes.
+    if all.iter().all(|encoded| encoded.layout.pieces.is_empty()) {
+        all.clear();
+    }
     Ok(all)
 }
 
@@ -55,6 +59,11 @@ impl<'r> Encoded<'_, 'r> {
     /// Whether C++ may change any of its bits afterwards.
     pub fn has_post_encoder(&self) -> bool {
         self.instruction.def.string("PostEncoderMethod").is_ok_and(|name| !name.is_empty())
+    }
+
+    /// Whether C++ reads it, and so may tell it from others or put its operands together.
+    pub fn has_own_decoder(&self) -> bool {
+        self.def.string("DecoderMethod").is_ok_and(|name| !name.is_empty())
     }
 
     pub fn slot_of(&self, piece: &Piece) -> Option<SlotRef> {
@@ -77,8 +86,7 @@ impl<'r> Encoded<'_, 'r> {
         let plain = operands.iter().filter(|operand| operand.slots.len() == 1);
         plain.map(move |operand| {
             let (flat, slot) = (operand.flat, operand.slots[0]);
-            let is_output_for =
-                |other: &llvm_model::instructions::Slot| other.constraint == Constraint::Tied(flat as u32);
+            let is_output_for = |other: &Slot| other.constraint == Constraint::Tied(flat as u32);
             OperandField {
                 name: operand.name,
                 def: operand.def,

@@ -31,6 +31,7 @@ pub struct Logic<'r> {
     getters: FxHashMap<String, Vec<usize>>,
     /// Each one's features, with those that they imply.
     processors: Vec<FxHashSet<usize>>,
+    suited: RefCell<FxHashMap<Formula, bool>>,
     predicates: Field,
     solver: RefCell<Solver>,
     atoms: RefCell<IndexSet<String, FxBuildHasher>>,
@@ -70,6 +71,7 @@ impl<'r> Logic<'r> {
             features,
             getters,
             predicates: records.field("Predicates"),
+            suited: Default::default(),
             atoms: Default::default(),
             known: Default::default(),
         }
@@ -202,11 +204,36 @@ impl<'r> Logic<'r> {
         self.solver.borrow().variables(formula).iter().all(|it| matches!(it, Variable::Feature(_)))
     }
 
-    /// Whether a condition of the assembler holds with just the features of some processor.
-    pub fn suits_a_processor(&self, formula: Formula) -> bool {
-        self.processors.iter().any(|features| {
-            let has = |variable| Some(matches!(variable, Variable::Feature(it) if features.contains(&it)));
-            self.solver.borrow().value(formula, &has) == Ok(true)
+    /// A predicate's condition for the assembler, or else for the selector.
+    pub fn plainest(&self, predicate: Record<'r>) -> Formula {
+        match self.of(predicate.to_value(), Reader::Assembler) {
+            Formula::TRUE => self.of(predicate.to_value(), Reader::Selector),
+            features => features,
+        }
+    }
+
+    /// For each processor, its value with just that one's features. `None` where C++ decides.
+    fn by_processor(&self, formula: Formula) -> impl Iterator<Item = Option<bool>> {
+        self.processors.iter().map(move |features| {
+            let has = |variable| {
+                if let Variable::Feature(it) = variable { Some(features.contains(&it)) } else { None }
+            };
+            self.solver.borrow().value(formula, &has).ok()
         })
+    }
+
+    fn suits_a_processor(&self, formula: Formula) -> bool {
+        let search = || self.by_processor(formula).any(|value| value != Some(false));
+        *self.suited.borrow_mut().entry(formula).or_insert_with(search)
+    }
+
+    /// Whether some processors have the one and some the other, but none has both.
+    pub fn processors_keep_apart(&self, a: Formula, b: Formula) -> bool {
+        self.suits_a_processor(a) && self.suits_a_processor(b) && !self.suits_a_processor(self.all([a, b]))
+    }
+
+    /// Whether some processors have what is given, and they all have what is wanted.
+    pub fn processors_imply(&self, given: Formula, wanted: Formula) -> bool {
+        self.suits_a_processor(given) && !self.suits_a_processor(self.all([given, self.not(wanted)]))
     }
 }

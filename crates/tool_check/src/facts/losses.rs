@@ -1,16 +1,20 @@
 //! Bits of operands that are missing from `Inst`.
 
-use td_records::{BitRun, Value};
+use td_records::{BitRun, Record, Value};
 use td_source::{Result, Span};
 
-use super::encoded::{Encoded, OperandField, mask};
-use super::overwrites::Overwrites;
+use super::encoded::{OperandField, mask};
+use super::overwrites::{Overwrite, Overwrites};
 use super::registers::Numbers;
 use super::syntax;
 use crate::Context;
+use crate::finding::chain;
 
-pub struct Loss<'c, 'a, 'r> {
-    pub encoded: &'c Encoded<'a, 'r>,
+pub struct Loss<'r> {
+    /// The instruction.
+    pub def: Record<'r>,
+    /// The operand's field, or else the instruction.
+    pub declared_at: Span,
     pub field: OperandField<'r>,
     pub bits: u128,
     /// The `let`, if they were there before it.
@@ -26,41 +30,60 @@ fn bits_of(value: Value, wanted: &str) -> u128 {
     })
 }
 
-pub fn find<'c, 'a, 'r>(context: &'c Context<'a, 'r>) -> Result<Vec<Loss<'c, 'a, 'r>>> {
+/// The bits of an operand's field that no `let` has fixed.
+fn open_bits(field: Value) -> u128 {
+    let runs = field.as_bits().into_iter().flat_map(|bits| bits.runs());
+    runs.fold(field.is_unset().into(), |all, (at, run)| match run {
+        BitRun::Unset { len } => all | mask(at, len),
+        _ => all,
+    })
+}
+
+/// From the lowest of these bits to the highest.
+fn extent(bits: u128) -> u128 {
+    mask(bits.trailing_zeros() as usize, 128) & mask(0, 128 - bits.leading_zeros() as usize)
+}
+
+pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Loss<'r>>> {
     let (mut overwrites, mut numbers) =
         (Overwrites::new(context.records, ["Inst"]), Numbers::new(context.models)?);
     let mut found = Vec::new();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
-        let overwritten = overwrites.of(encoded.def);
+        let (def, overwritten) = (encoded.instruction.def, overwrites.of(encoded.def));
         for field in encoded.fields().filter(|field| !field.is_tied) {
             let declared = encoded.def.get(field.name).filter(|_| !encoded.is_variable);
-            let runs = declared.and_then(Value::as_bits).into_iter().flat_map(|bits| bits.runs());
-            let open = runs.fold(0, |all, (at, run)| match run {
-                BitRun::Unset { len } => all | mask(at, len),
-                _ => all,
-            });
-            let missing = open & !field.bits;
-            if declared.is_some() && missing == 0 {
+            let missing = declared.map_or(0, open_bits) & !field.bits;
+            if missing == 0 && (declared.is_some() || field.bits != 0) {
                 continue;
             }
-            let is_harmless = match (numbers.of(field.def), context.ranges.of_operand(field.def)) {
-                (Some(registers), _) => registers.clash(field.bits).is_none(),
-                (_, Some(range)) => range.bits() <= field.bits.count_ones(),
-                _ => false,
+            // Whether values are confused, if they are known.
+            let is_harmful = match (numbers.of(field.def), context.ranges.of_operand(field.def)) {
+                (Some(registers), _) => Some(registers.clash(field.bits).is_some()),
+                (_, range) => range.map(|range| range.bits() > field.bits.count_ones()),
             };
             let dropped = |old| bits_of(context.records.value(old), field.name) & missing;
-            let inside = mask(field.bits.trailing_zeros() as usize, 128)
-                & !mask(128 - field.bits.leading_zeros() as usize, 128);
-            let is_printed =
-                || syntax::operand_names(encoded.instruction.asm_string).any(|name| name == field.name);
-            let (bits, overwritten_at) = match overwritten.iter().find(|it| dropped(it.old) != 0) {
-                _ if is_harmless => continue,
-                Some(overwrite) => (dropped(overwrite.old), Some(overwrite.span)),
-                None if field.bits == 0 && is_printed() => (missing, None),
-                None if missing & inside != 0 && !field.has_encoder => (missing & inside, None),
-                None => continue,
+            // A class or multiclass that narrows a field is written for a type that suits it.
+            let is_in_plain_def =
+                |overwrite: &Overwrite| !overwrite.is_inherited && chain(encoded.def).len() == 1;
+            let is_wanted = || {
+                let is_printed =
+                    syntax::operand_names(encoded.instruction.asm_string).any(|it| it == field.name);
+                is_printed
+                    && encoded.is_ordinary()
+                    && !encoded.has_own_decoder()
+                    && !context.expects_operands_without_fields()
             };
-            found.push(Loss { encoded, field, bits, overwritten_at });
+            let gaps = missing & extent(field.bits);
+            let (bits, overwritten_at) =
+                match (overwritten.iter().find(|it| dropped(it.old) != 0), is_harmful) {
+                    (_, Some(false)) => continue,
+                    (Some(overwrite), None) if !is_in_plain_def(overwrite) => continue,
+                    (Some(overwrite), _) => (dropped(overwrite.old), Some(overwrite.span)),
+                    (None, _) if field.bits == 0 && is_wanted() => (missing, None),
+                    (None, _) if gaps != 0 && !field.has_encoder => (gaps, None),
+                    (None, _) => continue,
+                };
+            found.push(Loss { def, declared_at: encoded.place_of(field.name), field, bits, overwritten_at });
         }
     }
     Ok(found)

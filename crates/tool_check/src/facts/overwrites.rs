@@ -14,6 +14,8 @@ pub struct Overwrite {
     /// The `let` or the parent that drops the value.
     pub span: Span,
     pub is_by_let: bool,
+    /// Whether it stands in a class.
+    pub is_inherited: bool,
     /// The history before that.
     pub before: StepId,
 }
@@ -39,9 +41,14 @@ impl<'r> Overwrites<'r> {
         let (store, mut found, mut is_by_let) = (self.records.store(), Vec::new(), false);
         for step in store.history.walk(last) {
             match step.event {
-                Event::Overwrite(field, old) if self.fields.contains(&field) => {
-                    found.push(Overwrite { field, old, span: step.span, is_by_let, before: step.previous })
-                }
+                Event::Overwrite(field, old) if self.fields.contains(&field) => found.push(Overwrite {
+                    field,
+                    old,
+                    span: step.span,
+                    is_by_let,
+                    is_inherited: false,
+                    before: step.previous,
+                }),
                 Event::Let(_) => is_by_let = true,
                 Event::Parent(class) => {
                     is_by_let = false;
@@ -49,7 +56,9 @@ impl<'r> Overwrites<'r> {
                         let inherited = self.in_history(store.class(class).history).into();
                         self.of_class.insert(class, inherited);
                     }
-                    found.extend_from_slice(&self.of_class[&class]);
+                    found.extend(
+                        self.of_class[&class].iter().map(|&it| Overwrite { is_inherited: true, ..it }),
+                    );
                 }
                 _ => {}
             }

@@ -72,6 +72,11 @@ impl Range {
         i128::BITS - others.max(0).leading_zeros()
     }
 
+    /// Whether it is all that some field can hold.
+    pub fn fills_its_bits(self) -> bool {
+        ((self.most - self.least) >> self.shift) + 1 == 1 << self.bits()
+    }
+
     fn is_bounded(&self) -> bool {
         self.least > Range::ANY.least && self.most < Range::ANY.most
     }
@@ -100,12 +105,17 @@ impl Range {
             let shift = parts.get(3).map_or(Ok(0), |shift| shift.as_str().parse()).ok()?;
             return Range::of_width(parts[1].is_empty(), parts[2].parse().ok()?, shift);
         }
-        let (left, operator, bound) = cpp::comparison(atom)?;
+        let (unsigned, rest) =
+            match ["((uint64_t)Imm)", "((uint32_t)Imm)"].iter().find_map(|it| atom.strip_prefix(it)) {
+                Some(rest) => (Range { least: 0, ..Range::ANY }, format!("Imm{rest}")),
+                None => (Range::ANY, atom.into()),
+            };
+        let (left, operator, bound) = cpp::comparison(&rest)?;
         Some(match (left, operator) {
-            ("Imm", ">=") => Range { least: bound, ..Range::ANY },
-            ("Imm", ">") => Range { least: bound + 1, ..Range::ANY },
-            ("Imm", "<=") => Range { most: bound, ..Range::ANY },
-            ("Imm", "<") => Range { most: bound - 1, ..Range::ANY },
+            ("Imm", ">=") if unsigned == Range::ANY => Range { least: bound, ..Range::ANY },
+            ("Imm", ">") if unsigned == Range::ANY => Range { least: bound + 1, ..Range::ANY },
+            ("Imm", "<=") => Range { most: bound, ..unsigned },
+            ("Imm", "<") => Range { most: bound - 1, ..unsigned },
             ("Imm", "==") => Range { least: bound, most: bound, ..Range::ANY },
             ("Imm", "!=") if bound == 0 => Range { lacks_zero: true, ..Range::ANY },
             _ => return None,
@@ -149,7 +159,13 @@ impl Ranges {
 
     /// By its predicate if it has one, or else by its name.
     pub fn of_operand(&self, def: Record) -> Option<Range> {
-        self.of_predicate(def).or_else(|| Range::of_name(def.name()).filter(|_| code_of(def).is_none()))
+        if code_of(def).is_none() {
+            return Range::of_name(def.name());
+        }
+        // The predicate is about the number before it is transformed.
+        let transform =
+            def.get("OperandTransform").and_then(|it| it.as_def()?.get("XFormFunction")?.as_str());
+        self.of_predicate(def).filter(|_| transform.is_none_or(str::is_empty))
     }
 
     /// For a constant in a pattern's source.
@@ -179,6 +195,7 @@ mod tests {
         );
         assert_eq!(read("return isUInt<4>(Imm) && isOdd(Imm);"), Some(("0 to 15".into(), 4, false)));
         assert_eq!(read("return isUInt<4>(Imm) || Imm == 99;"), None);
+        assert_eq!(read("return ((uint64_t)Imm) < 32;"), Some(("0 to 31".into(), 5, true)));
         assert_eq!(read("return isInt<99>(Imm);"), None);
     }
 }

@@ -110,7 +110,11 @@ struct Cover<'c> {
 
 impl Cover<'_> {
     fn source(&mut self, wide: NodeRef, narrow: NodeRef) -> bool {
-        if !wide.has_types_of(narrow) || !narrow.has_types_of(wide) || !self.bind(wide, narrow) {
+        // To GlobalISel a pointer is no integer.
+        let is_alike = wide.has_types_of(narrow)
+            && narrow.has_types_of(wide)
+            && wide.address_space(0) == narrow.address_space(0);
+        if !is_alike || !self.bind(wide, narrow) {
             return false;
         }
         let is_met = |call: PredicateCall| {

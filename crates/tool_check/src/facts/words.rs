@@ -60,3 +60,11 @@ pub fn bits(numbers: impl IntoIterator<Item = usize>) -> String {
 pub fn bits_of(mask: u128) -> String {
     bits((0..128).filter(|bit| mask >> bit & 1 == 1))
 }
+
+/// An operand's type. One that has no name goes by its class.
+pub fn operand_type(def: Record) -> String {
+    def.parents()
+        .next()
+        .filter(|_| def.is_anonymous())
+        .map_or(def.to_string(), |class| format!("{class}<...>"))
+}

@@ -55,10 +55,12 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         }
     }
     for (def, (problem, outcome, field)) in found.into_iter().sorted_by_key(|(def, _)| def.serial()) {
-        let warning = Diagnostic::warning(def.span(), format!("`{def}` {problem}"));
-        let warning = match def.field_span(field).filter(|_| def.bit(field) == Ok(true)) {
-            Some(span) if findings.is_users(span) => warning.note(span, format!("`{field}` is set here")),
-            _ => warning,
+        let message = format!("`{def}` {problem}");
+        let warning = match def.field_span(field).filter(|&span| def.bit(field) == Ok(true) && findings.is_users(span)) {
+            // The missing flag belongs beside the other, wherever that is set.
+            Some(span) if outcome == TERMINATOR => Diagnostic::warning(span, message),
+            Some(span) => Diagnostic::warning(def.span(), message).note(span, format!("`{field}` is set here")),
+            None => Diagnostic::warning(def.span(), message),
         };
         findings.add(def, warning.note(None, outcome));
     }
@@ -91,7 +93,7 @@ fn of_flags(instruction: &Instruction) -> Option<Contradiction> {
         }
         () if is(Flag::Branch) && stays => found("has `isBranch`, but not `isTerminator`", TERMINATOR, "isBranch"),
         () if is(Flag::Return) && stays => found("has `isReturn`, but not `isTerminator`", TERMINATOR, "isReturn"),
-        () if !is(Flag::MayStore) => None,
+        () if !is(Flag::MayStore) || is(Flag::Pseudo) => None,
         () if is(Flag::FoldableAsLoad) => found("has `mayStore` and `canFoldAsLoad`", repeated, "canFoldAsLoad"),
         () if is(Flag::Rematerializable) => found("has `mayStore` and `isReMaterializable`", repeated, "isReMaterializable"),
         () if is(Flag::MoveReg) => found("has `mayStore` and `isMoveReg`", repeated, "isMoveReg"),
@@ -113,7 +115,7 @@ fn of_pattern(instruction: &Instruction, source: NodeRef, result: NodeRef) -> Op
         }
         _ if instruction.is(Flag::Commutable) && ORDERED.contains(&opcode) => {
             let inputs = instruction.operands.inputs();
-            let names = |node: NodeRef| node.children().map(NodeRef::symbol).sorted().collect_vec();
+            let names = |node: NodeRef| node.children().map(NodeRef::symbol).collect_vec();
             let is_plain = inputs.len() == 2 && inputs.iter().all(is_register) && names(source) == names(result);
             // On single bits, a difference is an exclusive or.
             let is_wide = !source.may_be(|ty| ty.name.ends_with("i1"));

@@ -42,8 +42,9 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         }
     }
     for (def, instruction) in selections::all(context)? {
-        let both = [def, instruction].map(|it| logic.required_by(it, Reader::Selector));
-        if logic.never_holds(logic.all(both)) && !is_void(def) && !is_void(instruction) {
+        // Predicates without an assembler's condition may only choose among instructions that all exist.
+let both = [logic.required_by(def, Reader::Both), logic.required_by(instruction, Reader::Assembler)];
+        if logic.never_holds(logic.all(both)) && !both.iter().any(|&it| logic.never_holds(it)) {
             let all = logic.predicates_of(def).chain(logic.predicates_of(instruction)).collect();
             let culprits = words::list(fewest_that_clash(logic, all).into_iter().map(words::predicate));
             let message = format!("{} applies only where `{instruction}` does not exist", words::subject(def));
@@ -59,7 +60,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 fn fewest_that_clash<'r>(logic: &Logic<'r>, mut predicates: Vec<Record<'r>>) -> Vec<Record<'r>> {
     for at in (0..predicates.len()).rev() {
         let removed = predicates.remove(at);
-        if !logic.never_holds(logic.all(predicates.iter().map(|it| logic.of(it.to_value(), Reader::Selector)))) {
+        if !logic.never_holds(logic.all(predicates.iter().map(|it| logic.of(it.to_value(), Reader::Both)))) {
             predicates.insert(at, removed);
         }
     }

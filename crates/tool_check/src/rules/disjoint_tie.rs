@@ -5,6 +5,7 @@ use super::Rule;
 use crate::Context;
 use crate::finding::Findings;
 use crate::facts::registers::class_of;
+use crate::facts::words;
 
 pub const RULE: Rule = Rule {
     name: "disjoint-tie",
@@ -36,7 +37,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             if let Some((a, b)) = class_of(classes, input.def).zip(class_of(classes, output.def))
                 && a.member_set().is_disjoint(b.member_set())
             {
-                let (from, to) = (format!("{}:${}", input.def, operand.name), format!("{}:${}", output.def, operands[at.operand].name));
+                let (from, to) = (format!("{}:${}", words::operand_type(input.def), operand.name), format!("{}:${}", words::operand_type(output.def), operands[at.operand].name));
                 let message = format!("`{def}` ties `{from}` to `{to}`, but no register is in both classes");
                 findings.add(def, Diagnostic::warning(def.span(), message));
             }

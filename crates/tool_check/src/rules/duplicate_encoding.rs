@@ -1,5 +1,7 @@
 use llvm_model::instructions::Flag;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use td_source::{Diagnostic, Result};
 
@@ -17,10 +19,11 @@ pub const RULE: Rule = Rule {
     summary: "Two instructions with the same bits that can be enabled together",
     explanation: "\
 The disassembler refuses such a pair only within one `DecoderNamespace`; this rule also looks across
-them. Pseudo and assembler-only instructions are exempt. So is a codegen-only one, unless both are and
-their mnemonics differ. Two instructions count as exclusive if their predicates contradict each other,
-or if each is in some processor and no processor has both. X86 has no `Inst`, so only its disassembler's
-own errors apply.",
+them. Pseudo and assembler-only instructions are exempt, and so are those with a `DecoderMethod`. So is
+a codegen-only one, unless both are and their mnemonics differ. Two with one mnemonic are forms of one
+instruction, unless they are alike in text, operands and predicates too. Two count as exclusive if their
+predicates contradict each other, or if each is in some processor and no processor has both. X86 has no
+`Inst`, so only its disassembler's own errors apply.",
     bad: r#"
 let DecoderNamespace = "Signed" in
 def SAR : RegisterForm<0x16, "sar">;
@@ -34,35 +37,64 @@ def SAR : RegisterForm<0x17, "sar">;
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    let mut alike = FxHashMap::<_, Vec<&Encoded>>::default();
-    for encoded in context.encoded()?.iter().filter(|it| !it.instruction.is(Flag::AsmParserOnly)) {
-        let (pattern, def) = (&encoded.layout.pattern, encoded.instruction.def);
+    let all = context.encoded()?;
+    let mnemonics = all.iter().filter(|it| it.is_ordinary()).map(|it| mnemonic(it.instruction.asm_string));
+    let ordinary_mnemonics: FxHashSet<&str> = mnemonics.collect();
+    let mut by_bits = IndexMap::<_, Vec<&Encoded>, FxBuildHasher>::default();
+    for encoded in all.iter().filter(|it| !it.instruction.is(Flag::AsmParserOnly) && !it.has_own_decoder()) {
+        let pattern = &encoded.layout.pattern;
         let words = (0..pattern.width.div_ceil(64)).map(|at| (pattern.known.word(at), pattern.ones.word(at)));
-        let key = (pattern.width, words.collect::<SmallVec<[_; 2]>>(), encoded.instruction.is(Flag::CodeGenOnly));
-        let earlier = alike.entry(key).or_default();
-        if let Some(other) = earlier.iter().find(|other| clash(context.logic(), other, encoded)) {
-            let name = other.instruction.name;
-            let (own, others) = where_they_part(def, other.instruction.def);
-            let warning = Diagnostic::warning(own, format!("`{def}` has the same bits as `{name}`"))
-                .note(others, format!("`{name}` is defined here"))
-                .note(None, format!("both are {pattern}, so one runs and disassembles as the other"));
-            findings.add(def, warning);
+        by_bits.entry((pattern.width, words.collect::<SmallVec<[_; 2]>>())).or_default().push(encoded);
+    }
+    for alike in by_bits.values().filter(|alike| alike.len() > 1) {
+        let (ordinary, mut hidden): (Vec<&Encoded>, Vec<&Encoded>) = alike.iter().partition(|it| it.is_ordinary());
+        // One that encodes no operand stands for code that is made later. One whose mnemonic the assembler lacks is
+        // another spelling of the ordinary instruction.
+        hidden.retain(|it| {
+            !it.layout.pieces.is_empty()
+                && (ordinary.is_empty() || ordinary_mnemonics.contains(mnemonic(it.instruction.asm_string)))
+        });
+        for group in [ordinary, hidden] {
+            for (at, later) in group.iter().enumerate() {
+                if let Some(earlier) = group[..at].iter().find(|earlier| clash(context.logic(), earlier, later)) {
+                    report(earlier, later, findings);
+                }
+            }
         }
-        earlier.push(encoded);
     }
     Ok(())
 }
 
+fn report(earlier: &Encoded, later: &Encoded, findings: &mut Findings) {
+    let (def, other) = (later.instruction.def, earlier.instruction.def);
+    let (own, others) = where_they_part(def, other);
+    let warning = Diagnostic::warning(own, format!("`{def}` has the same bits as `{other}`"))
+        .note(others, format!("`{other}` is defined here"))
+        .note(None, format!("both are {}, so one runs and disassembles as the other", later.layout.pattern));
+    findings.add(def, warning);
+}
+
 fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> bool {
-    let [first, second] = [a, b].map(|it| mnemonic(it.instruction.asm_string));
-    if a.instruction.def == b.instruction.def
-        || a.mode.zip(b.mode).is_some_and(|(a, b)| a != b)
-        || a.instruction.is(Flag::CodeGenOnly) && first == second
-    {
-        return false;
-    }
-    let condition = |it: &Encoded<'_, 'r>, reader| logic.all([it.def, it.instruction.def].map(|def| logic.required_by(def, reader)));
-    let features = [a, b].map(|it| condition(it, Reader::Assembler));
-    logic.can_hold(logic.all([a, b].map(|it| condition(it, Reader::Both))))
-        && (logic.suits_a_processor(logic.all(features)) || !features.iter().all(|&it| logic.suits_a_processor(it)))
+    let [first, second] = [a, b].map(|it| it.instruction);
+    let is_copy = || {
+        a.is_ordinary()
+            && first.asm_string == second.asm_string
+            && first.operands.iter().map(|it| it.def).eq(second.operands.iter().map(|it| it.def))
+            && logic.predicates_of(first.def).eq(logic.predicates_of(second.def))
+    };
+    first.def != second.def
+        && a.mode.zip(b.mode).is_none_or(|(a, b)| a == b)
+        && (mnemonic(first.asm_string) != mnemonic(second.asm_string) || is_copy())
+        && can_be_enabled_together(logic, [a, b])
+}
+
+fn can_be_enabled_together<'r>(logic: &Logic<'r>, pair: [&Encoded<'_, 'r>; 2]) -> bool {
+    let predicates = pair.map(|it| logic.predicates_of(it.def).chain(logic.predicates_of(it.instruction.def)));
+    let whole = predicates.iter().cloned().flatten().map(|it| logic.of(it.to_value(), Reader::Both));
+    let [each_of_a, each_of_b] = predicates.clone().map(|list| list.map(|it| logic.plainest(it)).collect_vec());
+    let [a, b] = [&each_of_a, &each_of_b].map(|each| logic.all(each.iter().copied()));
+    // Two conditions in C++ may exclude each other in ways that do not show.
+    let is_opaque = !logic.is_of_features(a) && !logic.is_of_features(b) && !logic.implies(a, b) && !logic.implies(b, a);
+    let mut parts = each_of_a.into_iter().cartesian_product(each_of_b).chain([(a, b)]);
+    logic.can_hold(logic.all(whole)) && !is_opaque && !parts.any(|(a, b)| logic.processors_keep_apart(a, b))
 }

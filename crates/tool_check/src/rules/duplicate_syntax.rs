@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 They have the same mnemonic, types of operand and features, so the assembler takes one for the other.
 What the compiler selects then changes on the way through an assembly file. Instructions with an
-`AsmMatchConverter` or `HasPositionOrder` are exempt.",
+`AsmMatchConverter`, a `DecoderMethod` or `HasPositionOrder` are exempt, and so is a target without an
+assembler.",
     bad: r#"
 def SAR : RegisterForm<0x17, "shr">;
 "#,
@@ -29,11 +30,14 @@ def SAR : RegisterForm<0x17, "sar">;
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    let logic = context.logic();
+    if !context.may_build("gen-asm-matcher") {
+return Ok(());
+}
+let logic = context.logic();
     let [converter, ordered, variant] =
         ["AsmMatchConverter", "HasPositionOrder", "AsmVariantName"].map(|name| context.records.field(name));
     let mut first = FxHashMap::<_, &Encoded>::default();
-    for encoded in context.encoded()? {
+    for encoded in context.encoded()?.iter().filter(|it| !it.has_own_decoder()) {
         let (instruction, def) = (encoded.instruction, encoded.instruction.def);
         let is_special = def.string(converter).is_ok_and(|it| !it.is_empty()) || def.bit(ordered) == Ok(true);
         if instruction.is(Flag::CodeGenOnly) || instruction.asm_string.trim().is_empty() || is_special {

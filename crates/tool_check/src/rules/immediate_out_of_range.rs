@@ -37,7 +37,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         if let Some(allowed) = context.ranges.of_operand(operand.def).filter(|it| !it.includes(given)) {
             let (name, ty, subject) = (operand.name, operand.def, words::pattern(def));
             let message = format!("{subject} gives {given} to `${name}` of `{}`, which takes {allowed}", instruction.name);
-            let warning = Diagnostic::warning(def.span(), message).note(ty.span(), format!("its type is `{ty}`"));
+            let warning = Diagnostic::warning(def.span(), message).note(ty.span(), format!("its type is `{}`", words::operand_type(ty)));
             findings.add(def, warning);
         }
     };

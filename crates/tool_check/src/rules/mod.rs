@@ -40,6 +40,7 @@ rules! {
     duplicate_alias,
     duplicate_syntax,
     duplicate_encoding,
+    never_decoded,
     overwritten_operand,
     unencoded_operand,
     unprinted_operand,

@@ -1,9 +1,10 @@
+use rustc_hash::FxHashSet;
 use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
 use crate::finding::Findings;
-use crate::facts::losses;
+use crate::facts::words;
 
 pub const RULE: Rule = Rule {
     name: "narrow-immediate-field",
@@ -31,16 +32,19 @@ def TRAP : WrenInst<0x60, (outs), (ins uimm16:$cause), "trap $cause"> {
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    let losses = losses::find(context)?;
-    let told: rustc_hash::FxHashSet<_> = losses.iter().map(|loss| (loss.encoded.def, loss.field.name)).collect();
+    let told: FxHashSet<_> = context.losses()?.iter().map(|loss| (loss.def, loss.field.name)).collect();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
-        for field in encoded.fields().filter(|it| it.bits != 0 && !told.contains(&(encoded.def, it.name))) {
-            let (def, name, ty, width) = (encoded.instruction.def, field.name, field.def, field.bits.count_ones());
-            if let Some(range) = context.ranges.of_operand(ty).filter(|it| it.is_exact && it.bits() > width) {
-                let message = format!("`{def}` encodes {width} bits of `${name}`, but a `{ty}` needs {}", range.bits());
+        let def = encoded.instruction.def;
+        for field in encoded.fields().filter(|it| it.bits != 0 && !told.contains(&(def, it.name))) {
+            let (name, width) = (field.name, field.bits.count_ones());
+            let Some(range) = context.ranges.of_operand(field.def) else { continue };
+            // An encoder may map several names for a thing to one number.
+            if range.is_exact && range.bits() > width && (!field.has_encoder || range.fills_its_bits()) {
+                let (ty, noun) = (words::operand_type(field.def), if width == 1 { "bit" } else { "bits" });
+                let message = format!("`{def}` encodes {width} {noun} of `${name}`, but a `{ty}` needs {}", range.bits());
                 let warning = Diagnostic::warning(def.span(), message)
                     .note(encoded.def.field_span(name), format!("`{name}` is declared here"))
-                    .note(ty.span(), format!("`{ty}` allows {range}; widen the field, or use a narrower type"));
+                    .note(None, format!("`{ty}` allows {range}; widen the field, or use a narrower type"));
                 findings.add(def, warning);
             }
         }

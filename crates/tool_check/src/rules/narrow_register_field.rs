@@ -1,10 +1,11 @@
+use rustc_hash::{FxHashMap, FxHashSet};
 use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
 use crate::finding::Findings;
 use crate::facts::registers::Numbers;
-use crate::facts::{losses, words};
+use crate::facts::words;
 
 pub const RULE: Rule = Rule {
     name: "narrow-register-field",
@@ -12,7 +13,8 @@ pub const RULE: Rule = Rule {
     summary: "A register field that cannot tell the registers of its class apart",
     explanation: "\
 Two registers of the operand's class have different `HWEncoding`s, but are alike in the bits that reach
-`Inst`. The allocator may choose either. Operands with an `EncoderMethod` are exempt.",
+`Inst`. The allocator may choose either. Operands with an `EncoderMethod` are exempt. So is a pair of
+registers that three or more formats confuse, since C++ then renumbers them.",
     bad: r#"
 def PUSH : WrenInst<0x60, (outs), (ins GPR:$rs), "push $rs"> {
   bits<3> rs;
@@ -31,19 +33,30 @@ def PUSH : WrenInst<0x60, (outs), (ins Scratch:$rs), "push $rs"> {
     check,
 };
 
+/// If this many formats confuse the same two registers, C++ is taken to renumber them.
+const HABIT: usize = 3;
+
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    let (losses, mut numbers) = (losses::find(context)?, Numbers::new(context.models)?);
-    let told: rustc_hash::FxHashSet<_> = losses.iter().map(|loss| (loss.encoded.def, loss.field.name)).collect();
+    let told: FxHashSet<_> = context.losses()?.iter().map(|loss| (loss.def, loss.field.name)).collect();
+    let (mut numbers, mut found) = (Numbers::new(context.models)?, Vec::new());
+    let mut formats = FxHashMap::<_, FxHashSet<_>>::default();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
         let plain = encoded.fields().filter(|field| field.bits != 0 && !field.has_encoder);
-        for field in plain.filter(|field| !told.contains(&(encoded.def, field.name))) {
-            let Some([(a, first), (b, second)]) = numbers.of(field.def).and_then(|it| it.clash(field.bits)) else { continue };
-            let (def, name, ty) = (encoded.instruction.def, field.name, field.def);
-            let message = format!("`{def}` encodes `{a}` and `{b}` alike in `${name}`, a `{ty}`");
-            let reason = format!("they are {first} and {second}, and `Inst` has only {}", words::bits_of(field.bits));
-            let warning = Diagnostic::warning(def.span(), message).note(encoded.def.field_span(name), reason);
-            findings.add(def, warning.note(None, "widen the field, or use a smaller class"));
+        for field in plain.filter(|field| !told.contains(&(encoded.instruction.def, field.name))) {
+            if let Some(pair) = numbers.of(field.def).and_then(|it| it.clash(field.bits)) {
+                let declared = encoded.place_of(field.name);
+                formats.entry(pair).or_default().insert(declared);
+                found.push((encoded.instruction.def, field, declared, pair));
+            }
         }
+    }
+    found.retain(|(.., pair)| formats[pair].len() < HABIT);
+    for (def, field, declared, [(a, first), (b, second)]) in found {
+        let (name, ty) = (field.name, words::operand_type(field.def));
+        let message = format!("`{def}` encodes `{a}` and `{b}` alike in `${name}`, a `{ty}`");
+        let reason = format!("they are {first} and {second}, and `Inst` has only {}", words::bits_of(field.bits));
+        let warning = Diagnostic::warning(def.span(), message).note(declared, reason);
+        findings.add(def, warning.note(None, "widen the field, or use a smaller class"));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@ use td_source::{Diagnostic, Result};
 use super::Rule;
 use crate::Context;
 use crate::finding::Findings;
-use crate::facts::{losses, words};
+use crate::facts::words;
 
 pub const RULE: Rule = Rule {
     name: "unencoded-operand",
@@ -11,8 +11,10 @@ pub const RULE: Rule = Rule {
     summary: "An operand's bits that never reach `Inst`",
     explanation: "\
 An operand of the assembly text is not in `Inst` at all, or some bits in the middle of it are not. Low
-bits may be left out, as for an aligned offset. Operands that are tied or can have only one value are
-exempt, and so are instructions with a `PostEncoderMethod`.",
+bits may be left out, as for an aligned offset; too few high bits are for the two `narrow-…` rules.
+Operands that are tied or can have only one value are exempt, and so are instructions with a
+`PostEncoderMethod`. A whole operand may be missing if the instruction has a `DecoderMethod`, or the
+build passes `-ignore-non-decodable-operands`.",
     bad: r#"
 def SWAP : WrenInst<0x60, (outs), (ins uimm16:$page), "swap $page"> {
   bits<16> page;
@@ -30,14 +32,18 @@ def SWAP : WrenInst<0x60, (outs), (ins uimm16:$page), "swap $page"> {
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    for loss in losses::find(context)?.into_iter().filter(|loss| loss.overwritten_at.is_none()) {
-        let (def, name) = (loss.encoded.instruction.def, loss.field.name);
+    for loss in context.losses()?.iter().filter(|loss| loss.overwritten_at.is_none()) {
+        let (def, name) = (loss.def, loss.field.name);
         let message = match loss.field.bits {
             0 => format!("`${name}` of `{def}` never reaches `Inst`"),
             _ => format!("`Inst` of `{def}` lacks {} of `${name}`", words::bits_of(loss.bits)),
         };
         let outcome = "operands that differ only there get the same encoding";
-        findings.add(def, Diagnostic::warning(loss.encoded.place_of(name), message).note(None, outcome));
+        let warning = match loss.field.bits {
+            0 => Diagnostic::warning(def.span(), message),
+            _ => Diagnostic::warning(loss.declared_at, message),
+        };
+        findings.add(def, warning.note(None, outcome));
     }
     Ok(())
 }

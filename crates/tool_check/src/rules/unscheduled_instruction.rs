@@ -14,7 +14,6 @@ It has no `SchedRW`, no itinerary and no `InstRW`, in a target where others do, 
 cost. An empty `Sched<[]>`, `hasNoSchedulingInfo` and pseudo instructions are exempt. A complete machine
 model makes it an error.",
     bad: r#"
-let CompleteModel = 0 in def LooseModel : SchedMachineModel;
 let SchedRW = ?, Itinerary = NoItinerary in
 def SAR : RegisterForm<0x17, "sar">;
 "#,
