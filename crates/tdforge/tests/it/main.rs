@@ -4,6 +4,7 @@ mod assembly;
 mod assembly_23;
 mod cache;
 mod causes;
+mod check;
 mod checkpoints;
 mod combiner;
 mod compiled;

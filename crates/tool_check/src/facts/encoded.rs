@@ -66,6 +66,15 @@ impl<'r> Encoded<'_, 'r> {
         self.def.string("DecoderMethod").is_ok_and(|name| !name.is_empty())
     }
 
+    /// The bits that are neither fixed nor an operand's, from the least significant.
+    pub fn unset_bits(&self) -> Vec<usize> {
+        let mut set = self.layout.pattern.known.clone();
+        for piece in self.layout.pieces.iter().filter(|piece| self.slot_of(piece).is_some()) {
+            (piece.at..piece.at + piece.width).for_each(|bit| set.insert(bit, 1));
+        }
+        (0..self.layout.pattern.width).filter(|&bit| !set.get(bit)).collect()
+    }
+
     pub fn slot_of(&self, piece: &Piece) -> Option<SlotRef> {
         let operands = &self.instruction.operands;
         match self.is_variable {
@@ -77,10 +86,12 @@ impl<'r> Encoded<'_, 'r> {
     /// Each operand that is one value, with the bits of it that reach `Inst`.
     pub fn fields(&self) -> impl Iterator<Item = OperandField<'r>> {
         let operands = &self.instruction.operands;
-        let mut reached = SmallVec::<[u128; 16]>::from_elem(0, operands.slot_count());
+        let mut reached = SmallVec::<[(u128, bool); 16]>::from_elem((0, false), operands.slot_count());
         for piece in &self.layout.pieces {
             if let Some(slot) = self.slot_of(piece) {
-                reached[operands.flat(slot)] |= mask(piece.from, piece.width);
+                let ((bits, repeats), more) =
+                    (&mut reached[operands.flat(slot)], mask(piece.from, piece.width));
+                (*bits, *repeats) = (*bits | more, *repeats || *bits & more != 0);
             }
         }
         let plain = operands.iter().filter(|operand| operand.slots.len() == 1);
@@ -90,7 +101,8 @@ impl<'r> Encoded<'_, 'r> {
             OperandField {
                 name: operand.name,
                 def: operand.def,
-                bits: reached[flat],
+                bits: reached[flat].0,
+                repeats_a_bit: reached[flat].1,
                 has_encoder: !slot.encoder_method.is_empty()
                     || !self.layout.coders.iter().all(|it| it.encoder.is_empty()),
                 is_tied: operand.tied_to().is_some() || operands.slots().any(is_output_for),
@@ -111,6 +123,7 @@ pub struct OperandField<'r> {
     pub def: Record<'r>,
     /// Those of its lowest 128 that reach `Inst`.
     pub bits: u128,
+    pub repeats_a_bit: bool,
     pub has_encoder: bool,
     pub is_tied: bool,
 }

@@ -80,7 +80,13 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Loss<'r>>> {
                     (Some(overwrite), None) if !is_in_plain_def(overwrite) => continue,
                     (Some(overwrite), _) => (dropped(overwrite.old), Some(overwrite.span)),
                     (None, _) if field.bits == 0 && is_wanted() => (missing, None),
-                    (None, _) if gaps != 0 && !field.has_encoder => (gaps, None),
+                    // Flags often have gaps. A bit that is there twice shows a slip.
+                    (None, _)
+                        if gaps != 0
+                            && (field.repeats_a_bit || is_harmful.is_some() && !field.has_encoder) =>
+                    {
+                        (gaps, None)
+                    }
                     (None, _) => continue,
                 };
             found.push(Loss { def, declared_at: encoded.place_of(field.name), field, bits, overwritten_at });

@@ -1,9 +1,11 @@
-use td_source::{Diagnostic, Result};
+use td_records::Record;
+use td_records::store::Event;
+use td_source::{Diagnostic, Result, Span};
 
 use super::Rule;
 use crate::Context;
 use crate::finding::Findings;
-use crate::facts::discards::{self, Origin};
+use crate::facts::discards::{self, Discard, Origin};
 use crate::facts::words;
 
 pub const RULE: Rule = Rule {
@@ -30,20 +32,32 @@ def MULH : RegisterForm<0x32, "mulh">;
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for discard in discards::find(context).into_iter().filter(|it| it.origin != Origin::Inherited) {
-        let (subject, lost) = (words::subject(discard.def), words::list(discard.lost.iter().map(|&it| words::predicate(it))));
-        let message = format!("{subject} does not require {lost}");
-        let (given, replaced) = (discard.given_at, discard.overwrite.span);
-        let warning = if discard.origin == Origin::OuterLet {
-            Diagnostic::warning(replaced, message)
-                .note(given, "the inner `let` replaces this list, and does not add to it")
-                .note(None, format!("it applies without that; add {lost} to the inner list"))
-        } else {
-            let what = if discard.overwrite.is_by_let { "`let`" } else { "parent" };
-            Diagnostic::warning(given, message)
-                .note(replaced, format!("this {what} comes later, and replaces the list"))
-                .note(None, format!("it applies without that; add {lost} to the list that comes last"))
+        let Discard { def, origin, given_at, overwrite, .. } = discard;
+        let lost = words::list(discard.lost.iter().map(|&it| words::predicate(it)));
+        let message = format!("{} does not require {lost}", words::subject(def));
+        // Of several `let`s around a def, the innermost has the last word.
+        let store = context.records.store();
+        let last = def.field_span(store.symbols.get(overwrite.field)).filter(|&span| span != given_at);
+        let replaced_at = last.filter(|_| origin != Origin::OuterLet).unwrap_or(overwrite.span);
+        let warning = match origin {
+            Origin::Requires => {
+                let statement = statement_of(def, given_at);
+                let warning = Diagnostic::warning(statement, message).label(given_at, "this list is discarded");
+                warning.note(replaced_at, format!("this comes later, and replaces the list; add {lost} here"))
+            }
+            _ => Diagnostic::warning(replaced_at, message)
+                .label(replaced_at, format!("this replaces an earlier list; add {lost} here"))
+                .note(given_at, "the earlier list is here"),
         };
-        findings.add(discard.def, warning);
+        findings.add(def, warning.note(None, "it is used whether or not that holds"));
     }
     Ok(())
+}
+
+/// The `def` or `defm` that has this parent, or else the parent itself.
+fn statement_of(def: Record, parent: Span) -> Span {
+    let store = def.records().store();
+    let steps = store.history.walk(store.record(def.id()).history).skip_while(|step| step.span != parent);
+    let mut made = steps.filter(|step| matches!(step.event, Event::Begin | Event::Defm(_) | Event::IndirectDefm(_)));
+    made.next().map_or(parent, |step| step.span)
 }

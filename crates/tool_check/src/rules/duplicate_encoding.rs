@@ -19,11 +19,12 @@ pub const RULE: Rule = Rule {
     summary: "Two instructions with the same bits that can be enabled together",
     explanation: "\
 The disassembler refuses such a pair only within one `DecoderNamespace`; this rule also looks across
-them. Pseudo and assembler-only instructions are exempt, and so are those with a `DecoderMethod`. So is
-a codegen-only one, unless both are and their mnemonics differ. Two with one mnemonic are forms of one
-instruction, unless they are alike in text, operands and predicates too. Two count as exclusive if their
-predicates contradict each other, or if each is in some processor and no processor has both. X86 has no
-`Inst`, so only its disassembler's own errors apply.",
+them. Pseudo and assembler-only instructions are exempt. So is a codegen-only one, unless both are and
+their mnemonics differ. C++ is taken to tell apart those that have a `DecoderMethod`, or leave bits
+unset in different namespaces. Two with one mnemonic are forms of one instruction, unless they are alike
+in text, operands and predicates too. Two count as exclusive if their predicates contradict each other,
+or if each is in some processor and no processor has both. X86 has no `Inst`, so only its disassembler's
+own errors apply.",
     bad: r#"
 let DecoderNamespace = "Signed" in
 def SAR : RegisterForm<0x16, "sar">;
@@ -82,10 +83,12 @@ fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> boo
             && first.operands.iter().map(|it| it.def).eq(second.operands.iter().map(|it| it.def))
             && logic.predicates_of(first.def).eq(logic.predicates_of(second.def))
     };
-    first.def != second.def
+    // C++ may choose a namespace by the bits that both leave unset.
+let has_context = || a.def.get("DecoderNamespace") != b.def.get("DecoderNamespace") && [a, b].iter().all(|it| !it.unset_bits().is_empty());
+first.def != second.def
         && a.mode.zip(b.mode).is_none_or(|(a, b)| a == b)
         && (mnemonic(first.asm_string) != mnemonic(second.asm_string) || is_copy())
-        && can_be_enabled_together(logic, [a, b])
+        && can_be_enabled_together(logic, [a, b]) && !has_context()
 }
 
 fn can_be_enabled_together<'r>(logic: &Logic<'r>, pair: [&Encoded<'_, 'r>; 2]) -> bool {

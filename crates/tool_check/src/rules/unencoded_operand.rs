@@ -10,11 +10,12 @@ pub const RULE: Rule = Rule {
     is_default: true,
     summary: "An operand's bits that never reach `Inst`",
     explanation: "\
-An operand of the assembly text is not in `Inst` at all, or some bits in the middle of it are not. Low
-bits may be left out, as for an aligned offset; too few high bits are for the two `narrow-…` rules.
-Operands that are tied or can have only one value are exempt, and so are instructions with a
-`PostEncoderMethod`. A whole operand may be missing if the instruction has a `DecoderMethod`, or the
-build passes `-ignore-non-decodable-operands`.",
+An operand of the assembly text is not in `Inst` at all, or some bits in the middle of it are not. Such
+a gap counts if it confuses values of the operand's type, or if another bit is there twice. Low bits may
+be left out, as for an aligned offset; too few high bits are for the two `narrow-…` rules. Operands that
+are tied or can have only one value are exempt, and so are instructions with a `PostEncoderMethod`. A
+whole operand may be missing if the instruction has a `DecoderMethod`, or the build passes
+`-ignore-non-decodable-operands`.",
     bad: r#"
 def SWAP : WrenInst<0x60, (outs), (ins uimm16:$page), "swap $page"> {
   bits<16> page;

@@ -23,11 +23,7 @@ def NOP2 : WrenInst<0x60, (outs), (ins), "nop2"> { let Inst{23...0} = 0; }
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for encoded in context.encoded()?.iter().filter(|it| !it.is_variable && !it.has_post_encoder()) {
-        let (layout, def) = (&encoded.layout, encoded.instruction.def);
-        let operands = layout.pieces.iter().filter(|piece| encoded.slot_of(piece).is_some());
-        let filled: Vec<_> = operands.map(|piece| piece.at..piece.at + piece.width).collect();
-        let is_unset = |bit: &usize| !layout.pattern.known.get(*bit) && !filled.iter().any(|it| it.contains(bit));
-        let unset: Vec<usize> = (0..layout.pattern.width).filter(is_unset).collect();
+        let (def, unset) = (encoded.instruction.def, encoded.unset_bits());
         if !unset.is_empty() {
             // The layout counts from the least significant bit, as not every description does.
             let last = encoded.def.bits("Inst")?.len() - 1;

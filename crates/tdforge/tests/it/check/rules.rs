@@ -1,0 +1,212 @@
+//! What each rule finds in Wren, and what it leaves alone.
+
+use expect_test::expect_file;
+use tool_check::RULES;
+
+use super::{check, edit, list_generators, wren};
+
+#[track_caller]
+fn finds(additions: &str, expected: &[&str]) {
+    let expected: Vec<String> = expected.iter().map(|it| format!("test.td:{it}")).collect();
+    assert_eq!(check(&wren(additions), ""), expected, "{additions}");
+}
+
+#[test]
+fn the_examples_have_no_findings() {
+    finds("", &[]);
+    let run = wren("").run("check wren/Compact.td -I .");
+    assert_eq!((run.status, &*run.stdout, &*run.stderr), (0, "", "tdforge: no findings\n"));
+}
+
+#[test]
+fn each_rule_finds_its_bad_example_and_nothing_in_the_good() {
+    for rule in RULES {
+        let with = |example: &str, flags: &str| {
+            let folder = wren(example.trim());
+            let calls = ["-gen-dag-isel", "-gen-emitter", "-gen-asm-matcher", "-gen-asm-writer"];
+            list_generators(&folder, &[&calls[..], &["-gen-instr-info", "-gen-disassembler"]].concat());
+            let mut found = check(&folder, flags);
+            // Wren does not use all of the prelude.
+            found.retain(|it| it.starts_with("test.td") || !it.ends_with("unused-class"));
+            found
+        };
+        let (bad, on) = (rule.bad, &format!("--warn {}", rule.name));
+        let found = with(bad, on);
+        let is_expected = |it: &String| it.starts_with("test.td") && it.ends_with(rule.name);
+        assert!(matches!(&found[..], [only] if is_expected(only)), "{}: {found:?}", rule.name);
+        assert_eq!(with(bad, "").is_empty(), !rule.is_default, "{}", rule.name);
+        assert_eq!(with(rule.good, on), [""; 0], "{}", rule.name);
+    }
+}
+
+#[test]
+fn the_manual_has_the_text_of_each_rule() {
+    let page = include_str!("../../../../../docs/check.md");
+    let row = |rule: &&tool_check::Rule| {
+        format!(
+            "| [`{0}`](#{0}) | {1} | {2} |\n",
+            rule.name,
+            if rule.is_default { "yes" } else { "no" },
+            rule.summary
+        )
+    };
+    let table: String = RULES.iter().map(row).collect();
+    let sections: String = RULES.iter().map(|rule| format!("\n{}", rule.explain())).collect();
+    let head = &page[..page.find("| Rule | Default |").unwrap()];
+    expect_file!["../../../../../docs/check.md"]
+        .assert_eq(&format!("{head}| Rule | Default | Mistake |\n|---|---|---|\n{table}{sections}"));
+}
+
+#[test]
+fn a_slip_in_wren_is_found_at_its_place() {
+    for (file, old, new, expected) in [
+        (
+            "Instructions",
+            "let isCommutable = 1, S",
+            "let Predicates = [HasMul], S",
+            "Instructions.td:33 discarded-requires",
+        ),
+        ("Assembly", "(SUB GPR:$rd, R0", "(MUL GPR:$rd, R0", "Assembly.td:4 alias-lacks-feature"),
+        ("Patterns", "<xor, \"XOR\"", "<or, \"OR\"", "Patterns.td:22 duplicate-pattern"),
+        ("Patterns", "<srl, \"SHR\"", "<shl, \"SHR\"", "Patterns.td:24 shadowed-pattern"),
+        ("Patterns", "\"AND\", unsigned16", "\"AND\", signed16", "Patterns.td:15 immediate-out-of-range"),
+        ("Instructions", "<6, \"shr\"", "<6, \"shl\"", "Instructions.td:22 duplicate-syntax"),
+        ("Formats", "Inst{11...0} = 0", "Inst{12...0} = 0", "Formats.td:60 overwritten-operand"),
+        ("Formats", "Inst{15...12} = rb", "Inst{15...12} = ra", "Instructions.td:9 unencoded-operand"),
+        (
+            "Formats",
+            "Inst{15...0} = imm",
+            "Inst{14...0} = imm{14...0}",
+            "Instructions.td:11 narrow-immediate-field",
+        ),
+        (
+            "Instructions",
+            "isBranch = 1, isT",
+            "isBarrier = 1, isBranch = 1, isT",
+            "Instructions.td:46 contradictory-flags",
+        ),
+        ("Instructions", "{ let isBarrier = 1; }", ";", "Instructions.td:48 contradictory-flags"),
+        (
+            "Instructions",
+            "isReturn = 1, isTerminator = 1",
+            "isReturn = 1",
+            "Instructions.td:54 contradictory-flags",
+        ),
+        (
+            "Instructions",
+            "\"sub\", simm16, false",
+            "\"sub\", simm16, true",
+            "Instructions.td:9 contradictory-flags",
+        ),
+    ] {
+        let folder = wren("");
+        edit(&folder, &format!("wren/{file}.td"), old, new);
+        let (found, rule) = (check(&folder, ""), expected.split(' ').next_back().unwrap());
+        assert!(
+            found.iter().any(|it| it == expected) && found.iter().all(|it| it.ends_with(rule)),
+            "{new}: {found:?}"
+        );
+    }
+}
+
+const DIV: &str = "def FeatureDiv : SubtargetFeature<\"div\", \"HasDiv\", \"true\", \"\">; \
+    def HasDiv : Predicate<\"Subtarget->hasDiv()\">, AssemblerPredicate<(all_of FeatureDiv)>; \
+    def NoMul : Predicate<\"!Subtarget->hasMul()\">, AssemblerPredicate<(all_of (not FeatureMul))>;";
+
+#[test]
+fn a_lost_predicate_counts_unless_it_follows_or_is_ruled_out() {
+    let sar = "def SAR : RegisterForm<0x17, \"sar\">";
+    let with = |text: String, expected| finds(&format!("{DIV}\n{text}"), expected);
+    with(format!("let Predicates = [HasWide] in\n{sar}, Requires<[HasMul]>;"), &[]);
+    with(format!("let Predicates = [NoMul] in\n{sar}, Requires<[HasWide]>;"), &[]);
+    with(
+        format!("let Predicates = [HasDiv] in\nlet Predicates = [HasMul] in\n{sar};"),
+        &["4 discarded-requires"],
+    );
+    with(format!("{sar},\nRequires<[HasDiv]> {{ let Predicates = [HasMul]; }}"), &["3 discarded-requires"]);
+    with(
+        format!(
+            "multiclass M {{ let Predicates = [HasDiv] in {sar}; }}\nlet Predicates = [HasMul] in\ndefm A : M;"
+        ),
+        &["4 discarded-requires"],
+    );
+    with(
+        format!("multiclass M {{ {sar}; }}\nlet Predicates = [HasMul] in\ndefm A : M, Requires<[HasDiv]>;"),
+        &["5 discarded-requires"],
+    );
+    with(
+        "def : Requires<[HasDiv]>, Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $b)>;".into(),
+        &["3 discarded-requires"],
+    );
+}
+
+#[test]
+fn a_pattern_is_shadowed_only_wherever_it_applies() {
+    let rotate = |result: &str, needs: &str| {
+        format!("def : Pat<(rotl GPR:$a, GPR:$b), ({result} $a, $b)>, Requires<[{needs}]>;\n")
+    };
+    finds(&(rotate("SHL", "HasMul") + &rotate("SHR", "HasWide")), &["3 shadowed-pattern"]);
+    finds(&(rotate("SHL", "HasWide") + &rotate("SHR", "HasMul")), &[]);
+    let version = |least: u32| format!("Predicate<\"Subtarget->version() >= {least}\">");
+    finds(&(rotate("SHL", &version(2)) + &rotate("SHR", &version(3))), &["3 shadowed-pattern"]);
+    finds(&(rotate("SHL", &version(3)) + &rotate("SHR", &version(2))), &[]);
+
+    let twice = "def : Pat<(rotl GPR:$a, GPR:$a), (SHR $a, $a)>;\n";
+    finds(&(twice.to_owned() + &rotate("SHL", "")), &[]);
+    finds(&(rotate("SHL", "") + twice), &["3 shadowed-pattern"]);
+    let larger = "def : Pat<(rotl (add GPR:$a, GPR:$b), 3), (SHR $a, $b)>;";
+    finds(&(rotate("SHL", "") + larger), &[]);
+    finds(&format!("let AddedComplexity = 9 in {}{larger}", rotate("SHL", "")), &["3 shadowed-pattern"]);
+
+    let either = |other: &str| {
+        format!(
+            "def any : PatFrags<(ops node:$a, node:$b), [(shl $a, $b), ({other} $a, $b)]>;\ndef : Pat<(any GPR:$a, GPR:$b), (SUB $a, $b)>;"
+        )
+    };
+    finds(&either("rotl"), &[]);
+    finds(&either("srl"), &["3 shadowed-pattern"]);
+}
+
+#[test]
+fn the_same_bits_clash_only_if_both_can_be_enabled() {
+    let twin = |settings: &str, mnemonic: &str, needs: &str| {
+        format!(
+            "{DIV}\nlet DecoderNamespace = \"Other\"{settings} in def TWIN : RegisterForm<0x30, \"{mnemonic}\">, Requires<[{needs}]>;"
+        )
+    };
+    finds(&twin("", "div", "HasDiv"), &["3 duplicate-encoding"]);
+    finds(&twin("", "div", "NoMul"), &[]);
+    finds(&twin("", "mul", "HasDiv"), &[]);
+    finds(&twin("", "mul", "HasMul"), &["3 duplicate-encoding"]);
+    for flag in ["isPseudo", "isAsmParserOnly", "isCodeGenOnly"] {
+        finds(&twin(&format!(", {flag} = 1"), "div", ""), &[]);
+    }
+    // Once a processor has the one without the other, and none has both, they are alternatives.
+    finds(&(twin("", "div", "HasDiv") + "def : Processor<\"d\", NoSchedModel, [FeatureDiv]>;"), &[]);
+    let hidden = |second: &str| {
+        format!(
+            "let isCodeGenOnly = 1 in {{\ndef A : RegisterForm<0x70, \"a\">;\ndef B : RegisterForm<0x70, \"{second}\">; }}"
+        )
+    };
+    finds(&hidden("b"), &["4 duplicate-encoding"]);
+    finds(&hidden("a"), &[]);
+}
+
+#[test]
+fn bits_that_an_operand_does_not_need_may_go() {
+    let with = |class: &str| {
+        format!(
+            "def PUSH : ImmediateForm<0x60, (outs), (ins {class}:$rd, GPR:$ra, simm16:$imm), \"push $rd, $ra, $imm\"> {{\nlet Inst{{23}} = 0; }}"
+        )
+    };
+    finds(&with("Scratch"), &[]);
+    finds(&with("GPR"), &["3 overwritten-operand"]);
+    let aligned = |bits: &str| {
+        format!(
+            "def words : Operand<i32>, ImmLeaf<i32, [{{ return isShiftedInt<16, 2>(Imm); }}]>;\n\
+             def SKIP : WrenInst<0x60, (outs), (ins words:$by), \"skip $by\"> {{ bits<18> by; let Inst{{15...0}} = {bits}; }}"
+        )
+    };
+    finds(&aligned("by{17...2}"), &[]);
+    finds(&aligned("{0, by{16...2}}"), &["3 narrow-immediate-field"]);
+}
