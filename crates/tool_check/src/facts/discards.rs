@@ -1,9 +1,9 @@
 //! Predicates that a record was given and then lost, because a list is replaced and never joined.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
-use td_records::store::Event;
-use td_records::{Class, Record, Records, Value};
+use rustc_hash::FxHashSet;
+use td_records::store::{Event, StepId, Store};
+use td_records::{Class, ClassId, Record, Type, Value};
 use td_source::Span;
 
 use super::logic::Reader;
@@ -18,8 +18,10 @@ pub enum Origin {
     Let,
     /// A `let` around the one that replaces it.
     OuterLet,
-    /// Any other parent.
-    Inherited,
+    /// A `Requires` of a base class, or a `let` around one.
+    Class,
+    /// The body of a base class.
+    Default,
 }
 
 pub struct Discard<'r> {
@@ -31,29 +33,37 @@ pub struct Discard<'r> {
     pub overwrite: Overwrite,
 }
 
-fn holds_predicates(ty: td_records::Type) -> bool {
+fn holds_predicates(ty: Type) -> bool {
     matches!(&*ty.to_string(), "Predicate" | "list<Predicate>")
 }
 
+/// How the list that a history leaves in `field` got there, and where it is written.
 fn origin(
-    records: &Records,
+    store: &Store,
+    last: StepId,
     overwrite: &Overwrite,
-    is_mixin: &FxHashMap<td_records::ClassId, bool>,
+    mixins: &FxHashSet<ClassId>,
 ) -> Option<(Origin, Span)> {
-    let (store, mut passed_defm) = (records.store(), false);
-    store.history.walk(overwrite.before).find_map(|step| match step.event {
+    let mut passed_defm = false;
+    store.history.walk(last).find_map(|step| match step.event {
         Event::Let(field) if field == overwrite.field => {
             let is_outer = overwrite.is_by_let && !passed_defm;
             Some((if is_outer { Origin::OuterLet } else { Origin::Let }, step.span))
         }
         Event::Declare(field) if field == overwrite.field => Some((Origin::Let, step.span)),
         Event::Parent(class) if store.layouts.slot(store.class(class).layout, overwrite.field).is_some() => {
-            let inherited = || store.last_assignment(store.class(class).history, overwrite.field);
-            if is_mixin[&class] {
-                Some((Origin::Requires, step.span))
-            } else {
-                Some((Origin::Inherited, inherited()?))
+            if mixins.contains(&class) {
+                return Some((Origin::Requires, step.span));
             }
+            let (inner, span) = origin(store, store.class(class).history, overwrite, mixins)?;
+            let is_around_class = span.start < store.class(class).span.start;
+            let is_demanded = match inner {
+                Origin::Requires | Origin::Class => true,
+                Origin::Let | Origin::OuterLet => is_around_class,
+                Origin::Default => false,
+            };
+            let is_plain = store.symbols.get(overwrite.field) == "Predicates";
+            Some((if is_demanded && is_plain { Origin::Class } else { Origin::Default }, span))
         }
         Event::Defm(_) | Event::IndirectDefm(_) => {
             passed_defm = true;
@@ -68,10 +78,10 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
     let (records, logic) = (context.records, context.logic());
     let classes = records.classes();
     let only_predicates = |class: &Class| class.fields().all(|field| holds_predicates(field.ty));
-    let is_mixin = classes.iter().map(|class| (class.id(), only_predicates(class))).collect();
+    let mixins = classes.iter().filter(|class| only_predicates(class)).map(|class| class.id()).collect();
     // Some targets build `Predicates` from several lists, which a mixin declares.
-    let mixins = classes.iter().filter(|class| class.fields().any(|field| field.name == "Predicates"));
-    let lists = mixins.filter(|class| class.parents().next().is_none()).flat_map(|class| class.fields());
+    let holders = classes.iter().filter(|class| class.fields().any(|field| field.name == "Predicates"));
+    let lists = holders.filter(|class| class.parents().next().is_none()).flat_map(|class| class.fields());
     let lists = lists.filter(|field| field.ty.element().is_some() && holds_predicates(field.ty));
     let mut overwrites = Overwrites::new(records, lists.map(|field| field.name).unique());
 
@@ -89,7 +99,8 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
             let mut lost: Vec<_> = (old.filter_map(Value::as_def))
                 .filter(|&it| !told.contains(&it) && logic.lacks(def, it) && !is_excluded(it))
                 .collect();
-            let Some((origin, given_at)) = lost.first().and_then(|_| origin(records, &overwrite, &is_mixin))
+            let Some((origin, given_at)) =
+                lost.first().and_then(|_| origin(records.store(), overwrite.before, &overwrite, &mixins))
             else {
                 continue;
             };

@@ -3,9 +3,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::Reader;
 use crate::facts::words;
+use crate::finding::Findings;
 use crate::finding::chain;
 
 pub const RULE: Rule = Rule {
@@ -35,10 +35,16 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let lacking = needed.filter(|it| logic.can_lack(given, logic.of(it.to_value(), Reader::Assembler)));
         let lacking = words::list(lacking.map(words::predicate));
         if !lacking.is_empty() {
-            let message = format!("{} does not require {lacking}, as `{instruction}` does", words::subject(def));
+            let message =
+                format!("{} does not require {lacking}, as `{instruction}` does", words::subject(def));
             let warning = Diagnostic::warning(def.span(), message)
                 .note(chain(instruction).pop(), format!("`{instruction}` is defined here"))
-                .note(None, format!("the assembler accepts the alias without that; add {lacking} to its `Predicates`"));
+                .note(
+                    None,
+                    format!(
+                        "the assembler accepts the alias without that; add {lacking} to its `Predicates`"
+                    ),
+                );
             findings.add(def, warning);
         }
     }

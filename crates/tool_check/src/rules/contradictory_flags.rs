@@ -33,10 +33,12 @@ def BLT : ImmediateForm<0x52, (outs), (ins GPR:$rd, GPR:$ra, label:$imm), "blt $
 type Contradiction = (String, &'static str, &'static str);
 
 const BARRIER: &str = "passes take it that control never goes past it, and may delete or move what follows";
-const TERMINATOR: &str = "passes may put other instructions after it, and do not see it when they analyse branches";
+const TERMINATOR: &str =
+    "passes may put other instructions after it, and do not see it when they analyse branches";
 
 /// Opcodes whose two operands cannot change places.
-const ORDERED: [&str; 11] = ["SUB", "SHL", "SRL", "SRA", "SDIV", "UDIV", "SREM", "UREM", "FSUB", "FDIV", "ROTR"];
+const ORDERED: [&str; 11] =
+    ["SUB", "SHL", "SRL", "SRA", "SDIV", "UDIV", "SREM", "UREM", "FSUB", "FDIV", "ROTR"];
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let (instructions, mut found) = (context.models.instructions()?, IndexMap::new());
@@ -56,12 +58,16 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     }
     for (def, (problem, outcome, field)) in found.into_iter().sorted_by_key(|(def, _)| def.serial()) {
         let message = format!("`{def}` {problem}");
-        let warning = match def.field_span(field).filter(|&span| def.bit(field) == Ok(true) && findings.is_users(span)) {
-            // The missing flag belongs beside the other, wherever that is set.
-            Some(span) if outcome == TERMINATOR => Diagnostic::warning(span, message),
-            Some(span) => Diagnostic::warning(def.span(), message).note(span, format!("`{field}` is set here")),
-            None => Diagnostic::warning(def.span(), message),
-        };
+        let warning =
+            match def.field_span(field).filter(|&span| def.bit(field) == Ok(true) && findings.is_users(span))
+            {
+                // The missing flag belongs beside the other, wherever that is set.
+                Some(span) if outcome == TERMINATOR => Diagnostic::warning(span, message),
+                Some(span) => {
+                    Diagnostic::warning(def.span(), message).note(span, format!("`{field}` is set here"))
+                }
+                None => Diagnostic::warning(def.span(), message),
+            };
         findings.add(def, warning.note(None, outcome));
     }
     Ok(())
@@ -73,7 +79,9 @@ fn is_register(operand: &Operand) -> bool {
 
 /// Whether it jumps to a block that it names, depending on a register.
 fn is_conditional_branch(instruction: &Instruction) -> bool {
-    let is_block = |operand: &Operand| operand.def.def("Type").is_ok_and(|ty| ty.name() == "OtherVT") && !operand.is_compound();
+    let is_block = |operand: &Operand| {
+        operand.def.def("Type").is_ok_and(|ty| ty.name() == "OtherVT") && !operand.is_compound()
+    };
     let inputs = instruction.operands.inputs();
     instruction.is(Flag::Branch)
         && !instruction.is(Flag::IndirectBranch)
@@ -91,11 +99,19 @@ fn of_flags(instruction: &Instruction) -> Option<Contradiction> {
         () if is(Flag::Barrier) && is_conditional_branch(instruction) => {
             found("is a conditional branch, but `isBarrier`", BARRIER, "isBarrier")
         }
-        () if is(Flag::Branch) && stays => found("has `isBranch`, but not `isTerminator`", TERMINATOR, "isBranch"),
-        () if is(Flag::Return) && stays => found("has `isReturn`, but not `isTerminator`", TERMINATOR, "isReturn"),
+        () if is(Flag::Branch) && stays => {
+            found("has `isBranch`, but not `isTerminator`", TERMINATOR, "isBranch")
+        }
+        () if is(Flag::Return) && stays => {
+            found("has `isReturn`, but not `isTerminator`", TERMINATOR, "isReturn")
+        }
         () if !is(Flag::MayStore) || is(Flag::Pseudo) => None,
-        () if is(Flag::FoldableAsLoad) => found("has `mayStore` and `canFoldAsLoad`", repeated, "canFoldAsLoad"),
-        () if is(Flag::Rematerializable) => found("has `mayStore` and `isReMaterializable`", repeated, "isReMaterializable"),
+        () if is(Flag::FoldableAsLoad) => {
+            found("has `mayStore` and `canFoldAsLoad`", repeated, "canFoldAsLoad")
+        }
+        () if is(Flag::Rematerializable) => {
+            found("has `mayStore` and `isReMaterializable`", repeated, "isReMaterializable")
+        }
         () if is(Flag::MoveReg) => found("has `mayStore` and `isMoveReg`", repeated, "isMoveReg"),
         () => None,
     }
@@ -106,9 +122,11 @@ fn of_pattern(instruction: &Instruction, source: NodeRef, result: NodeRef) -> Op
     let is_barrier = instruction.is(Flag::Barrier);
     match opcode {
         _ if instruction.is(Flag::CustomInserter) => None,
-        "BRCOND" | "BR_CC" if is_barrier => {
-            Some((format!("is selected for `{word}`, a conditional branch, but `isBarrier`"), BARRIER, "isBarrier"))
-        }
+        "BRCOND" | "BR_CC" if is_barrier => Some((
+            format!("is selected for `{word}`, a conditional branch, but `isBarrier`"),
+            BARRIER,
+            "isBarrier",
+        )),
         "BR" if !is_barrier => {
             let outcome = "passes take it for a conditional branch, which may fall through";
             Some((format!("is selected for `{word}`, but lacks `isBarrier`"), outcome, "isBarrier"))
@@ -116,7 +134,8 @@ fn of_pattern(instruction: &Instruction, source: NodeRef, result: NodeRef) -> Op
         _ if instruction.is(Flag::Commutable) && ORDERED.contains(&opcode) => {
             let inputs = instruction.operands.inputs();
             let names = |node: NodeRef| node.children().map(NodeRef::symbol).collect_vec();
-            let is_plain = inputs.len() == 2 && inputs.iter().all(is_register) && names(source) == names(result);
+            let is_plain =
+                inputs.len() == 2 && inputs.iter().all(is_register) && names(source) == names(result);
             // On single bits, a difference is an exclusive or.
             let is_wide = !source.may_be(|ty| ty.name.ends_with("i1"));
             let outcome = "passes may swap its operands";

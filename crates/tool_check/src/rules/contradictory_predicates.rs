@@ -4,9 +4,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::{Logic, Reader};
 use crate::facts::{selections, words};
+use crate::finding::Findings;
 use crate::finding::chain;
 
 pub const RULE: Rule = Rule {
@@ -43,11 +43,12 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     }
     for (def, instruction) in selections::all(context)? {
         // Predicates without an assembler's condition may only choose among instructions that all exist.
-let both = [logic.required_by(def, Reader::Both), logic.required_by(instruction, Reader::Assembler)];
+        let both = [logic.required_by(def, Reader::Both), logic.required_by(instruction, Reader::Assembler)];
         if logic.never_holds(logic.all(both)) && !both.iter().any(|&it| logic.never_holds(it)) {
             let all = logic.predicates_of(def).chain(logic.predicates_of(instruction)).collect();
             let culprits = words::list(fewest_that_clash(logic, all).into_iter().map(words::predicate));
-            let message = format!("{} applies only where `{instruction}` does not exist", words::subject(def));
+            let message =
+                format!("{} applies only where `{instruction}` does not exist", words::subject(def));
             let warning = Diagnostic::warning(def.span(), message)
                 .note(chain(instruction).pop(), format!("`{instruction}` is defined here"))
                 .note(None, format!("{culprits} cannot hold together"));

@@ -24,7 +24,10 @@ def : Pat<(i32 -1), (ADDI R0, -1)>;
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for correction in context.remarks.iter().filter(|remark| remark.severity == Severity::Correction) {
-        let message = format!("llvm-tblgen gets this wrong, and tdforge applies its correction `{}`", correction.message);
+        let message = format!(
+            "llvm-tblgen gets this wrong, and tdforge applies its correction `{}`",
+            correction.message
+        );
         findings.add_plain(Diagnostic::warning(correction.span, message));
     }
     Ok(())

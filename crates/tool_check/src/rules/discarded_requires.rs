@@ -4,9 +4,9 @@ use td_source::{Diagnostic, Result, Span};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::discards::{self, Discard, Origin};
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "discarded-requires",
@@ -31,7 +31,7 @@ def MULH : RegisterForm<0x32, "mulh">;
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    for discard in discards::find(context).into_iter().filter(|it| it.origin != Origin::Inherited) {
+    for discard in discards::find(context).into_iter().filter(|it| it.origin != Origin::Default) {
         let Discard { def, origin, given_at, overwrite, .. } = discard;
         let lost = words::list(discard.lost.iter().map(|&it| words::predicate(it)));
         let message = format!("{} does not require {lost}", words::subject(def));
@@ -42,7 +42,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let warning = match origin {
             Origin::Requires => {
                 let statement = statement_of(def, given_at);
-                let warning = Diagnostic::warning(statement, message).label(given_at, "this list is discarded");
+                let warning =
+                    Diagnostic::warning(statement, message).label(given_at, "this list is discarded");
                 warning.note(replaced_at, format!("this comes later, and replaces the list; add {lost} here"))
             }
             _ => Diagnostic::warning(replaced_at, message)
@@ -58,6 +59,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 fn statement_of(def: Record, parent: Span) -> Span {
     let store = def.records().store();
     let steps = store.history.walk(store.record(def.id()).history).skip_while(|step| step.span != parent);
-    let mut made = steps.filter(|step| matches!(step.event, Event::Begin | Event::Defm(_) | Event::IndirectDefm(_)));
+    let mut made =
+        steps.filter(|step| matches!(step.event, Event::Begin | Event::Defm(_) | Event::IndirectDefm(_)));
     made.next().map_or(parent, |step| step.span)
 }

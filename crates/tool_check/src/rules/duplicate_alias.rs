@@ -6,9 +6,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::Reader;
 use crate::facts::{syntax, words};
+use crate::finding::Findings;
 use crate::finding::where_they_part;
 
 pub const RULE: Rule = Rule {
@@ -40,8 +40,10 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for alias in aliases.sorted_by_key(|alias| alias.def.serial()) {
         let settings = ["AsmVariantName", "UseInstAsmMatchConverter"].map(|field| alias.def.get(field));
         let earlier = alike.entry((alias.opcode, meaning(alias), settings)).or_default();
-        let repeats = earlier.iter().find(|&&other| covers(other, alias.def)).map(|&other| (alias.def, other));
-        let replaces = || earlier.iter().find(|&&other| covers(alias.def, other)).map(|&other| (other, alias.def));
+        let repeats =
+            earlier.iter().find(|&&other| covers(other, alias.def)).map(|&other| (alias.def, other));
+        let replaces =
+            || earlier.iter().find(|&&other| covers(alias.def, other)).map(|&other| (other, alias.def));
         if let Some((needless, kept)) = repeats.or_else(replaces) {
             let (own, other) = where_they_part(needless, kept);
             let warning = Diagnostic::warning(own, format!("{} repeats another", words::subject(needless)))
@@ -56,8 +58,10 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 
 /// Its text and its result, with numbers for its operands' names.
 fn meaning(alias: &Alias) -> String {
-    let is_named = |value: &AliasValue, wanted: &str| matches!(value, AliasValue::Named { name, .. } if *name == wanted);
-    let number = |name: &str| format!("{:?}", alias.arguments.iter().position(|it| is_named(&it.value, name)));
+    let is_named =
+        |value: &AliasValue, wanted: &str| matches!(value, AliasValue::Named { name, .. } if *name == wanted);
+    let number =
+        |name: &str| format!("{:?}", alias.arguments.iter().position(|it| is_named(&it.value, name)));
     let arguments = alias.arguments.iter().map(|argument| match argument.value {
         AliasValue::Named { name, def } => format!("{def}:{}", number(name)),
         AliasValue::Immediate(value) => value.to_string(),

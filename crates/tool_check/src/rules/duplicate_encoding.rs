@@ -1,16 +1,16 @@
-use llvm_model::instructions::Flag;
 use indexmap::IndexMap;
 use itertools::Itertools;
+use llvm_model::instructions::Flag;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::encoded::Encoded;
 use crate::facts::logic::{Logic, Reader};
 use crate::facts::syntax::mnemonic;
+use crate::finding::Findings;
 use crate::finding::where_they_part;
 
 pub const RULE: Rule = Rule {
@@ -48,7 +48,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         by_bits.entry((pattern.width, words.collect::<SmallVec<[_; 2]>>())).or_default().push(encoded);
     }
     for alike in by_bits.values().filter(|alike| alike.len() > 1) {
-        let (ordinary, mut hidden): (Vec<&Encoded>, Vec<&Encoded>) = alike.iter().partition(|it| it.is_ordinary());
+        let (ordinary, mut hidden): (Vec<&Encoded>, Vec<&Encoded>) =
+            alike.iter().partition(|it| it.is_ordinary());
         // One that encodes no operand stands for code that is made later. One whose mnemonic the assembler lacks is
         // another spelling of the ordinary instruction.
         hidden.retain(|it| {
@@ -57,7 +58,9 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         });
         for group in [ordinary, hidden] {
             for (at, later) in group.iter().enumerate() {
-                if let Some(earlier) = group[..at].iter().find(|earlier| clash(context.logic(), earlier, later)) {
+                if let Some(earlier) =
+                    group[..at].iter().find(|earlier| clash(context.logic(), earlier, later))
+                {
                     report(earlier, later, findings);
                 }
             }
@@ -84,20 +87,27 @@ fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> boo
             && logic.predicates_of(first.def).eq(logic.predicates_of(second.def))
     };
     // C++ may choose a namespace by the bits that both leave unset.
-let has_context = || a.def.get("DecoderNamespace") != b.def.get("DecoderNamespace") && [a, b].iter().all(|it| !it.unset_bits().is_empty());
-first.def != second.def
+    let has_context = || {
+        a.def.get("DecoderNamespace") != b.def.get("DecoderNamespace")
+            && [a, b].iter().all(|it| !it.unset_bits().is_empty())
+    };
+    first.def != second.def
         && a.mode.zip(b.mode).is_none_or(|(a, b)| a == b)
         && (mnemonic(first.asm_string) != mnemonic(second.asm_string) || is_copy())
-        && can_be_enabled_together(logic, [a, b]) && !has_context()
+        && can_be_enabled_together(logic, [a, b])
+        && !has_context()
 }
 
 fn can_be_enabled_together<'r>(logic: &Logic<'r>, pair: [&Encoded<'_, 'r>; 2]) -> bool {
-    let predicates = pair.map(|it| logic.predicates_of(it.def).chain(logic.predicates_of(it.instruction.def)));
+    let predicates =
+        pair.map(|it| logic.predicates_of(it.def).chain(logic.predicates_of(it.instruction.def)));
     let whole = predicates.iter().cloned().flatten().map(|it| logic.of(it.to_value(), Reader::Both));
-    let [each_of_a, each_of_b] = predicates.clone().map(|list| list.map(|it| logic.plainest(it)).collect_vec());
+    let [each_of_a, each_of_b] =
+        predicates.clone().map(|list| list.map(|it| logic.plainest(it)).collect_vec());
     let [a, b] = [&each_of_a, &each_of_b].map(|each| logic.all(each.iter().copied()));
     // Two conditions in C++ may exclude each other in ways that do not show.
-    let is_opaque = !logic.is_of_features(a) && !logic.is_of_features(b) && !logic.implies(a, b) && !logic.implies(b, a);
+    let is_opaque =
+        !logic.is_of_features(a) && !logic.is_of_features(b) && !logic.implies(a, b) && !logic.implies(b, a);
     let mut parts = each_of_a.into_iter().cartesian_product(each_of_b).chain([(a, b)]);
     logic.can_hold(logic.all(whole)) && !is_opaque && !parts.any(|(a, b)| logic.processors_keep_apart(a, b))
 }

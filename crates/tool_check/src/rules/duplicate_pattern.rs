@@ -2,8 +2,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 use crate::finding::where_they_part;
 
 pub const RULE: Rule = Rule {

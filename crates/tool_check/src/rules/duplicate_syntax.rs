@@ -4,10 +4,10 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::encoded::Encoded;
 use crate::facts::logic::Reader;
 use crate::facts::{syntax, words};
+use crate::finding::Findings;
 use crate::finding::where_they_part;
 
 pub const RULE: Rule = Rule {
@@ -31,9 +31,9 @@ def SAR : RegisterForm<0x17, "sar">;
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     if !context.may_build("gen-asm-matcher") {
-return Ok(());
-}
-let logic = context.logic();
+        return Ok(());
+    }
+    let logic = context.logic();
     let [converter, ordered, variant] =
         ["AsmMatchConverter", "HasPositionOrder", "AsmVariantName"].map(|name| context.records.field(name));
     let mut first = FxHashMap::<_, &Encoded>::default();
@@ -44,16 +44,20 @@ let logic = context.logic();
             continue;
         }
         let operands = &instruction.operands;
-        let type_of = |name: &str| operands.find(name).map_or(name.into(), |at| operands[at.operand].def.to_string());
+        let type_of =
+            |name: &str| operands.find(name).map_or(name.into(), |at| operands[at.operand].def.to_string());
         let text = syntax::normalized(instruction.asm_string, type_of);
         let key = (text, logic.required_by(def, Reader::Assembler), def.get(variant), encoded.mode);
         let earlier = *first.entry(key).or_insert(encoded);
         if earlier.layout.pattern.ones != encoded.layout.pattern.ones {
             let (own, other) = where_they_part(def, earlier.instruction.def);
             let (name, text) = (earlier.instruction.name, words::assembly(instruction.asm_string));
-            let warning = Diagnostic::warning(own, format!("the assembler cannot tell `{def}` from `{name}`: both are {text}"))
-                .note(other, format!("`{name}` is defined here, with other bits"))
-                .note(None, "change a mnemonic, or set `isCodeGenOnly` on the one that is not to be assembled");
+            let warning = Diagnostic::warning(
+                own,
+                format!("the assembler cannot tell `{def}` from `{name}`: both are {text}"),
+            )
+            .note(other, format!("`{name}` is defined here, with other bits"))
+            .note(None, "change a mnemonic, or set `isCodeGenOnly` on the one that is not to be assembled");
             findings.add(def, warning);
         }
     }

@@ -7,9 +7,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::ranges::Range;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "immediate-out-of-range",
@@ -36,17 +36,24 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let operand = &instruction.operands[position];
         if let Some(allowed) = context.ranges.of_operand(operand.def).filter(|it| !it.includes(given)) {
             let (name, ty, subject) = (operand.name, operand.def, words::pattern(def));
-            let message = format!("{subject} gives {given} to `${name}` of `{}`, which takes {allowed}", instruction.name);
-            let warning = Diagnostic::warning(def.span(), message).note(ty.span(), format!("its type is `{}`", words::operand_type(ty)));
+            let message = format!(
+                "{subject} gives {given} to `${name}` of `{}`, which takes {allowed}",
+                instruction.name
+            );
+            let warning = Diagnostic::warning(def.span(), message)
+                .note(ty.span(), format!("its type is `{}`", words::operand_type(ty)));
             findings.add(def, warning);
         }
     };
     for pattern in patterns.all().iter().unique_by(|pattern| pattern.record) {
         patterns.result(pattern).walk(|node| {
-            let Some(instruction) = node.instruction().and_then(|shape| instructions.get(shape.def)) else { return };
+            let Some(instruction) = node.instruction().and_then(|shape| instructions.get(shape.def)) else {
+                return;
+            };
             let (inputs, first) = (instruction.operands.inputs(), instruction.operands.def_count);
             // Otherwise operands are left to defaults, or given in parts.
-            let is_one_to_one = inputs.len() == node.child_count() && inputs.iter().all(|it| !it.is_compound());
+            let is_one_to_one =
+                inputs.len() == node.child_count() && inputs.iter().all(|it| !it.is_compound());
             if instruction.is(Flag::Pseudo) || !is_one_to_one {
                 return;
             }

@@ -2,8 +2,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::Reader;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "mismatched-predicate",
@@ -30,8 +30,10 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let [code, features] = [Reader::Selector, Reader::Assembler].map(|it| logic.of(def.to_value(), it));
         if logic.is_of_features(code) && logic.can_lack(code, features) && logic.can_lack(features, code) {
             let (code, features) = (def.string("CondString")?, def.value("AssemblerCondDag")?.brief());
-            let message = format!("`{def}` tests `{code}` for the selector, but `{features}` for the assembler");
-            let outcome = "each can hold without the other, so the compiler may emit what the assembler refuses";
+            let message =
+                format!("`{def}` tests `{code}` for the selector, but `{features}` for the assembler");
+            let outcome =
+                "each can hold without the other, so the compiler may emit what the assembler refuses";
             findings.add(def, Diagnostic::warning(def.span(), message).note(None, outcome));
         }
     }

@@ -1,5 +1,34 @@
 //! The table of rules. A new rule is a file and a row.
 
+mod alias_lacks_feature;
+mod build_warning;
+mod contradictory_flags;
+mod contradictory_predicates;
+mod corrected_table;
+mod discarded_requires;
+mod disjoint_tie;
+mod duplicate_alias;
+mod duplicate_encoding;
+mod duplicate_pattern;
+mod duplicate_syntax;
+mod immediate_out_of_range;
+mod mismatched_predicate;
+mod narrow_immediate_field;
+mod narrow_register_field;
+mod never_decoded;
+mod overridden_requires;
+mod overwritten_operand;
+mod pattern_lacks_feature;
+mod shadowed_pattern;
+mod unencoded_operand;
+mod unknown_rule;
+mod unprinted_operand;
+mod unscheduled_instruction;
+mod unset_bits;
+mod untyped_pattern;
+mod unused_class;
+mod variant_without_default;
+
 use td_source::{Diagnostic, Error, Result, Severity};
 
 use crate::Context;
@@ -19,43 +48,37 @@ pub struct Rule {
     pub(crate) check: fn(&Context, &mut Findings) -> Result<()>,
 }
 
-macro_rules! rules {
-    ($($module:ident,)+) => {
-        $(mod $module;)+
-        pub const RULES: &[&Rule] = &[$(&$module::RULE),+];
-    };
-}
-
-rules! {
-    discarded_requires,
-    overridden_requires,
-    alias_lacks_feature,
-    contradictory_predicates,
-    mismatched_predicate,
-    pattern_lacks_feature,
-    duplicate_pattern,
-    shadowed_pattern,
-    untyped_pattern,
-    immediate_out_of_range,
-    duplicate_alias,
-    duplicate_syntax,
-    duplicate_encoding,
-    never_decoded,
-    overwritten_operand,
-    unencoded_operand,
-    unprinted_operand,
-    narrow_immediate_field,
-    narrow_register_field,
-    unset_bits,
-    contradictory_flags,
-    disjoint_tie,
-    unscheduled_instruction,
-    variant_without_default,
-    unused_class,
-    corrected_table,
-    build_warning,
-    unknown_rule,
-}
+/// Predicates, patterns, assembly, encodings, flags, scheduling, and the rest.
+pub const RULES: &[&Rule] = &[
+    &discarded_requires::RULE,
+    &overridden_requires::RULE,
+    &alias_lacks_feature::RULE,
+    &contradictory_predicates::RULE,
+    &mismatched_predicate::RULE,
+    &pattern_lacks_feature::RULE,
+    &duplicate_pattern::RULE,
+    &shadowed_pattern::RULE,
+    &untyped_pattern::RULE,
+    &immediate_out_of_range::RULE,
+    &duplicate_alias::RULE,
+    &duplicate_syntax::RULE,
+    &duplicate_encoding::RULE,
+    &never_decoded::RULE,
+    &overwritten_operand::RULE,
+    &unencoded_operand::RULE,
+    &unprinted_operand::RULE,
+    &narrow_immediate_field::RULE,
+    &narrow_register_field::RULE,
+    &unset_bits::RULE,
+    &contradictory_flags::RULE,
+    &disjoint_tie::RULE,
+    &unscheduled_instruction::RULE,
+    &variant_without_default::RULE,
+    &unused_class::RULE,
+    &corrected_table::RULE,
+    &build_warning::RULE,
+    &unknown_rule::RULE,
+];
 
 impl Rule {
     pub fn named(name: &str) -> Result<&'static Rule, Diagnostic> {

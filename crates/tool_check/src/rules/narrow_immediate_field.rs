@@ -3,8 +3,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "narrow-immediate-field",
@@ -41,7 +41,10 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             // An encoder may map several names for a thing to one number.
             if range.is_exact && range.bits() > width && (!field.has_encoder || range.fills_its_bits()) {
                 let (ty, noun) = (words::operand_type(field.def), if width == 1 { "bit" } else { "bits" });
-                let message = format!("`{def}` encodes {width} {noun} of `${name}`, but a `{ty}` needs {}", range.bits());
+                let message = format!(
+                    "`{def}` encodes {width} {noun} of `${name}`, but a `{ty}` needs {}",
+                    range.bits()
+                );
                 let warning = Diagnostic::warning(def.span(), message)
                     .note(encoded.def.field_span(name), format!("`{name}` is declared here"))
                     .note(None, format!("`{ty}` allows {range}; widen the field, or use a narrower type"));

@@ -3,9 +3,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::registers::Numbers;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "narrow-register-field",
@@ -54,7 +54,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for (def, field, declared, [(a, first), (b, second)]) in found {
         let (name, ty) = (field.name, words::operand_type(field.def));
         let message = format!("`{def}` encodes `{a}` and `{b}` alike in `${name}`, a `{ty}`");
-        let reason = format!("they are {first} and {second}, and `Inst` has only {}", words::bits_of(field.bits));
+        let reason =
+            format!("they are {first} and {second}, and `Inst` has only {}", words::bits_of(field.bits));
         let warning = Diagnostic::warning(def.span(), message).note(declared, reason);
         findings.add(def, warning.note(None, "widen the field, or use a smaller class"));
     }

@@ -6,9 +6,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::Reader;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "never-decoded",
@@ -48,13 +48,17 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     };
     // An encoding is in a table for each hardware mode, and must be hidden in all.
     let mut verdicts = FxHashMap::<EncodingId, Option<Vec<EncodingId>>>::default();
-    for (table, &id) in decoder.tables.iter().flat_map(|table| table.members.iter().map(move |id| (table, id))) {
+    for (table, &id) in
+        decoder.tables.iter().flat_map(|table| table.members.iter().map(move |id| (table, id)))
+    {
         let (own, mut earlier) = (encoding(id), Vec::new());
         let is_in_tree = gather_until(&table.tree, id, &own.required, &mut earlier);
         let given = logic.required_by(own.def, Reader::Assembler);
         earlier.retain(|&other| {
             let other = encoding(other);
-            is_final(other) && overlap(&own.required, &other.required) && logic.implies(given, logic.required_by(other.def, Reader::Assembler))
+            is_final(other)
+                && overlap(&own.required, &other.required)
+                && logic.implies(given, logic.required_by(other.def, Reader::Assembler))
         });
         let patterns = earlier.iter().map(|&other| &encoding(other).required).collect_vec();
         if is_in_tree && is_covered(&own.required, &patterns, &mut { MAX_SPLITS }) {
@@ -76,7 +80,12 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 }
 
 /// The encodings that the decoder may try before `wanted`, for bits that fit its pattern. Returns whether it is there.
-fn gather_until(choice: &Choice, wanted: EncodingId, pattern: &BitPattern, earlier: &mut Vec<EncodingId>) -> bool {
+fn gather_until(
+    choice: &Choice,
+    wanted: EncodingId,
+    pattern: &BitPattern,
+    earlier: &mut Vec<EncodingId>,
+) -> bool {
     choice.iter().any(|branch| match branch {
         Branch::Leaf { encoding, .. } => {
             earlier.extend((*encoding != wanted).then_some(*encoding));
@@ -105,7 +114,8 @@ fn is_covered(pattern: &BitPattern, others: &[&BitPattern], budget: &mut u32) ->
         let mut half = BitPattern { width: pattern.width.max(first.low + 1), ..pattern.clone() };
         let bit = BitRange { low: first.low, width: 1 };
         half.fix(bit, value);
-        let rest = others.iter().copied().filter(|other| other.value_of(bit) != Some(1 - value)).collect_vec();
+        let rest =
+            others.iter().copied().filter(|other| other.value_of(bit) != Some(1 - value)).collect_vec();
         is_covered(&half, &rest, budget)
     })
 }

@@ -2,8 +2,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "overwritten-operand",

@@ -3,9 +3,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::logic::{Formula, Reader};
 use crate::facts::{selections, words};
+use crate::finding::Findings;
 use crate::finding::chain;
 
 pub const RULE: Rule = Rule {
@@ -33,7 +33,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let tested = needed.filter(|it| logic.of(it.to_value(), Reader::Selector) != Formula::TRUE);
         let lacking = words::list(tested.filter(|&it| logic.lacks(def, it)).map(words::predicate));
         if !lacking.is_empty() {
-            let message = format!("{} does not require {lacking}, as `{instruction}` does", words::subject(def));
+            let message =
+                format!("{} does not require {lacking}, as `{instruction}` does", words::subject(def));
             let warning = Diagnostic::warning(def.span(), message)
                 .note(chain(instruction).pop(), format!("`{instruction}` is defined here"));
             findings.add(def, warning);

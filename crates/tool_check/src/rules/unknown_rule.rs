@@ -27,7 +27,11 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let sources = context.records.sources();
     for allowance in sources.files().iter().flat_map(|file| allowances(file, sources)) {
         if let Err(error) = Rule::named(allowance.rule) {
-            findings.add_plain(Diagnostic { severity: Severity::Warning, span: Some(allowance.span), ..error });
+            findings.add_plain(Diagnostic {
+                severity: Severity::Warning,
+                span: Some(allowance.span),
+                ..error
+            });
         }
     }
     Ok(())

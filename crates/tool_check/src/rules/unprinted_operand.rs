@@ -2,9 +2,9 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::registers::Numbers;
 use crate::facts::{syntax, words};
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "unprinted-operand",
@@ -34,7 +34,11 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         for field in encoded.fields().filter(|field| field.bits != 0 && !field.is_tied) {
             let is_printed = syntax::operand_names(text).any(|name| name == field.name);
             if !is_printed && numbers.of(field.def).is_none_or(|registers| registers.clash(0).is_some()) {
-                let message = format!("`{def}` encodes `${}`, but its text {} lacks it", field.name, words::assembly(text));
+                let message = format!(
+                    "`{def}` encodes `${}`, but its text {} lacks it",
+                    field.name,
+                    words::assembly(text)
+                );
                 findings.add(def, Diagnostic::warning(def.span(), message));
             }
         }

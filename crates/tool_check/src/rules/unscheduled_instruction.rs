@@ -26,7 +26,8 @@ def SAR : RegisterForm<0x17, "sar">;
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let (classes, instructions) = (context.models.sched_classes()?, context.models.instructions()?.real());
-    let (lacking, others): (Vec<_>, Vec<_>) = instructions.iter().partition(|it| classes.of(it.opcode).index() == 0);
+    let (lacking, others): (Vec<_>, Vec<_>) =
+        instructions.iter().partition(|it| classes.of(it.opcode).index() == 0);
     for instruction in lacking.into_iter().filter(|it| !others.is_empty() && !it.is(Flag::NoSchedulingInfo)) {
         let def = instruction.def;
         if def.get_set("SchedRW").is_none() && !instruction.is(Flag::AsmParserOnly) {

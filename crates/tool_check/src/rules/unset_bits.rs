@@ -2,8 +2,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "unset-bits",
@@ -29,7 +29,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             let last = encoded.def.bits("Inst")?.len() - 1;
             let is_reversed = context.models.target()?.is_little_endian_encoding()?;
             let bits = words::bits(unset.into_iter().map(|bit| if is_reversed { last - bit } else { bit }));
-            findings.add(def, Diagnostic::warning(def.span(), format!("`{def}` leaves {bits} of `Inst` unset")));
+            findings
+                .add(def, Diagnostic::warning(def.span(), format!("`{def}` leaves {bits} of `Inst` unset")));
         }
     }
     Ok(())

@@ -3,8 +3,8 @@ use td_source::{Result, Severity};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "untyped-pattern",
@@ -14,10 +14,12 @@ pub const RULE: Rule = Rule {
 Every node of a pattern needs a type. If nothing says what one is, as for the result of `IMPLICIT_DEF`
 or `COPY_TO_REGCLASS` inside another such instruction, the pattern is dropped without a word.",
     bad: "
-def : Pat<(i64 (zext (sub GPR:$a, GPR:$b))), (INSERT_SUBREG (IMPLICIT_DEF), (COPY_TO_REGCLASS $a, GPR), $b)>;
+def : Pat<(i64 (zext (sub GPR:$a, GPR:$b))),
+          (REG_SEQUENCE PairGPR, (COPY_TO_REGCLASS (SUB $a, $b), Scratch), sub_even, (i32 R0), sub_odd)>;
 ",
     good: "
-def : Pat<(i64 (zext (sub GPR:$a, GPR:$b))), (INSERT_SUBREG (IMPLICIT_DEF), (i32 (COPY_TO_REGCLASS $a, GPR)), $b)>;
+def : Pat<(i64 (zext (sub GPR:$a, GPR:$b))),
+          (REG_SEQUENCE PairGPR, (i32 (COPY_TO_REGCLASS (SUB $a, $b), Scratch)), sub_even, (i32 R0), sub_odd)>;
 ",
     needs_target: true,
     check,

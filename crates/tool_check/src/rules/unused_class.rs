@@ -4,8 +4,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::text;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "unused-class",
@@ -28,13 +28,15 @@ def SAR : ShiftForm<0x17, "sar">;
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let (mut defined, mut used) = (Vec::new(), FxHashSet::default());
     let sources = context.records.sources();
-for file in sources.files() {
-// Every target includes the intrinsics of all the others.
-let is_own = !file.included_at.is_some_and(|include| sources.text(include).contains("\"llvm/"));
+    for file in sources.files() {
+        // Every target includes the intrinsics of all the others.
+        let is_own = !file.included_at.is_some_and(|include| sources.text(include).contains("\"llvm/"));
         let code = text::pieces(&file.text).filter_map(|(is_comment, piece)| (!is_comment).then_some(piece));
         for (before, word) in code.tuple_windows() {
             match before {
-                "class" | "multiclass" => defined.extend(is_own.then(|| (before, word, text::span_of(file, word)))),
+                "class" | "multiclass" => {
+                    defined.extend(is_own.then(|| (before, word, text::span_of(file, word))))
+                }
                 _ => _ = used.insert(word),
             }
         }

@@ -3,8 +3,8 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::finding::Findings;
 use crate::facts::words;
+use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
     name: "variant-without-default",
@@ -32,10 +32,12 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let mut has_default = false;
         for choice in def.defs("Variants")? {
             let predicate = choice.def("Predicate")?;
-            has_default |= always_holds(predicate)? || predicate.string("Predicate").is_ok_and(|code| code.trim() == "true");
+            has_default |= always_holds(predicate)?
+                || predicate.string("Predicate").is_ok_and(|code| code.trim() == "true");
         }
         if !has_default {
-            let warning = Diagnostic::warning(def.span(), format!("{} has no default variant", words::subject(def)));
+            let warning =
+                Diagnostic::warning(def.span(), format!("{} has no default variant", words::subject(def)));
             findings.add(def, warning.note(None, "end its list with `SchedVar<NoSchedPred, [...]>`"));
         }
     }

@@ -20,7 +20,19 @@ fn a_finding_says_what_is_wrong_and_what_to_do() {
         wren("let Predicates = [HasMul] in\ndef MULH : RegisterForm<0x32, \"mulh\">, Requires<[HasWide]>;")
             .run("check test.td");
     assert_eq!(run.status, 1);
-    expect![].assert_eq(&(run.stdout + &run.stderr));
+    expect![[r#"
+        test.td:3:5: warning: `MULH` does not require `HasWide` [discarded-requires]
+          |
+        3 | def MULH : RegisterForm<0x32, "mulh">, Requires<[HasWide]>;
+          |     ^^^^                               -------- this list is discarded
+        test.td:2:5: note: this comes later, and replaces the list; add `HasWide` here
+          |
+        2 | let Predicates = [HasMul] in
+          |     ^^^^^^^^^^
+        tdforge: note: it is used whether or not that holds
+        tdforge: 1 finding: 1 discarded-requires
+    "#]]
+    .assert_eq(&(run.stdout + &run.stderr));
 }
 
 #[test]
@@ -45,7 +57,10 @@ fn a_call_that_tdforge_would_not_run_gets_a_note() {
     assert_eq!(check(&folder, ""), [":null note", ":null note", "test.td:3 duplicate-pattern"]);
     let run = folder.run("check test.td --allow duplicate-pattern");
     assert_eq!(run.status, 0);
-    expect![].assert_eq(&run.stdout);
+    expect![[r#"
+        tdforge: note: the call for `0.inc` is not checked: there is no flag `-gen-ours`; did you mean `-gen-attrs`?
+        tdforge: note: the call for `1.inc` is not checked: it needs `-D MORE`
+    "#]].assert_eq(&run.stdout);
 }
 
 #[test]
@@ -185,5 +200,48 @@ fn sarif_has_the_rules_and_the_places() {
     let log: Value = serde_json::from_str(&folder.run("check test.td --format sarif").stdout).unwrap();
     let run = &log["runs"][0];
     assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), tool_check::RULES.len());
-    expect![].assert_eq(&format!("{:#}", run["results"]));
+    expect![[r#"
+        [
+          {
+            "level": "warning",
+            "locations": [
+              {
+                "physicalLocation": {
+                  "artifactLocation": {
+                    "uri": "a%20b%23.td"
+                  },
+                  "region": {
+                    "endColumn": 12,
+                    "endLine": 1,
+                    "startColumn": 9,
+                    "startLine": 1
+                  }
+                }
+              }
+            ],
+            "message": {
+              "text": "the alias \"[a\\](b) $rd, $ra\" does not require `HasMul`, as `MUL` does\nthe assembler accepts the alias without that; add `HasMul` to its `Predicates`"
+            },
+            "relatedLocations": [
+              {
+                "id": 0,
+                "message": {
+                  "text": "`MUL` is defined here"
+                },
+                "physicalLocation": {
+                  "artifactLocation": {
+                    "uri": "wren/Instructions.td"
+                  },
+                  "region": {
+                    "endColumn": 10,
+                    "endLine": 32,
+                    "startColumn": 7,
+                    "startLine": 32
+                  }
+                }
+              }
+            ],
+            "ruleId": "alias-lacks-feature"
+          }
+        ]"#]].assert_eq(&format!("{:#}", run["results"]));
 }

@@ -63,7 +63,7 @@ def TOY_D : RVInstI<1, OPC_OP_V, (outs GPR:$rd), (ins GPR:$rs1, uimm16:$imm12), 
 def TOY_E : RVInst<(outs GPR:$rd), (ins), "toy.e", "$rd", [], InstFormatR>, Sched<[]> { bits<5> rd; let Inst = 0x7f; let Inst{11-7} = {rd{4-2}, rd{2}, rd{0}}; } // unencoded-operand
 def TOY_F : RVInst<(outs GPR:$rd), (ins), "toy.f", "$rd", [], InstFormatR>, Sched<[]> { bits<4> rd; let Inst = 0x107f; let Inst{10-7} = rd; } // narrow-register-field
 def TOY_G : ToyR<14, "toy.g"> { let AsmString = "toy.g $rd, $rs1"; } // unprinted-operand
-def TOY_BEQ : BranchCC_rri<0b010, "toy.beq"> { let isBarrier = 1; } // contradictory-flags
+def TOY_BEQ : BranchCC_rri<0b010, "toy.beq"> { let isBarrier = 1; let Inst{6-0} = 0b1101011; } // contradictory-flags
 }
 def : InstAlias<"toy.z $rd", (TOY_A GPR:$rd, X0, X0)>; // alias-lacks-feature
 let Predicates = [HasToy] in {
@@ -73,7 +73,7 @@ def : PatGprGpr<avgceilu, TOY_A>;
 def : PatGprGpr<avgceilu, TOY_A>; // duplicate-pattern
 def : PatGprGpr<xor, TOY_A>; // shadowed-pattern
 def : Pat<(XLenVT (avgfloors GPR:$a, uimm16:$b)), (ADDI $a, $b)>; // immediate-out-of-range
-def : Pat<(i64 (ctpop (ctlz GPR:$a))), (INSERT_SUBREG (IMPLICIT_DEF), (COPY_TO_REGCLASS $a, GPRF32), sub_32)>; // untyped-pattern
+def : Pat<(i64 (ctpop (ctlz (i64 GPR:$a)))), (COPY_TO_REGCLASS (COPY_TO_REGCLASS $a, GPRC), GPR)>; // untyped-pattern
 }
 def : PatGprGpr<avgceils, TOY_A>, Requires<[HasToy, IsRV32, IsRV64]>; // contradictory-predicates
 "#;
