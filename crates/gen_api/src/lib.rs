@@ -43,4 +43,6 @@ pub struct Output {
     pub diagnostics: Vec<Diagnostic>,
     /// A debugging dump, for standard error.
     pub debug: CppWriter,
+    /// Only the diagnostics are read, so a backend may skip the printing that cannot fail.
+    pub is_discarded: bool,
 }

@@ -32,7 +32,7 @@ pub fn diagnostics(Request { models, generators, files, .. }: Request) -> Vec<Di
     };
     for Generator { action, generate, options, compiled_in, output_stem } in generators {
         let job = Job { records, models, release, options, compiled_in, files, output_stem };
-        let mut out = Output::default();
+        let mut out = Output { is_discarded: true, ..Output::default() };
         let result = catch_unwind(AssertUnwindSafe(|| generate(&job, &mut out))).unwrap_or_else(|_| {
             Err(Error::unplaced(format!("`-{action}` met a fault in tdforge; please report it")))
         });

@@ -96,8 +96,7 @@ pub fn write_file(
         ("  unsigned NextRes = Result.size();\n", "PatternNo"),
         numbering.complex.values().map(|complex| complex_case(complex, table.coverage.is_some())),
     );
-    let transforms = numbering.transforms.iter().map(|&id| transform_case(context.records.record(id)));
-    let transforms = transforms.collect::<Result<Vec<_>>>()?.into_iter();
+    let transforms = transform_cases(context, numbering)?.into_iter();
     dispatcher(out, "SDValue", "RunSDNodeXForm(SDValue V, unsigned XFormNo)", ("", "XFormNo"), transforms);
     type_lookup(context, numbering, out);
 
@@ -170,6 +169,10 @@ fn complex_case(complex: &ComplexPattern, reports: bool) -> String {
     format!(
         "{{ {resize}\n    bool Succeeded = {call};\n    if (Succeeded)\n      {report}\n    return Succeeded;\n  }}"
     )
+}
+
+pub fn transform_cases(context: &Context, numbering: &Numbering) -> Result<Vec<String>> {
+    numbering.transforms.iter().map(|&id| transform_case(context.records.record(id))).collect()
 }
 
 fn transform_case(transform: td_records::Record) -> Result<String> {

@@ -38,6 +38,9 @@ pub fn generate(job: &Job, out: &mut Output) -> Result<()> {
     corrections.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     out.diagnostics.extend(corrections);
     let numbering = numbering::Numbering::new(&context, &matcher)?;
+    if out.is_discarded {
+        return functions::transform_cases(&context, &numbering).map(drop);
+    }
     let table = table::Table::new(&context, &numbering, job.options, &mut matcher);
 
     let title = format!("The SelectionDAG instruction selector of {}", job.models.target()?.name);

@@ -104,10 +104,11 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
             else {
                 continue;
             };
-            // An inner `let` often names a later extension, which no processor has without the earlier.
+            // An inner `let` or a subclass often names a later extension, which no processor has without the earlier.
             let given = logic.required_by(def, Reader::Both);
             lost.retain(|&it| {
-                origin != Origin::OuterLet || !logic.processors_imply(given, logic.plainest(it))
+                !matches!(origin, Origin::OuterLet | Origin::Class)
+                    || !logic.processors_imply(given, logic.plainest(it))
             });
             if !lost.is_empty() {
                 told.extend_from_slice(&lost);

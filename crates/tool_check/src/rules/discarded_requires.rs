@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
 A list of predicates replaces the one before it; the two are never joined. A `let` around a def comes
 after all its parents, and an inner `let` after an outer. What has lost a predicate is selected and
 assembled without that feature. A predicate is not reported if the final list implies it or rules it
-out, or if it is a template argument that has no value yet. Nor is that of an outer `let`, if every
-processor that meets the inner one has it.",
+out, or if it is a template argument that has no value yet. Nor is that of an outer `let` or of a base
+class, if every processor that meets the final list has it.",
     bad: r#"
 let Predicates = [HasMul] in
 def MULH : RegisterForm<0x32, "mulh">, Requires<[HasWide]>;

@@ -135,6 +135,11 @@ fn a_lost_predicate_counts_unless_it_follows_or_is_ruled_out() {
         &["5 discarded-requires"],
     );
     with(
+        "class C : Requires<[HasDiv]>, RegisterForm<0x17, \"sar\">;\ndef SAR : C;".into(),
+        &["3 discarded-requires"],
+    );
+    with("class C : RegisterForm<0x17, \"sar\">, Requires<[HasDiv]>;\nlet Predicates = [HasMul] in def SAR : C;".into(), &["4 discarded-requires"]);
+    with(
         "def : Requires<[HasDiv]>, Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $b)>;".into(),
         &["3 discarded-requires"],
     );
