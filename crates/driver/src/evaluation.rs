@@ -11,7 +11,7 @@ use td_source::Diagnostic;
 
 use crate::cache::{self, Folder, Memory, ModelMemos, Product, Reuse};
 use crate::opened::usual_settings;
-use crate::{Description, Lookups, Opened, release};
+use crate::{Description, Lookups, Opened};
 
 struct Owner {
     opened: Opened,
@@ -64,7 +64,7 @@ impl Evaluation {
     /// For questions: it goes on after an error. See [`td_eval::evaluate_and_replay`] for `replayed`.
     pub fn explore(opened: Opened, record_provenance: bool, replayed: impl Fn(&str) -> bool) -> Self {
         let settings = Settings { record_provenance, keep_going: true, ..usual_settings() };
-        let dialect = opened.finding.as_ref().map(|it| release::dialect(it.release())).unwrap_or_default();
+        let dialect = opened.dialect();
         let (main, files) = (opened.root.clone(), &opened.lookups);
         let input = Input { dialect, main, defines: &opened.description.defines, files };
         let evaluated = td_eval::evaluate_and_replay(input, settings, replayed);

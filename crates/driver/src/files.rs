@@ -59,6 +59,11 @@ pub(crate) fn read(path: String) -> io::Result<Found> {
     Ok(Found { path, bytes: read_bounded(file, metadata.len())? })
 }
 
+/// `-` is standard input.
+pub fn read_input(input: &str) -> Result<Found> {
+    read_main(input, None)
+}
+
 pub(crate) fn read_main(input: &str, overlay: Option<&Overlay>) -> Result<Found> {
     let found = match input {
         "-" => read_standard_input().map(|bytes| Found { path: "<stdin>".into(), bytes }),

@@ -42,6 +42,11 @@ impl Opened {
         self.finding.as_ref().map_or(Release::DEFAULT, Finding::release)
     }
 
+    /// If nothing shows the release, every form is accepted.
+    pub fn dialect(&self) -> td_eval::Dialect {
+        self.finding.as_ref().map(|finding| release::dialect(finding.release())).unwrap_or_default()
+    }
+
     /// The error for a generator, if the description is for a release that is not served.
     pub fn unserved(&self) -> Option<Diagnostic> {
         self.finding.as_ref()?.refusal()

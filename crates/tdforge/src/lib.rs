@@ -7,11 +7,13 @@ mod call;
 mod check;
 mod command_line;
 mod explore;
+mod fmt;
 mod fork;
 mod help;
 mod input;
 mod manual;
 mod report;
+mod server;
 mod subcommands;
 mod verify;
 
@@ -29,8 +31,10 @@ use report::Reporter;
 /// it may take over inherited file descriptors, and it may exit the process.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let threads = threads::Threads::from_environment();
-    let arguments: Vec<String> =
-        arguments.into_iter().skip(1).map(|argument| files::from_os(&argument)).collect();
+    let mut arguments = arguments.into_iter();
+    let program = arguments.next().unwrap_or_default();
+    let mut arguments: Vec<String> = arguments.map(|argument| files::from_os(&argument)).collect();
+    server::adapt_command_line(&program, &mut arguments);
     Reporter::guessed_from(&arguments).prepare_for_lack_of_memory();
     let status = threads::with_deep_stack(|| {
         if subcommands::is_subcommand(&arguments) {

@@ -21,6 +21,10 @@ pub enum Subcommand {
     Query(explore::Query),
     /// Write a static site for reading a description
     Browse(explore::Browse),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp(crate::server::Arguments),
+    /// Mend the indentation, spacing and overlong lines of .td files
+    Fmt(crate::fmt::Arguments),
     /// Compare tdforge with llvm-tblgen on every call of an LLVM build
     Verify(crate::verify::Arguments),
     /// Say whether a call is for tdforge or for a fork's own llvm-tblgen
@@ -53,6 +57,8 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
+        Ok(Subcommand::Lsp(arguments)) => crate::server::run(&arguments, threads),
+        Ok(Subcommand::Fmt(arguments)) => Ok(crate::fmt::run(&arguments)),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
         Ok(Subcommand::Route(arguments)) => crate::fork::route::run(&arguments),
         Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments, &all())),

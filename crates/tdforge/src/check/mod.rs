@@ -73,6 +73,13 @@ pub fn findings(evaluation: &Evaluation, rules: &RuleSet) -> Vec<Finding> {
     notes.into_iter().map(Finding::without_rule).chain(checked).collect()
 }
 
+/// With the macros that every call of its build defines.
+pub fn with_shared_defines(mut description: Description) -> Description {
+    let shared = generators::shared_defines(&description, &Lookups::new(&[], None));
+    description.defines.extend(shared);
+    description
+}
+
 impl Arguments {
     /// A name outweighs `all`, and `--allow` outweighs `--warn`.
     fn rules(&self) -> Result<RuleSet> {
@@ -138,9 +145,7 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
         return Ok(report::print(&explained.map_or_else(list, Rule::explain)));
     };
     let rules = &arguments.rules()?;
-    let mut description = arguments.source.locate(file)?.description;
-    let shared = generators::shared_defines(&description, &Lookups::new(&[], None));
-    description.defines.extend(shared);
+    let description = with_shared_defines(arguments.source.locate(file)?.description);
     let _allowance = threads.start_pool_for_call(crate::call::MOST_THREADS);
     let baseline = |name: &String| {
         arguments.baseline(Revision::open(name, &description.input)?, name, &description, rules)
