@@ -10,6 +10,7 @@ use td_records::Records;
 use td_source::Diagnostic;
 
 use crate::cache::{self, Folder, Memory, ModelMemos, Product, Reuse};
+use crate::lookups::Lookup;
 use crate::opened::usual_settings;
 use crate::{Description, Lookups, Opened};
 
@@ -121,6 +122,21 @@ impl Evaluation {
         self.with_models(|models| models.input_files().for_each(|name| self.lookups().ensure(name)));
         let main = Some(self.description().input.clone()).filter(|input| input != "-");
         self.lookups().found().into_iter().chain(main).collect()
+    }
+
+    /// Whether `other`, which differs at most in its include path, reads the same files for the same release.
+    pub fn serves(&self, other: &Opened) -> bool {
+        let own = self.opened();
+        self.inputs();
+        let made = self.lookups().made()[own.first_lookups..].to_vec();
+        let finds_the_same =
+            |lookup: &Lookup| other.lookups.place(&lookup.name).is_ok_and(|path| path == lookup.path);
+        own.found_release_as(other) && made.iter().all(finds_the_same)
+    }
+
+    /// The four-byte words of all values and fields, which are most of its size.
+    pub fn value_words(&self) -> usize {
+        self.records().store().rows.len() + self.records().store().nodes.size()
     }
 
     /// Keeps a product for [`Opened::recall`]. It must come after [`inputs`](Self::inputs), from an evaluation that

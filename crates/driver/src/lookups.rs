@@ -138,6 +138,22 @@ impl Lookups {
         }
     }
 
+    /// The path of the file that a search would find, without reading it.
+    pub(crate) fn place(&self, name: &str) -> io::Result<Option<String>> {
+        for path in places(name, &self.include_path) {
+            let given = self.overlay.as_ref().map_or(Ok(None), |overlay| overlay(&path))?;
+            if given.is_some() || to_path(&path).metadata().is_ok_and(|found| !found.is_dir()) {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The same search along another include path.
+    pub fn along(&self, include_path: &[String]) -> Self {
+        Lookups { include_path: include_path.to_vec(), ..self.fresh() }
+    }
+
     /// The path and the hash of the file that a search finds.
     pub(crate) fn hash(&self, name: &str) -> io::Result<Option<(String, u128)>> {
         let with_hash = |path: String| Ok(self.hash_if_reachable(&path)?.map(|hash| (path, hash)));

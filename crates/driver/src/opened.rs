@@ -47,6 +47,15 @@ impl Opened {
         self.finding.as_ref().map(|finding| release::dialect(finding.release())).unwrap_or_default()
     }
 
+    /// Whether the same files showed the same release, so that a depfile or a message would not differ.
+    pub(crate) fn found_release_as(&self, other: &Opened) -> bool {
+        let found = |its: &Opened| {
+            let made = its.lookups.made();
+            made[..its.first_lookups].iter().filter_map(|lookup| lookup.path.clone()).collect::<Vec<_>>()
+        };
+        self.finding == other.finding && self.root_hash == other.root_hash && found(self) == found(other)
+    }
+
     /// The error for a generator, if the description is for a release that is not served.
     pub fn unserved(&self) -> Option<Diagnostic> {
         self.finding.as_ref()?.refusal()

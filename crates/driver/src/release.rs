@@ -17,7 +17,7 @@ pub(crate) const CONFIG_HEADER: &str = "llvm/Config/llvm-config.h";
 const VERSION_MODULE: &str = "cmake/Modules/LLVMVersion.cmake";
 
 /// A release that something names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// `None` if it is known only to be older than those served.
     major: Option<u32>,

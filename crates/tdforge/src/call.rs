@@ -142,7 +142,8 @@ pub fn generate(
     company: Company,
     streams: Streams,
 ) -> Outcome {
-    let (started, lookups, mut out) = (Instant::now(), evaluation.lookups().fresh(), Output::default());
+    let (started, mut out) = (Instant::now(), Output::default());
+    let lookups = evaluation.lookups().along(&admitted.call.description.include_path);
     let diagnostics = run_generator(admitted, evaluation, &lookups, &mut out);
     let extra = out.extra.into_iter().map(|(suffix, text)| (suffix, Flat::new(text.into_string()))).collect();
     let (main, debug) = (Flat::new(out.main.into_string()), out.debug.into_string());

@@ -1,16 +1,18 @@
 //! `tdforge batch`: many calls in one process, with one evaluation for each description.
 
 mod plan;
+mod slots;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use driver::cache::{Folder, Memory};
 use driver::threads::{self, Threads};
 use driver::{Evaluation, Lookups, Opened, Sharing, output};
+use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressStyle};
 use td_source::{Error, Result, SourceMap};
 
@@ -18,6 +20,10 @@ use crate::call::{self, Company, Outcome, Streams};
 use crate::fork::{self, Admitted, Fallback};
 use crate::report::{Reporter, Status, to_standard_error};
 use plan::{Line, Stage};
+use slots::{Slot, Slots};
+
+/// The models of a description with more words than this take over 100 MB.
+const LARGE: usize = 6 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,9 +40,10 @@ pub fn progress_bar(length: usize) -> ProgressBar {
 }
 
 struct Batch {
-    /// How many more threads may work.
-    free: Mutex<usize>,
-    freed: Condvar,
+    /// For the threads that work.
+    working: Slots,
+    /// For the large descriptions whose models are in memory. The other threads help with their calls.
+    large: Slots,
     threads: usize,
     fallback: Option<Fallback>,
     progress: ProgressBar,
@@ -63,19 +70,6 @@ fn failure(line: &Line, error: &Error) -> Outcome {
 type Streamed = Vec<(String, String)>;
 
 impl Batch {
-    /// Waits for leave to work, unless that stops being `needed` first.
-    fn slot(&self, needed: impl Fn() -> bool) -> Option<Slot<'_>> {
-        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut free = self
-            .freed
-            .wait_while(free, |free| *free == 0 && needed())
-            .unwrap_or_else(PoisonError::into_inner);
-        needed().then(|| {
-            *free -= 1;
-            Slot(self)
-        })
-    }
-
     fn finish(&self, calls: usize, outcome: Outcome) {
         if !outcome.messages.is_empty() {
             self.progress.suspend(|| to_standard_error(&outcome.messages));
@@ -114,7 +108,7 @@ impl Batch {
     }
 
     /// Decides which tool each line is for. The lines share the hashing of the tree.
-    fn admit<'l>(&self, lines: &'l [Line], stage: &Stage) -> Vec<(&'l Line, Work<'l>)> {
+    fn admit<'l>(&self, lines: &[&'l Line], stage: &Stage) -> Vec<(&'l Line, Work<'l>)> {
         let shared = Lookups::new(&lines[0].call.description.include_path, Some(stage.guard()));
         let work = |line: &'l Line| {
             let lookups = shared.fresh();
@@ -127,7 +121,7 @@ impl Batch {
                 }
             }
         };
-        lines.iter().filter_map(work).collect()
+        lines.iter().copied().filter_map(work).collect()
     }
 
     /// Deals with the lines whose outputs are in a cache, and evaluates the description if another line needs it.
@@ -185,19 +179,45 @@ impl Batch {
         let next = AtomicUsize::new(0);
         let work = || {
             let wanted = || next.load(Ordering::Relaxed) < stage.groups.len();
-            while let Some(slot) = self.slot(wanted)
+            while let Some(slot) = self.working.take(wanted)
                 && let Some((_, lines)) = stage.groups.get_index(next.fetch_add(1, Ordering::Relaxed))
             {
-                self.run_description(lines, stage, slot);
+                self.run_root(lines, stage, slot);
             }
         };
         threads::on_deep_stacks(self.threads.min(stage.groups.len()), work)
     }
 
-    fn run_description(&self, lines: &[Line], stage: &Stage, slot: Slot) {
-        let mut lines = self.admit(lines, stage);
-        let (evaluation, messages) = self.evaluate(&mut lines, stage);
-        self.finish(0, Outcome { status: Status::Succeeded, messages });
+    /// Evaluates the root once for all the include paths that lead to the same files.
+    fn run_root(&self, lines: &[Line], stage: &Stage, slot: Slot) {
+        let mut by_path = IndexMap::<_, Vec<&Line>>::new();
+        lines.iter().for_each(|line| by_path.entry(&line.call.description).or_default().push(line));
+        let mut slot = Some(slot);
+        while let Some((_, first)) = by_path.shift_remove_index(0) {
+            let own = slot.take().unwrap_or_else(|| self.working.wait());
+            let mut lines = self.admit(&first, stage);
+            let (evaluation, messages) = self.evaluate(&mut lines, stage);
+            self.finish(0, Outcome { status: Status::Succeeded, messages });
+            by_path.retain(|description, others| {
+                let is_served = evaluation.as_ref().is_some_and(|evaluation| {
+                    Opened::new(description, Some(stage.guard())).is_ok_and(|other| evaluation.serves(&other))
+                });
+                if is_served {
+                    lines.extend(self.admit(others, stage));
+                }
+                !is_served
+            });
+            if evaluation.as_ref().is_some_and(|evaluation| evaluation.value_words() > LARGE) {
+                drop(own);
+                let _large = self.large.wait();
+                self.run_lines(&lines, evaluation, self.working.wait());
+            } else {
+                self.run_lines(&lines, evaluation, own);
+            }
+        }
+    }
+
+    fn run_lines(&self, lines: &[(&Line, Work)], evaluation: Option<Evaluation>, slot: Slot) {
         let next = AtomicUsize::new(0);
         let work = |_slot: Slot| {
             while let Some((line, work)) = lines.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -209,7 +229,7 @@ impl Batch {
             for _ in 1..self.threads.min(lines.len()) {
                 // Most helpers only wait, so each takes its deep stack once it has a slot.
                 let help = || {
-                    let slot = self.slot(|| next.load(Ordering::Relaxed) < lines.len());
+                    let slot = self.working.take(|| next.load(Ordering::Relaxed) < lines.len());
                     if let Some(Err(panicked)) = slot.map(|slot| threads::with_deep_stack(|| work(slot))) {
                         self.finish(
                             0,
@@ -225,15 +245,6 @@ impl Batch {
     }
 }
 
-struct Slot<'a>(&'a Batch);
-
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
-        self.0.freed.notify_all();
-    }
-}
-
 pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let path = &arguments.jobs;
     let text = driver::files::read_listing(path)
@@ -244,8 +255,8 @@ pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
     let lines = || stages.iter().flat_map(|stage| stage.groups.values().flatten());
     to_standard_error(&errors);
     let batch = Batch {
-        free: Mutex::new(allowance.count),
-        freed: Condvar::new(),
+        working: Slots::new(allowance.count),
+        large: Slots::new(allowance.count.div_ceil(2)),
         threads: allowance.count,
         fallback,
         progress: progress_bar(lines().count()),

@@ -31,7 +31,7 @@ impl Line {
 /// Lines that run side by side, after those of the stage before.
 #[derive(Default)]
 pub struct Stage {
-    /// By description.
+    /// By description, whatever its include path, since most paths lead to the same files.
     pub groups: IndexMap<Description, Vec<Line>>,
     /// The number of the line that writes each file.
     writers: Arc<HashMap<Entry, usize>>,
@@ -117,7 +117,8 @@ fn stages(lines: Vec<Line>) -> Vec<Stage> {
         is_open = !is_alone;
         Arc::make_mut(&mut stage.writers)
             .extend(entries.into_iter().filter(|_| !is_alone).map(|entry| (entry, line.number)));
-        stage.groups.entry(line.call.description.clone()).or_default().push(line);
+        let description = Description { include_path: Vec::new(), ..line.call.description.clone() };
+        stage.groups.entry(description).or_default().push(line);
         stages.push(stage);
     }
     for stage in &mut stages {

@@ -204,3 +204,16 @@ fn job_slots_are_borrowed_and_returned() {
     assert!(folder.read("out").contains("def P9") && child.wait().unwrap().success());
     assert_eq!((all_taken, client.available().unwrap()), (true, 2));
 }
+
+#[test]
+fn include_paths_share_an_evaluation_only_if_they_lead_to_the_same_files() {
+    let folder = Folder::with("include \"part.td\"\ndump \"evaluated\";\n");
+    folder.write("one/part.td", "def One;\n");
+    folder.write("two/part.td", "def Two;\n");
+    let lines = ["-I one -o a", "-I none -I one -I two -o b -d b.d", "-I two -I one -o c"];
+    folder.write("jobs", lines.map(|line| format!("test.td {line}\n")).concat());
+    let run = folder.run("batch jobs");
+    assert_eq!((run.status, run.stderr.matches("note: evaluated").count()), (0, 2), "{}", run.stderr);
+    assert!(folder.read("a").contains("One") && folder.read("c").contains("Two"));
+    assert_eq!((folder.read("b"), folder.read("b.d")), (folder.read("a"), "b: one/part.td test.td\n".into()));
+}
