@@ -1,5 +1,6 @@
 //! The ranges of a `bits` field: what each holds and which setting put it there.
 
+use itertools::Itertools;
 use td_eval::provenance::{Detail, Provenance};
 use td_eval::story::Setting;
 use td_records::{Bit, Bits};
@@ -59,6 +60,23 @@ pub fn segments(bits: Bits, settings: &[Setting], provenance: &Provenance) -> Ve
         }
     };
     all.chunk_by(continues).rev().map(segment).collect()
+}
+
+/// The ranges that are left of a setting, if some of its bits are overridden and some are not.
+pub fn surviving(
+    segments: &[Segment],
+    settings: &[Setting],
+    index: usize,
+    provenance: &Provenance,
+) -> Option<Vec<[usize; 2]>> {
+    let set = match provenance.details.get(&settings[index].step) {
+        Some(Detail::Assignment { bits, .. }) if !bits.is_empty() => bits.len(),
+        _ => segments.first()?.high + 1,
+    };
+    let own = segments.iter().filter(|segment| segment.setting == index).map(|its| [its.high, its.low]);
+    let left: Vec<_> =
+        own.coalesce(|a, b| if a[1] == b[0] + 1 { Ok([a[0], b[1]]) } else { Err((a, b)) }).collect();
+    (1..set).contains(&left.iter().map(|[high, low]| high - low + 1).sum()).then_some(left)
 }
 
 /// Boxes with the bit numbers above them, in as many bands as it takes. A cell is (high, low, label).

@@ -1,6 +1,7 @@
 //! Where each name is defined and used, and how each record came about: `xref` and `why`.
 //! It must not know any of LLVM's classes, files or flags.
 
+pub mod chain;
 pub mod diagram;
 pub mod entities;
 pub mod place;

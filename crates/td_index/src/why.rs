@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 use td_eval::LetMode;
-use td_eval::provenance::{Binding, Detail, Provenance};
+use td_eval::provenance::{Binding, DefinitionKind, Detail, Provenance};
 use td_eval::story::{self, mentions};
-use td_records::store::{Event, Op, StepId, ValueId};
+use td_records::store::{Op, StepId, ValueId};
 use td_records::{Record, Records};
 use td_source::{Result, Span};
 
 use crate::place::{Place, squeezed};
-use crate::{diagram, one_line};
+use crate::{chain, diagram, one_line};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -87,6 +87,9 @@ pub struct FieldSetting {
     pub value: String,
     /// Whether any of what it set is in the final value.
     pub won: bool,
+    /// If a later setting overrides only some of its bits: the high and low end of each range that is left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub surviving_bits: Option<Vec<[usize; 2]>>,
 }
 
 #[derive(Serialize)]
@@ -127,10 +130,7 @@ impl<'a> Teller<'a> {
     }
 
     fn bindings(&self, step: StepId) -> &'a [Binding] {
-        match self.provenance.details.get(&step) {
-            Some(Detail::Bindings(bindings)) => bindings,
-            _ => &[],
-        }
+        chain::bindings(self.provenance, step)
     }
 
     fn argument(&self, binding: &Binding) -> Argument {
@@ -151,33 +151,21 @@ impl<'a> Teller<'a> {
             Some(Detail::Name(name)) => Some(*name),
             _ => None,
         };
-        let mut chain = Vec::new();
-        let mut outer_steps = Vec::new();
-        for &(id, step) in &steps {
-            let (kind, multiclass, bindings) = match step.event {
-                Event::Begin if written_name.is_some() => ("def", None, &[][..]),
-                Event::Begin => {
-                    ("value", None, steps.get(1).map_or(&[][..], |(parent, _)| self.bindings(*parent)))
-                }
-                Event::Defm(name) | Event::IndirectDefm(name) => {
-                    let is_defm = self.provenance.regions.iter().any(|(region, definition)| {
-                        definition.kind == td_eval::provenance::DefinitionKind::Defm
-                            && crate::entities::holds(*region, step.span)
-                    });
-                    (
-                        if is_defm { "defm" } else { "multiclass" },
-                        Some(store.symbols.get(name).into()),
-                        self.bindings(id),
-                    )
-                }
-                Event::Iteration => ("foreach", None, self.bindings(id)),
-                _ => continue,
-            };
-            outer_steps.push(id);
-            let arguments =
-                bindings.iter().filter(|its| !its.is_default).map(|its| self.argument(its)).collect();
-            chain.insert(0, Link { kind, multiclass, place: self.place(step.span), arguments });
-        }
+        let is_in_defm = |span| {
+            let mut regions = self.provenance.regions.iter();
+            regions.any(|(region, its)| {
+                its.kind == DefinitionKind::Defm && crate::entities::holds(*region, span)
+            })
+        };
+        let makers = chain::makers(def, self.provenance, is_in_defm);
+        let outer_steps: Vec<StepId> = makers.iter().rev().map(|maker| maker.step).collect();
+        let link = |maker: &chain::Maker| Link {
+            kind: maker.kind,
+            multiclass: maker.multiclass.map(Into::into),
+            place: self.place(maker.span),
+            arguments: maker.arguments().map(|its| self.argument(its)).collect(),
+        };
+        let chain = makers.iter().map(link).collect();
         let mut name_parts = Vec::new();
         let name = written_name
             .filter(|_| !def.is_anonymous())
@@ -273,6 +261,7 @@ impl<'a> Teller<'a> {
                 part: replayed.part.map(|part| self.show(part)),
                 value: self.show(replayed.value),
                 won: index >= last_replacement || segments.iter().any(|segment| segment.setting == index),
+                surviving_bits: diagram::surviving(&segments, &settings, index, self.provenance),
             }
         };
         let steps = settings.iter().zip(values).enumerate().map(step).collect();
@@ -291,6 +280,10 @@ impl<'a> Teller<'a> {
     }
 }
 
+fn bit_range(high: usize, low: usize) -> String {
+    if high == low { high.to_string() } else { format!("{high}...{low}") }
+}
+
 fn write_arguments(f: &mut fmt::Formatter, arguments: &[Argument]) -> fmt::Result {
     arguments.iter().try_for_each(|Argument { name, value, is_default, place }| {
         writeln!(
@@ -307,12 +300,7 @@ impl fmt::Display for RecordStory {
             if self.parents.is_empty() { String::new() } else { format!(" : {}", self.parents.join(", ")) };
         writeln!(f, "def {}{parents}\n", self.record)?;
         for link in &self.chain {
-            let what = match (link.kind, &link.multiclass) {
-                ("defm", Some(name)) => format!("defm, which expands multiclass {name}"),
-                (_, Some(name)) => format!("multiclass, which derives from multiclass {name}"),
-                ("value", _) => "a class used as a value".into(),
-                (kind, None) => kind.into(),
-            };
+            let what = chain::phrase(link.kind, link.multiclass.as_deref());
             writeln!(f, "{}: {what}\n    | {}", link.place, link.place.source)?;
             write_arguments(f, &link.arguments)?;
         }
@@ -333,10 +321,16 @@ impl fmt::Display for FieldStory {
         writeln!(f, "{} {}.{} = {}\n", self.r#type, self.record, self.field, self.value)?;
         for step in &self.steps {
             let class = step.class.as_ref().map_or(String::new(), |class| format!(" in class {class}"));
-            let verdict = match step.won {
-                false => "overridden",
-                true if self.steps.last().is_some_and(|last| last.part.is_some()) => "part of the value",
-                true => "wins",
+            let verdict = match (step.won, &step.surviving_bits) {
+                (false, _) => "overridden".into(),
+                (_, Some(ranges)) => {
+                    let named = itertools::join(ranges.iter().map(|&[high, low]| bit_range(high, low)), ", ");
+                    let is_one = matches!(ranges[..], [[high, low]] if high == low);
+                    let (noun, verb) = if is_one { ("bit", "survives") } else { ("bits", "survive") };
+                    format!("partly overridden; {noun} {named} {verb}")
+                }
+                _ if self.steps.last().is_some_and(|last| last.part.is_some()) => "part of the value".into(),
+                _ => "wins".to_owned(),
             };
             writeln!(f, "{}: {}{class} ({verdict})\n    | {}", step.place, step.kind, step.place.source)?;
             write_arguments(f, &step.arguments)?;
@@ -355,7 +349,7 @@ impl fmt::Display for FieldStory {
         )?;
         let width = self.bits.iter().map(|range| range.holds.len()).max().unwrap_or(0);
         self.bits.iter().try_for_each(|BitRange { high, low, holds, place, .. }| {
-            let range = if high == low { high.to_string() } else { format!("{high}...{low}") };
+            let range = bit_range(*high, *low);
             writeln!(f, "{range:>9}  {holds:width$}  {place}")
         })
     }

@@ -38,7 +38,7 @@ pub struct Why {
     /// A def, or one of its fields
     #[arg(value_name = "RECORD[.FIELD]")]
     subject: String,
-    /// The description
+    /// Any .td file of the description
     file: String,
     /// Print JSON
     #[arg(long)]
@@ -56,7 +56,7 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Query {
-    /// The description
+    /// Any .td file of the description
     file: String,
     /// Only the defs of this class
     #[arg(long, value_name = "NAME")]
@@ -64,9 +64,12 @@ pub struct Query {
     /// Only the defs for which this holds: a field, one of = != < <= > >= ~, and a value
     #[arg(long = "where", value_name = "CONDITION")]
     conditions: Vec<String>,
-    /// The fields to show
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    /// The fields to show; each may be a path such as Predicates.CondString, or a range such as Inst{6-0}
+    #[arg(long, value_name = "A,B")]
     fields: Vec<String>,
+    /// Show whole records
+    #[arg(long, conflicts_with = "fields")]
+    all_fields: bool,
     /// How to print the defs
     #[arg(long, default_value = "table")]
     format: Format,
@@ -79,7 +82,7 @@ pub struct Query {
 
 #[derive(clap::Args)]
 pub struct Browse {
-    /// The description
+    /// Any .td file of the description
     file: String,
     /// The folder to write the site to
     #[arg(short, value_name = "DIR")]
@@ -228,6 +231,7 @@ pub fn query(arguments: &Query) -> Result<Status> {
         classes: &arguments.class,
         conditions: &arguments.conditions,
         fields: &arguments.fields,
+        all_fields: arguments.all_fields,
     };
     let table = tools::query::run(loaded.records(), &query)?;
     Ok(loaded.print(&match if arguments.json { Format::Json } else { arguments.format } {
@@ -239,6 +243,8 @@ pub fn query(arguments: &Query) -> Result<Status> {
 
 pub fn browse(arguments: &Browse) -> Result<Status> {
     let loaded = Loaded::traced(&arguments.source, &arguments.file, |_| false)?;
-    let page = site_folder::write(&loaded.index(), &loaded.0.description().include_path, &arguments.output)?;
+    let (index, include_path) = (loaded.index(), &loaded.0.description().include_path);
+    let page =
+        loaded.0.with_models(|models| site_folder::write(&index, models, include_path, &arguments.output))?;
     Ok(loaded.print(&format!("Open {page} in a browser.\n")))
 }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use driver::files::{from_os, to_path};
 use driver::output::Transaction;
+use llvm_model::Models;
 use td_index::Index;
 use td_source::{Error, Result};
 use tools::site;
@@ -36,7 +37,7 @@ fn shown_path(path: &str, roots: &[PathBuf]) -> String {
 }
 
 /// Returns the path of the page to open.
-pub fn write(index: &Index, include_path: &[String], output: &str) -> Result<String> {
+pub fn write(index: &Index, models: &Models, include_path: &[String], output: &str) -> Result<String> {
     let folder = to_path(output);
     let page = head(&folder.join(site::PAGE)).unwrap_or_default();
     let is_ours =
@@ -64,7 +65,7 @@ pub fn write(index: &Index, include_path: &[String], output: &str) -> Result<Str
         written.insert(name.to_owned());
         transaction.add(&refuse_foreign(name)?, content, true)
     };
-    site::generate(index, |path| shown_path(path, &roots), add)?;
+    site::generate(index, models, |path| shown_path(path, &roots), add)?;
     transaction.commit()?;
 
     for entry in fs::read_dir(&data).into_iter().flatten().flatten() {

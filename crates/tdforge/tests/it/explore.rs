@@ -1,4 +1,4 @@
-//! `xref`, `why`, `query` and `browse`. crates/index/browser.test.mjs tries the site in a browser.
+//! `xref`, `why`, `query` and `browse`. crates/tools/browser.test.mjs tries the site in a browser.
 
 use expect_test::expect;
 use serde_json::Value;

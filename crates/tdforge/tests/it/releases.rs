@@ -163,7 +163,7 @@ fn an_appended_value_shows_where_each_part_came_from() {
     folder.run("browse test.td -o site").output();
     let panels = folder.read("site/data/entities0.js");
     assert!(
-        panels.contains(r#"append","","[n]",[0,3]"#) && panels.contains(r#"start","","[1]",[0,2]"#),
+        panels.contains(r#"append","",["[n]"],[0,3]"#) && panels.contains(r#"start","",["[1]"],[0,2]"#),
         "{panels}"
     );
 }

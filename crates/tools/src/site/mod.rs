@@ -3,27 +3,39 @@
 //! It is one page that loads what it shows: a source file, or a chunk of entities. The data files are
 //! scripts, since a page opened from disk may not fetch.
 
+mod address;
 mod entity;
 mod highlight;
+mod target;
+mod value;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
+use llvm_model::Models;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use td_eval::provenance::{DefinitionKind, Target};
 use td_index::Index;
+use td_records::Record;
 use td_source::Span;
 use td_source::text::lossy;
 
 use highlight::Link;
 
 /// Entities in one data file.
-const CHUNK: usize = 256;
+const CHUNK: usize = 512;
+/// A data file with more bytes of JSON than this is compressed.
+const PLAIN_BYTES: usize = 16 << 10;
+
+const UNUSED: &str = "Unused";
 
 /// What a panel can show.
 enum Subject {
     Named(Target),
     /// A reference that reaches several things.
     Several(Span, Vec<Target>),
+    /// A list that the first page leads to, with its title.
+    Listing(&'static str, Vec<Target>),
 }
 
 struct Site<'a> {
@@ -40,7 +52,18 @@ pub const DATA_FOLDER: &str = "data";
 /// The files that every site has.
 pub const ASSETS: [(&str, &str); 3] = [
     (PAGE, include_str!("index.html")),
-    ("app.js", include_str!("app.js")),
+    (
+        "app.js",
+        // A page opened from disk may not import modules.
+        concat!(
+            include_str!("page/data.js"),
+            include_str!("page/address.js"),
+            include_str!("page/source.js"),
+            include_str!("page/panel.js"),
+            include_str!("page/search.js"),
+            include_str!("page/main.js"),
+        ),
+    ),
     ("style.css", include_str!("style.css")),
 ];
 /// How much of a file [`is_own_file`] needs.
@@ -61,25 +84,42 @@ pub fn is_own_file(name: &str, head: &str, page: &str) -> bool {
 /// Calls `write` with each file's path inside the site and its content. `shown` gives the name to show for a source.
 pub fn generate<E>(
     index: &Index,
+    models: &Models,
     shown: impl Fn(&str) -> String,
     mut write: impl FnMut(&str, &str) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut script = |name: String, data: Value| {
-        write(&format!("{DATA_FOLDER}/{name}.js"), &format!("loaded({},{data});\n", json!(name)))
+        let mut text = data.to_string();
+        if text.len() > PLAIN_BYTES && name != "site" {
+            let packed = miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 3);
+            text = format!("\"{}\"", BASE64_STANDARD.encode(packed));
+        }
+        write(&format!("{DATA_FOLDER}/{name}.js"), &format!("loaded({},{text});\n", json!(name)))
     };
     let mut site = Site::new(index);
     let sources = index.records.sources().files();
     for (number, links) in site.links().into_iter().enumerate() {
         script(format!("file{number}"), highlight::lines(&sources[site.files[number]], links).into())?;
     }
-    let mut describer = entity::Describer::new(&site);
+    let listings = site.add_listings();
+    let target = target::Relations::new(index.records, models);
+    let mut describer = entity::Describer::new(&site, &target);
     for (number, chunk) in site.subjects.chunks(CHUNK).enumerate() {
         script(format!("entities{number}"), describer.chunk(chunk))?;
     }
-    script("names".into(), site.subjects.iter().map(|subject| site.searchable(subject)).collect())?;
+    let mnemonics = target::mnemonics(index.records).map(|(text, def)| json!([text, site.number(def)]));
+    script(
+        "names".into(),
+        json!({ "names": address::names(&site), "mnemonics": Value::from_iter(mnemonics) }),
+    )?;
+    script("text".into(), site.files.iter().map(|&inclusion| lossy(&sources[inclusion].text)).collect())?;
     let files: Vec<_> =
         site.files.iter().map(|&inclusion| lossy(&shown(sources[inclusion].path())).into_owned()).collect();
-    script("site".into(), json!({ "files": files, "chunk": CHUNK, "complete": index.is_complete }))?;
+    let title = target::name(index.records).unwrap_or(&files[0]);
+    let complete = index.is_complete;
+    let about =
+        json!({ "files": files, "title": title, "listings": listings, "chunk": CHUNK, "complete": complete });
+    script("site".into(), about)?;
     ASSETS.iter().try_for_each(|(name, content)| write(name, content))
 }
 
@@ -115,21 +155,37 @@ impl<'a> Site<'a> {
         [self.file_numbers[sources.file_index(span)], sources.locate(span).line]
     }
 
-    /// `[name, kind]`, or null for what the search leaves out.
-    fn searchable(&self, subject: &Subject) -> Value {
-        let &Subject::Named(target) = subject else { return Value::Null };
-        let is_wanted = match (target, self.index.kind(target)) {
-            (Target::Record(id), _) => !self.index.records.record(id).is_anonymous(),
-            (_, kind) => !matches!(
-                kind,
-                DefinitionKind::Def | DefinitionKind::Iterator | DefinitionKind::TemplateArgument
-            ),
+    /// `None` for a record that is only a part of a class.
+    fn number(&self, def: Record) -> Option<usize> {
+        self.numbers.get(&Target::Record(def.id())).copied()
+    }
+
+    /// Adds the lists of the first page. Returns each one's number and length.
+    fn add_listings(&mut self) -> Vec<[usize; 2]> {
+        let index = self.index;
+        let written = || index.provenance.definitions.iter().map(|its| index.target_of(its)).unique();
+        let of_kind = |kind| {
+            let all = written().filter(|&target| index.kind(target) == kind);
+            all.sorted_by_cached_key(|&target| index.name(target)).collect()
         };
-        if is_wanted {
-            json!([self.index.name(target), td_index::entities::kind_name(self.index.kind(target))])
-        } else {
-            Value::Null
-        }
+        let mut named = index.records.unsorted_defs().filter(|def| !def.is_anonymous()).collect_vec();
+        td_records::sort_by_name(&mut named);
+        let targets = |defs: Vec<Record>| defs.into_iter().map(|def| Target::Record(def.id())).collect();
+        let general = [
+            ("Defs", targets(named)),
+            ("Classes", of_kind(DefinitionKind::Class)),
+            ("Multiclasses", of_kind(DefinitionKind::Multiclass)),
+            (UNUSED, written().filter(|&target| index.is_unreferenced(target)).collect()),
+        ];
+        let own = target::listings(index.records).map(|(title, defs)| (title, targets(defs)));
+        let all =
+            own.chain(general).filter(|(title, items): &(_, Vec<_>)| !items.is_empty() || *title == UNUSED);
+        let add = |(title, items): (&'static str, Vec<Target>)| {
+            let entry = [self.subjects.len(), items.len()];
+            self.subjects.push(Subject::Listing(title, items));
+            entry
+        };
+        all.map(add).collect()
     }
 
     /// The links of each file. Adds a subject for each reference with several targets.
