@@ -1,12 +1,19 @@
 //! Every action. A new backend is one module and one row here.
 
+use std::sync::OnceLock;
+
 use gen_api::Generate;
 
+use crate::Backend;
+
+#[doc(hidden)]
 pub struct Action {
     pub flag: &'static str,
     /// What it writes.
     pub help: &'static str,
     pub generate: Generate,
+    /// A fork's own, which runs in the place of that.
+    pub own: Option<Backend>,
     /// If not, `verify` compares bytes.
     pub writes_cpp: bool,
     /// Those of the files that it writes beside the main one.
@@ -14,7 +21,7 @@ pub struct Action {
 }
 
 const fn action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
-    Action { flag, help, generate, writes_cpp: true, extra_suffixes: &[] }
+    Action { flag, help, generate, own: None, writes_cpp: true, extra_suffixes: &[] }
 }
 
 const fn text_action(flag: &'static str, help: &'static str, generate: Generate) -> Action {
@@ -27,9 +34,31 @@ impl Action {
         self.flag.starts_with("gen-") && self.flag != "gen-ctags"
     }
 
+    /// The action whose sources in an LLVM tree it stands for. A fork's own stands only for the evaluator.
+    pub fn stock_flag(&self) -> &'static str {
+        if self.own.is_some() { "null-backend" } else { self.flag }
+    }
+
     const fn with_files(self, extra_suffixes: &'static [&'static str]) -> Action {
         Action { extra_suffixes, ..self }
     }
+}
+
+static ADDED: OnceLock<Vec<Action>> = OnceLock::new();
+
+pub fn add(actions: &[crate::Action]) {
+    let adopt = |its: &crate::Action| Action {
+        own: Some(its.backend),
+        ..action(its.flag.trim_start_matches('-'), its.help, gen_dump::plain::nothing)
+    };
+    ADDED.get_or_init(|| actions.iter().map(adopt).collect());
+}
+
+/// Ours and a fork's. The first is the default.
+pub fn all() -> impl Iterator<Item = &'static Action> + Clone {
+    let added = ADDED.get().map_or(&[][..], Vec::as_slice);
+    let ours = ACTIONS.iter().map(|ours| added.iter().find(|its| its.flag == ours.flag).unwrap_or(ours));
+    ours.chain(added.iter().filter(|its| ACTIONS.iter().all(|ours| ours.flag != its.flag)))
 }
 
 /// The first is the default.

@@ -205,7 +205,10 @@ fn run_generator(
     evaluation.with_models(|models| {
         let (records, release) = (models.records(), models.release());
         let job = Job { records, models, release, options: &call.options, compiled_in, files, output_stem };
-        let result = catch_unwind(AssertUnwindSafe(|| (call.action.generate)(&job, out)));
+        let result = catch_unwind(AssertUnwindSafe(|| match call.action.own {
+            Some(backend) => crate::backend::run(backend, evaluation, files, out),
+            None => (call.action.generate)(&job, out),
+        }));
         let error = result.unwrap_or_else(|_| Err(Error::unplaced(PANICKED))).err();
         let mut diagnostics = models.take_warnings();
         diagnostics.append(&mut out.diagnostics);

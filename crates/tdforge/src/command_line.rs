@@ -125,7 +125,7 @@ fn kind_of(name: &str) -> Option<OptionKind> {
 
 fn unknown_flag(argument: &str, name: &str) -> Error {
     let names = FLAGS.iter().map(|flag| flag.name).chain(OPTIONS.iter().map(|option| option.flag));
-    let hint = match td_source::closest(name, names.chain(ACTIONS.iter().map(|action| action.flag))) {
+    let hint = match td_source::closest(name, names.chain(crate::actions::all().map(|action| action.flag))) {
         Some(best) => format!("did you mean `-{best}`?"),
         None => "`--help` lists the flags".into(),
     };
@@ -204,7 +204,7 @@ pub fn parse(arguments: Vec<String>, subcommands: fn() -> Vec<String>) -> Result
             return Ok(Request::Help);
         } else if name == "version" {
             return Ok(Request::Version);
-        } else if let Some(action) = ACTIONS.iter().find(|action| action.flag == flag) {
+        } else if let Some(action) = crate::actions::all().find(|action| action.flag == flag) {
             if let Some(earlier) = chosen.replace(flag.to_owned()).filter(|earlier| earlier != flag) {
                 return Err(Error::unplaced(format!(
                     "a call has one action, not `-{earlier}` and `-{flag}`; see `tdforge batch`"

@@ -3,7 +3,6 @@
 use clap::Command;
 use gen_api::{OPTIONS, OptionKind};
 
-use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;
 
 pub fn version() -> String {
@@ -36,7 +35,10 @@ pub fn sections(subcommands: &Command) -> [(&'static str, Vec<(String, String)>)
     [
         ("Subcommands", subcommands.get_subcommands().map(summary).collect()),
         ("Flags", general.map(|flag| (usage(flag.name, flag.kind, flag.value), flag.help.into())).collect()),
-        ("Actions", ACTIONS.iter().map(|action| (format!("-{}", action.flag), action.help.into())).collect()),
+        (
+            "Actions",
+            crate::actions::all().map(|action| (format!("-{}", action.flag), action.help.into())).collect(),
+        ),
         ("Options of actions", OPTIONS.iter().map(backend_row).collect()),
     ]
 }

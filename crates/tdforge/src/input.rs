@@ -74,7 +74,6 @@ impl Source {
 impl Input {
     /// `None` if the description has errors, which are then printed.
     /// The process ends with its answer, so freeing the records would only take time.
-    #[allow(dead_code)]
     pub fn load(&self) -> Result<Option<ManuallyDrop<Evaluation>>> {
         let evaluation = self.source.evaluate(&self.source.locate(&self.file)?.description, None)?;
         if evaluation.failed() {

@@ -1,17 +1,42 @@
-//! A fast replacement for llvm-tblgen. The command line is the interface; see the README.
+//! A fast replacement for llvm-tblgen, and a library that reads LLVM's TableGen descriptions.
+//!
+//! [`load`] evaluates a description. Its [`Records`] give each [`Record`] with typed values and places, and a target's
+//! [`Instruction`]s, [`Register`]s and [`Feature`]s.
+//!
+//! ```
+//! let description = tdforge::load("../../examples/wren/Wren.td")?;
+//! let records = description.records();
+//! assert_eq!(records.get("ADD").unwrap().int("Size")?, 4);
+//! for instruction in records.instructions()? {
+//!     if let Some(encoding) = instruction.encoding()? {
+//!         println!("{instruction}: {:#x} under {:#x}", encoding.r#match, encoding.mask);
+//!     }
+//! }
+//! # Ok::<(), tdforge::Error>(())
+//! ```
+//!
+//! [`main!`] makes a program with tdforge's whole command line, its cache and its diagnostics, and with [`Action`]s of
+//! your own. `examples/backend` is one.
+
+#![warn(missing_docs)]
 
 mod actions;
+mod backend;
 mod batch;
 mod cache;
 mod call;
 mod check;
 mod command_line;
+mod diff;
 mod explore;
 mod fmt;
+mod export;
 mod fork;
 mod help;
 mod input;
 mod manual;
+#[doc(hidden)]
+pub mod process;
 mod report;
 mod server;
 mod subcommands;
@@ -23,13 +48,14 @@ use std::process::ExitCode;
 /// For the fuzzer.
 #[doc(hidden)]
 pub use actions::ACTIONS;
+pub use api::public::*;
+pub use backend::{Action, Backend, Job};
 use command_line::Request;
 use driver::{files, threads};
-use report::Reporter;
+use report::{Reporter, Status};
 
-/// Runs the program on a command line that starts with its own name. Call it once, first thing in `main`:
-/// it may take over inherited file descriptors, and it may exit the process.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// The command line starts with the program's name.
+fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let threads = threads::Threads::from_environment();
     let mut arguments = arguments.into_iter();
     let program = arguments.next().unwrap_or_default();
@@ -47,5 +73,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             Err(error) => Reporter::guessed_from(&arguments).fail(error),
         }
     });
-    ExitCode::from(status.unwrap_or_else(|error| Reporter::default().fail(error)) as u8)
+    let least = if arguments.first().is_some_and(|first| first == "diff") {
+        Status::Troubled
+    } else {
+        Status::Failed
+    };
+    ExitCode::from(status.unwrap_or_else(|error| Reporter::default().fail(error).max(least)) as u8)
 }

@@ -4,7 +4,6 @@ use clap::{Arg, ArgAction, Command, ValueHint};
 use clap_complete::Shell;
 use gen_api::{OPTIONS, OptionKind};
 
-use crate::actions::ACTIONS;
 use crate::command_line::FLAGS;
 use crate::report::Status;
 
@@ -62,8 +61,7 @@ fn description(subcommands: &Command) -> Command {
         )
         .args(flags)
         .args(
-            ACTIONS
-                .iter()
+            crate::actions::all()
                 .map(|action| argument(action.flag, OptionKind::Switch(false), action.help, "Actions")),
         )
         .args(

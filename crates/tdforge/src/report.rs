@@ -10,6 +10,8 @@ use td_source::{Diagnostic, Error, Severity, SourceMap};
 pub enum Status {
     Succeeded = 0,
     Failed = 1,
+    /// For `diff`, whose 1 means a change.
+    Troubled = 2,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -13,6 +13,8 @@ pub enum Subcommand {
     Batch(crate::batch::Arguments),
     /// Report the generators' errors, and the mistakes that they let through
     Check(crate::check::Arguments),
+    /// Say what a patch changed in a description
+    Diff(crate::diff::Arguments),
     /// List where a name is defined and used
     Xref(explore::Xref),
     /// Explain how a record was made, or how a field got its value
@@ -25,6 +27,8 @@ pub enum Subcommand {
     Lsp(crate::server::Arguments),
     /// Mend the indentation, spacing and overlong lines of .td files
     Fmt(crate::fmt::Arguments),
+    /// Write a target's instructions, encodings, registers and features as JSON
+    Export(crate::export::Arguments),
     /// Compare tdforge with llvm-tblgen on every call of an LLVM build
     Verify(crate::verify::Arguments),
     /// Say whether a call is for tdforge or for a fork's own llvm-tblgen
@@ -53,19 +57,22 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
     ) {
         Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
         Ok(Subcommand::Check(arguments)) => crate::check::run(&arguments, threads),
+        Ok(Subcommand::Diff(arguments)) => Ok(crate::diff::run(&arguments)),
         Ok(Subcommand::Xref(arguments)) => explore::xref(&arguments),
         Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
         Ok(Subcommand::Browse(arguments)) => explore::browse(&arguments),
         Ok(Subcommand::Lsp(arguments)) => crate::server::run(&arguments, threads),
         Ok(Subcommand::Fmt(arguments)) => Ok(crate::fmt::run(&arguments)),
+        Ok(Subcommand::Export(arguments)) => crate::export::run(&arguments),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
         Ok(Subcommand::Route(arguments)) => crate::fork::route::run(&arguments),
         Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments, &all())),
         Ok(Subcommand::Cache(arguments)) => crate::cache::run(&arguments),
         Err(error) => {
             let _ = error.print();
-            Ok(if error.use_stderr() { Status::Failed } else { Status::Succeeded })
+            let failed = if arguments[0] == "diff" { Status::Troubled } else { Status::Failed };
+            Ok(if error.use_stderr() { failed } else { Status::Succeeded })
         }
     };
     result.unwrap_or_else(|error| Reporter::default().fail(error))

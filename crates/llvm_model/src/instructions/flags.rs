@@ -87,6 +87,11 @@ impl Flags {
         self.0 = self.0 & !(1 << flag as u32) | u64::from(on) << flag as u32;
     }
 
+    /// The names of the fields whose flags are set.
+    pub fn fields(self) -> impl Iterator<Item = &'static str> {
+        FIELDS.iter().filter(move |(flag, _)| self.has(*flag)).map(|(_, name)| *name)
+    }
+
     /// Whether `mayLoad`, `mayStore` or `hasSideEffects` is left to be inferred.
     pub fn any_unset(self) -> bool {
         self.has(Flag::MayLoadUnset) || self.has(Flag::MayStoreUnset) || self.has(Flag::SideEffectsUnset)

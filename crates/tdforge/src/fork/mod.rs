@@ -33,7 +33,7 @@ pub fn admit<'a>(call: &'a Call, lookups: &Lookups) -> Result<Admitted<'a>> {
     if let Some(unknown) = &call.unknown {
         return Err(refuse_unknown(call, unknown));
     }
-    let inspection = tree::inspect(&call.description, call.action.flag, lookups);
+    let inspection = tree::inspect(&call.description, call.action.stock_flag(), lookups);
     let inspection = inspection.map_err(|error| error.note(None, USE_OWN_TOOL))?;
     if let Some(refusal) = inspection.unserved.filter(|_| call.action.needs_served_release()) {
         return Err(refusal.into());

@@ -7,7 +7,6 @@ use driver::files::{from_os, read_listing, to_path};
 use td_source::Result;
 
 use super::ninja::Build;
-use crate::actions::ACTIONS;
 use crate::command_line::split_words;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -95,7 +94,8 @@ impl Finder<'_> {
             return folder.push(to_path(path));
         }
         let is_description = |word: &String| word.ends_with(".td") || word.starts_with('@');
-        let is_action = |word: &String| ACTIONS.iter().any(|action| flag_name(word) == Some(action.flag));
+        let is_action =
+            |word: &String| crate::actions::all().any(|action| flag_name(word) == Some(action.flag));
         let is_any_action =
             |word: &String| is_action(word) || flag_name(word).is_some_and(|its| its.starts_with("gen-"));
         // A launcher comes before the tool, and may name it among its own arguments.

@@ -89,8 +89,7 @@ pub fn compare(call: &BuildCall, runs: &[Run; 2]) -> io::Result<String> {
     if !report.is_empty() {
         return Ok(report);
     }
-    let action = crate::actions::ACTIONS
-        .iter()
+    let action = crate::actions::all()
         .find(|action| call.arguments.iter().any(|word| word.trim_start_matches('-') == action.flag));
     let is_cpp = action.is_some_and(|action| action.writes_cpp);
     let mut names = BTreeSet::new();
