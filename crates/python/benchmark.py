@@ -22,8 +22,9 @@ THEIRS = """
 import json, sys
 records = json.load(open(sys.argv[1]))
 for name in records["!instanceof"]["Instruction"]:
-    bits = [(at, bit) for at, bit in enumerate(records[name].get("Inst", [])) if bit in (0, 1)]
-    if bits and not records[name]["isPseudo"]:
+    word = records[name].get("Inst", [])
+    if any(bit is not None for bit in word) and not records[name]["isPseudo"]:
+        bits = [(at, bit) for at, bit in enumerate(word[: 8 * records[name]["Size"] or None]) if bit in (0, 1)]
         print(name, sum(1 << at for at, _ in bits), sum(bit << at for at, bit in bits))
 """
 

@@ -10,11 +10,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::Shared;
-use crate::data::{Data, Object, checked, make};
+use crate::data::{Data, Object, make};
 use crate::record::Record;
-
-/// Lists that share their parts can stand for more items than any memory holds.
-const MOST_ITEMS: usize = 1 << 24;
 
 fn bit<'py>(py: Python<'py>, bit: td::Bit) -> Object<'py> {
     match bit {
@@ -47,17 +44,10 @@ fn single<'py>(py: Python<'py>, description: &Shared, value: td::Value) -> Objec
 /// Without recursion, since a thread of Python may have little stack.
 pub fn convert<'py>(py: Python<'py>, description: &Shared, value: td::Value) -> Object<'py> {
     let td::Value::List(list) = value else { return single(py, description, value) };
-    let (whole, mut count) = (PyList::empty(py), 0);
+    let whole = PyList::empty(py);
     let mut waiting = vec![(list, whole.clone())];
     while let Some((list, into)) = waiting.pop() {
         for item in list.iter() {
-            count += if let td::Value::Bits(bits) = item { bits.width().max(1) } else { 1 };
-            if count > MOST_ITEMS {
-                return checked(
-                    py,
-                    Err(td::Error::new(format!("the value has more than {MOST_ITEMS} items"))),
-                );
-            }
             into.append(match item {
                 td::Value::List(inner) => {
                     let own = PyList::empty(py);

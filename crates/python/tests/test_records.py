@@ -12,8 +12,8 @@ import tdforge
 
 def test_values_are_pythons_own(load):
     records = load(
-        b'def op; def A { bit B = 1; int N = -5; string S = "caf\xc3\xa9 \xff"; code C = [{x}]; int U; bits<70> Wide = 0;'
-        b" let Wide{69} = 1; bits<2> R; bits<4> Open = {R, ?, 1}; list<list<int>> L = [[1], []];"
+        b'def op; def A { bit B = 1; int N = -5; string S = "caf\xc3\xa9 \xff"; code C = [{x}]; int U;'
+        b" bits<70> Wide = 0; let Wide{69} = 1; bits<2> R; bits<4> Open = {R, ?, 1}; list<list<int>> L = [[1], []];"
         b" dag D = (op:$n 1:$a, $b, (op)); field int F = !add(U, 1); }"
     )
     fields = dict(records["A"].items())
@@ -73,18 +73,15 @@ def test_extreme_input_needs_no_large_stack(load):
 
     def work():
         outcomes.append(str(load(deep)["A"]["D"]).count("op"))
-        for text in ("def A { int N = " + "!add(1, " * 100000, 'include "test.td"', b"\xff\xfe\0\1"):
+        for text in ("def A { int N = " + "!add(1, " * 100000, 'include "test.td"', b"\xff\xfe\0\1", doubling):
             outcomes.append(pytest.raises(tdforge.Error, load, text).type)
-        with pytest.raises(tdforge.Error, match="more than"):
-            load(doubling + "def op; def A { dag D = (op l40); }")["A"]["D"].args  # noqa: B018
-        outcomes.append("done")
 
     earlier = threading.stack_size(256 << 10)
     thread = threading.Thread(target=work)
     thread.start()
     threading.stack_size(earlier)
     thread.join()
-    assert outcomes == [7001, *[tdforge.Error] * 3, "done"]
+    assert outcomes == [7001, *[tdforge.Error] * 4]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a named pipe")
