@@ -20,6 +20,8 @@ pub struct Range {
     /// Whether all of them are allowed. If not, some test was not understood.
     pub is_exact: bool,
     lacks_zero: bool,
+    /// Whether it is every value of a type, so that its sign is a matter of view.
+    is_whole: bool,
 }
 
 impl Range {
@@ -29,6 +31,7 @@ impl Range {
         shift: 0,
         is_exact: true,
         lacks_zero: false,
+        is_whole: false,
     };
     const UNKNOWN: Range = Range { is_exact: false, ..Range::ANY };
 
@@ -36,7 +39,7 @@ impl Range {
         Range { least: value.into(), most: value.into(), ..Range::ANY }
     }
 
-    fn of_width(is_signed: bool, width: u32, shift: u32) -> Option<Range> {
+    pub fn of_width(is_signed: bool, width: u32, shift: u32) -> Option<Range> {
         let count = 1_i128 << width.checked_add(shift).filter(|&all| width > 0 && all <= 64)?;
         let least = if is_signed { -count / 2 } else { 0 };
         Some(Range { least, most: least + count - (1 << shift), shift, ..Range::ANY })
@@ -49,6 +52,7 @@ impl Range {
             shift: self.shift.max(other.shift),
             is_exact: self.is_exact && other.is_exact,
             lacks_zero: self.lacks_zero || other.lacks_zero,
+            is_whole: false,
         }
     }
 
@@ -63,6 +67,15 @@ impl Range {
             && other.most <= self.most
             && is_aligned
             && (self.has_zero() || !other.has_zero())
+    }
+
+    pub fn whole(self) -> Range {
+        Range { is_whole: true, ..self }
+    }
+
+    /// Whether an operand of this range can be given any of these.
+    pub fn holds(self, given: Range) -> bool {
+        self.includes(given) || given.is_whole && self.bits() >= given.bits()
     }
 
     /// How many bits it takes to tell its numbers apart.
@@ -132,7 +145,9 @@ impl Range {
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.least == self.most {
+        if self.is_whole {
+            return write!(f, "any {}-bit number", self.bits());
+        } else if self.least == self.most {
             return write!(f, "{}", self.least);
         }
         write!(f, "{} to {}", self.least, self.most)?;

@@ -80,12 +80,14 @@ fn is_register(operand: &Operand) -> bool {
 /// Whether it jumps to a block that it names, depending on a register.
 fn is_conditional_branch(instruction: &Instruction) -> bool {
     let is_block = |operand: &Operand| {
-        operand.def.def("Type").is_ok_and(|ty| ty.name() == "OtherVT") && !operand.is_compound()
+        !operand.is_compound()
+            && (operand.is_pc_relative() || operand.def.def("Type").is_ok_and(|ty| ty.name() == "OtherVT"))
     };
     let inputs = instruction.operands.inputs();
     instruction.is(Flag::Branch)
         && !instruction.is(Flag::IndirectBranch)
         && !instruction.is(Flag::CustomInserter)
+        && !instruction.is(Flag::Pseudo)
         && inputs.iter().filter(|operand| is_block(operand)).count() == 1
         && inputs.iter().any(is_register)
 }

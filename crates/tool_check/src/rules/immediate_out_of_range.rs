@@ -17,9 +17,9 @@ pub const RULE: Rule = Rule {
     summary: "A pattern or alias that gives an operand a number outside its type",
     explanation: "\
 The encoder keeps the low bits of a number that does not fit, so the instruction computes something
-else. The rule compares a literal, or the range that a pattern's predicate admits, with the range of the
-operand's type. It knows the ranges that `narrow-immediate-field` does, and leaves a transformed value
-alone.",
+else. The rule compares a literal, the range that a pattern's predicate admits, or a bare `imm` of an
+arithmetic operator with the range of the operand's type. It knows the ranges that
+`narrow-immediate-field` does, and leaves a transformed value alone.",
     bad: "
 def : Pat<(add GPR:$a, unsigned16:$b), (ADDI $a, imm:$b)>;
 ",
@@ -34,7 +34,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let (patterns, instructions) = (context.models.selector_patterns()?, context.models.instructions()?);
     let mut compare = |def: Record, instruction: &Instruction, position: usize, given: Range| {
         let operand = &instruction.operands[position];
-        if let Some(allowed) = context.ranges.of_operand(operand.def).filter(|it| !it.includes(given)) {
+        if let Some(allowed) = context.ranges.of_operand(operand.def).filter(|it| !it.holds(given)) {
             let (name, ty, subject) = (operand.name, operand.def, words::pattern(def));
             let message = format!(
                 "{subject} gives {given} to `${name}` of `{}`, which takes {allowed}",
@@ -89,5 +89,25 @@ fn range_of(context: &Context, node: NodeRef, source: NodeRef) -> Option<Range> 
     source.walk(|other| {
         has_other_test |= other.child_count() > 0 && other.predicates().any(|it| !it.fragment.code.is_empty())
     });
-    context.ranges.of_node(only).filter(|range| range.is_exact && !has_other_test)
+    context
+        .ranges
+        .of_node(only)
+        .or_else(|| any_of_type(only, source))
+        .filter(|range| range.is_exact && !has_other_test)
+}
+
+/// Opcodes whose operands can be any number, as a shift's amount or a lane cannot.
+const UNLIMITED: [&str; 7] =
+    ["ISD::ADD", "ISD::SUB", "ISD::MUL", "ISD::AND", "ISD::OR", "ISD::XOR", "ISD::SETCC"];
+
+/// For a bare `imm` that nothing limits.
+fn any_of_type<'a, 'r>(constant: NodeRef<'a, 'r>, source: NodeRef<'a, 'r>) -> Option<Range> {
+    let mut is_unlimited = constant.is(source);
+    source.walk(|node| {
+        is_unlimited |= node.sd_node().is_some_and(|it| UNLIMITED.contains(&it.opcode))
+            && node.children().any(|it| it.is(constant))
+    });
+    let is_bare = constant.sd_node()?.opcode == "ISD::Constant" && !constant.has_predicates();
+    let width = [16, 32, 64].into_iter().find(|&width| constant.may_be(|ty| ty.size == width))?;
+    Range::of_width(true, width as u32, 0).filter(|_| is_bare && is_unlimited).map(Range::whole)
 }

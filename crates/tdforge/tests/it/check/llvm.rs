@@ -72,7 +72,7 @@ def : InstAlias<"toy.mv $a, $b", (TOY_A GPR:$a, GPR:$b, X0)>; // duplicate-alias
 def : PatGprGpr<avgceilu, TOY_A>;
 def : PatGprGpr<avgceilu, TOY_A>; // duplicate-pattern
 def : PatGprGpr<xor, TOY_A>; // shadowed-pattern
-def : Pat<(XLenVT (avgfloors GPR:$a, uimm16:$b)), (ADDI $a, $b)>; // immediate-out-of-range
+def : Pat<(XLenVT (mul GPR:$a, imm:$b)), (ADDI $a, imm:$b)>; // immediate-out-of-range
 def : Pat<(i64 (ctpop (i64 (ctlz (i64 GPR:$a))))), (COPY_TO_REGCLASS (COPY_TO_REGCLASS $a, GPRC), GPR)>; // untyped-pattern
 }
 def : PatGprGpr<avgceils, TOY_A>, Requires<[HasToy, IsRV32, IsRV64]>; // contradictory-predicates

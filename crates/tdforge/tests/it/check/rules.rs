@@ -215,3 +215,12 @@ fn bits_that_an_operand_does_not_need_may_go() {
     finds(&aligned("by{17...2}"), &[]);
     finds(&aligned("{0, by{16...2}}"), &["3 narrow-immediate-field"]);
 }
+
+#[test]
+fn a_number_must_fit_its_operand() {
+    finds("def : Pat<(mul GPR:$a, imm:$b), (ADDI $a, imm:$b)>;", &["2 immediate-out-of-range"]);
+    finds("def : Pat<(rotl GPR:$a, imm:$b), (SHLI $a, imm:$b)>;", &[]);
+    finds("def : Pat<(mul GPR:$a, imm:$b), (ORI $a, (LowerHalf imm:$b))>;", &[]);
+    finds("def : InstAlias<\"big $rd\", (ADDI GPR:$rd, R0, 32768)>;", &["2 immediate-out-of-range"]);
+    finds("def : InstAlias<\"big $rd\", (ADDI GPR:$rd, R0, -32768)>;", &[]);
+}
