@@ -204,6 +204,10 @@ impl<'r> Logic<'r> {
         self.solver.borrow().variables(formula).iter().all(|it| matches!(it, Variable::Feature(_)))
     }
 
+    pub fn holds_without_features(&self, formula: Formula) -> bool {
+        self.solver.borrow().value(formula, &|_| Some(false)) == Ok(true)
+    }
+
     /// A predicate's condition for the assembler, or else for the selector.
     pub fn plainest(&self, predicate: Record<'r>) -> Formula {
         match self.of(predicate.to_value(), Reader::Assembler) {
@@ -222,7 +226,7 @@ impl<'r> Logic<'r> {
         })
     }
 
-    fn suits_a_processor(&self, formula: Formula) -> bool {
+    pub fn suits_a_processor(&self, formula: Formula) -> bool {
         let search = || self.by_processor(formula).any(|value| value != Some(false));
         *self.suited.borrow_mut().entry(formula).or_insert_with(search)
     }

@@ -13,4 +13,5 @@ pub mod shadows;
 pub mod solver;
 pub mod syntax;
 pub mod text;
+pub mod twins;
 pub mod words;

@@ -127,7 +127,7 @@ impl Cover<'_> {
             && match (shape(wide), shape(narrow)) {
                 (Shape::AnyValue, _) => {
                     let is_class = |node: NodeRef| node.leaf_kind().is_some_and(LeafKind::is_class);
-                    !(self.minds_classes && is_class(wide) && is_class(narrow)) || wide.op() == narrow.op()
+                    !(self.minds_classes && is_class(narrow)) || wide.op() == narrow.op()
                 }
                 (ANY_CONSTANT, Shape::Int(_)) => true,
                 (a, b) => a == b && wide.children().zip(narrow.children()).all(|(a, b)| self.source(a, b)),

@@ -1,17 +1,9 @@
-use indexmap::IndexMap;
-use itertools::Itertools;
-use llvm_model::instructions::Flag;
-use rustc_hash::{FxBuildHasher, FxHashSet};
-use smallvec::SmallVec;
-use td_source::{Diagnostic, Result};
+use td_source::Result;
 
 use super::Rule;
 use crate::Context;
-use crate::facts::encoded::Encoded;
-use crate::facts::logic::{Logic, Reader};
-use crate::facts::syntax::mnemonic;
+use crate::facts::twins;
 use crate::finding::Findings;
-use crate::finding::where_they_part;
 
 pub const RULE: Rule = Rule {
     name: "duplicate-encoding",
@@ -23,8 +15,8 @@ them. Pseudo and assembler-only instructions are exempt. So is a codegen-only on
 their mnemonics differ. C++ is taken to tell apart those that have a `DecoderMethod`, or leave bits
 unset in different namespaces. Two with one mnemonic are forms of one instruction, unless they are alike
 in text, operands and predicates too. Two count as exclusive if their predicates contradict each other,
-or if each is in some processor and no processor has both. X86 has no `Inst`, so only its disassembler's
-own errors apply.",
+or if each is in some processor and no processor has both. Two extensions that each have a namespace are
+for `contested-encoding`. X86 has no `Inst`, so only its disassembler's own errors apply.",
     bad: r#"
 let DecoderNamespace = "Signed" in
 def SAR : RegisterForm<0x16, "sar">;
@@ -38,76 +30,8 @@ def SAR : RegisterForm<0x17, "sar">;
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    let all = context.encoded()?;
-    let mnemonics = all.iter().filter(|it| it.is_ordinary()).map(|it| mnemonic(it.instruction.asm_string));
-    let ordinary_mnemonics: FxHashSet<&str> = mnemonics.collect();
-    let mut by_bits = IndexMap::<_, Vec<&Encoded>, FxBuildHasher>::default();
-    for encoded in all.iter().filter(|it| !it.instruction.is(Flag::AsmParserOnly) && !it.has_own_decoder()) {
-        let pattern = &encoded.layout.pattern;
-        let words = (0..pattern.width.div_ceil(64)).map(|at| (pattern.known.word(at), pattern.ones.word(at)));
-        by_bits.entry((pattern.width, words.collect::<SmallVec<[_; 2]>>())).or_default().push(encoded);
-    }
-    for alike in by_bits.values().filter(|alike| alike.len() > 1) {
-        let (ordinary, mut hidden): (Vec<&Encoded>, Vec<&Encoded>) =
-            alike.iter().partition(|it| it.is_ordinary());
-        // One that encodes no operand stands for code that is made later. One whose mnemonic the assembler lacks is
-        // another spelling of the ordinary instruction.
-        hidden.retain(|it| {
-            !it.layout.pieces.is_empty()
-                && (ordinary.is_empty() || ordinary_mnemonics.contains(mnemonic(it.instruction.asm_string)))
-        });
-        for group in [ordinary, hidden] {
-            for (at, later) in group.iter().enumerate() {
-                if let Some(earlier) =
-                    group[..at].iter().find(|earlier| clash(context.logic(), earlier, later))
-                {
-                    report(earlier, later, findings);
-                }
-            }
-        }
+    for twins in twins::find(context)?.iter().filter(|twins| !twins.are_rivals) {
+        findings.add(twins.later.instruction.def, twins.warning());
     }
     Ok(())
-}
-
-fn report(earlier: &Encoded, later: &Encoded, findings: &mut Findings) {
-    let (def, other) = (later.instruction.def, earlier.instruction.def);
-    let (own, others) = where_they_part(def, other);
-    let warning = Diagnostic::warning(own, format!("`{def}` has the same bits as `{other}`"))
-        .note(others, format!("`{other}` is defined here"))
-        .note(None, format!("both are {}, so one runs and disassembles as the other", later.layout.pattern));
-    findings.add(def, warning);
-}
-
-fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> bool {
-    let [first, second] = [a, b].map(|it| it.instruction);
-    let is_copy = || {
-        a.is_ordinary()
-            && first.asm_string == second.asm_string
-            && first.operands.iter().map(|it| it.def).eq(second.operands.iter().map(|it| it.def))
-            && logic.predicates_of(first.def).eq(logic.predicates_of(second.def))
-    };
-    // C++ may choose a namespace by the bits that both leave unset.
-    let has_context = || {
-        a.def.get("DecoderNamespace") != b.def.get("DecoderNamespace")
-            && [a, b].iter().all(|it| !it.unset_bits().is_empty())
-    };
-    first.def != second.def
-        && a.mode.zip(b.mode).is_none_or(|(a, b)| a == b)
-        && (mnemonic(first.asm_string) != mnemonic(second.asm_string) || is_copy())
-        && can_be_enabled_together(logic, [a, b])
-        && !has_context()
-}
-
-fn can_be_enabled_together<'r>(logic: &Logic<'r>, pair: [&Encoded<'_, 'r>; 2]) -> bool {
-    let predicates =
-        pair.map(|it| logic.predicates_of(it.def).chain(logic.predicates_of(it.instruction.def)));
-    let whole = predicates.iter().cloned().flatten().map(|it| logic.of(it.to_value(), Reader::Both));
-    let [each_of_a, each_of_b] =
-        predicates.clone().map(|list| list.map(|it| logic.plainest(it)).collect_vec());
-    let [a, b] = [&each_of_a, &each_of_b].map(|each| logic.all(each.iter().copied()));
-    // Two conditions in C++ may exclude each other in ways that do not show.
-    let is_opaque =
-        !logic.is_of_features(a) && !logic.is_of_features(b) && !logic.implies(a, b) && !logic.implies(b, a);
-    let mut parts = each_of_a.into_iter().cartesian_product(each_of_b).chain([(a, b)]);
-    logic.can_hold(logic.all(whole)) && !is_opaque && !parts.any(|(a, b)| logic.processors_keep_apart(a, b))
 }

@@ -2,6 +2,7 @@
 
 mod alias_lacks_feature;
 mod build_warning;
+mod contested_encoding;
 mod contradictory_flags;
 mod contradictory_predicates;
 mod corrected_table;
@@ -63,6 +64,7 @@ pub const RULES: &[&Rule] = &[
     &duplicate_alias::RULE,
     &duplicate_syntax::RULE,
     &duplicate_encoding::RULE,
+    &contested_encoding::RULE,
     &never_decoded::RULE,
     &overwritten_operand::RULE,
     &unencoded_operand::RULE,

@@ -224,3 +224,13 @@ fn a_number_must_fit_its_operand() {
     finds("def : InstAlias<\"big $rd\", (ADDI GPR:$rd, R0, 32768)>;", &["2 immediate-out-of-range"]);
     finds("def : InstAlias<\"big $rd\", (ADDI GPR:$rd, R0, -32768)>;", &[]);
 }
+
+#[test]
+fn an_alias_needs_what_its_own_predicates_leave_open() {
+    let square = |needs: &str| {
+        format!("{DIV} def : InstAlias<\"square $rd\", (MUL GPR:$rd, R1, R1)>, Requires<[{needs}]>;")
+    };
+    finds(&square("HasDiv"), &["2 alias-lacks-feature"]);
+    finds(&square("HasWide"), &[]);
+    finds(&square("NoMul"), &[]);
+}
