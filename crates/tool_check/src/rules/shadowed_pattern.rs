@@ -93,6 +93,6 @@ fn reason([first, later]: [Rank; 2]) -> String {
     } else if first.code_size != later.code_size {
         "its result has a smaller `CodeSize`".into()
     } else {
-        "it comes first".into()
+        "the two rank alike and it is the earlier".into()
     }
 }
