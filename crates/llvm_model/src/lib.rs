@@ -4,6 +4,7 @@
 pub mod aliases;
 pub mod bounded;
 pub mod causes;
+pub mod compression;
 pub mod decoder;
 pub mod encodings;
 pub mod hw_modes;

@@ -1,7 +1,5 @@
 //! `-gen-compress-inst-emitter`: conversion between instructions and their shorter equivalents.
 
-mod pattern;
-
 use std::collections::BTreeSet;
 use std::iter::once;
 
@@ -17,7 +15,7 @@ use td_records::Record;
 use td_source::{Diagnostic, Result, collect_all};
 
 use crate::fixed_register;
-use pattern::{Cell, Content, Pattern, Side};
+use llvm_model::compression::{Cell, Content, Pattern, Side};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Function {

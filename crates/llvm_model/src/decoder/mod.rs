@@ -8,7 +8,7 @@ use itertools::Itertools;
 use td_source::{Diagnostic, Error, Result};
 
 pub use catalog::{Encoding, SoftFail, TableKey};
-pub use operands::{OperandStep, Reading, Recipe, own_method};
+pub use operands::{OperandStep, Reading, Recipe, described_steps, own_method};
 pub use tree::{Branch, Choice, Conflicts, EncodingId, with_cut_field};
 
 use crate::Models;

@@ -78,7 +78,28 @@ struct Source<'r> {
     decoder: &'r str,
 }
 
+/// The operands as their fields and types describe them. It serves also where the generated decoder has no recipe of
+/// operands: for an encoding with a `DecoderMethod`, and for one that only the assembler knows.
+pub fn described_steps<'r>(
+    encoding: Record<'r>,
+    instruction: &Instruction<'r>,
+    layout: &Layout<'r>,
+    variable_length: bool,
+) -> Result<Vec<OperandStep<'r>>> {
+    let mut reader = RecipeReader {
+        needs_decoders: false,
+        ..RecipeReader::new(encoding.records(), DecoderOptions::LENIENT)
+    };
+    match variable_length {
+        true => reader.add_variable(encoding, instruction, layout)?,
+        false => reader.add_fixed(encoding, &instruction.operands, layout)?,
+    }
+    Ok(reader.steps)
+}
+
 pub(super) struct RecipeReader<'r> {
+    /// Whether it is an error that the generated code could not decode an operand.
+    needs_decoders: bool,
     options: DecoderOptions,
     method: Field,
     /// Each with whether its refusal is final.
@@ -89,6 +110,7 @@ pub(super) struct RecipeReader<'r> {
 impl<'r> RecipeReader<'r> {
     pub fn new(records: &Records, options: DecoderOptions) -> Self {
         RecipeReader {
+            needs_decoders: true,
             options,
             method: records.field("DecoderMethod"),
             types: FxHashMap::default(),
@@ -130,7 +152,10 @@ impl<'r> RecipeReader<'r> {
         collect_all(operands.iter().map(|operand| {
             let (name, def) = (operand.name, operand.def);
             let has_named_slots = !operand.slots[0].name.is_empty();
-            if operand.is_compound() && has_named_slots != (self.reading(def)?.0 == Reading::Immediate) {
+            if self.needs_decoders
+                && operand.is_compound()
+                && has_named_slots != (self.reading(def)?.0 == Reading::Immediate)
+            {
                 let problem = match has_named_slots {
                     true => "both named sub-operands and a `DecoderMethod`; drop one of the two",
                     false => {
@@ -215,7 +240,7 @@ impl<'r> RecipeReader<'r> {
         let (of_type, complete) = self.reading(operand_type)?;
         let reading = if decoder.is_empty() { of_type } else { Reading::Method(decoder) };
         match (&pieces[..], constant) {
-            ([], None) if reading == Reading::Immediate => {
+            ([], None) if self.needs_decoders && reading == Reading::Immediate => {
                 let message = format!(
                     "`${name}` of `{encoding}` has no bits, so `{operand_type}` needs a `DecoderMethod`"
                 );

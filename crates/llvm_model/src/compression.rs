@@ -1,9 +1,10 @@
 //! A def of class `CompressPat`: two instructions that mean the same, given conditions on their operands.
 
-use llvm_model::aliases::{RegisterChecker, register_class_of};
-use llvm_model::instructions::{Constraint, Instruction, Instructions};
 use td_records::{Record, Value};
 use td_source::Result;
+
+use crate::aliases::{RegisterChecker, register_class_of};
+use crate::instructions::{Constraint, Instruction, Instructions};
 
 #[derive(Clone, Copy)]
 pub enum Content<'r> {
