@@ -271,6 +271,14 @@ for (const [name, options] of Object.entries(browsers)) {
       await page.setViewport({ width: 1300, height: 700 });
     });
 
+    test("the map of opcodes shows what is free, and leads to an instruction", async () => {
+      await open();
+      await Promise.all([page.waitForNavigation(), click("header a", "Opcodes")]);
+      await see("#grid .free", "00010111");
+      await Promise.all([page.waitForNavigation(), click("#grid a", "00101111")]);
+      await see("h1", "LUI");
+    });
+
     test("text stays text", async () => {
       await open("#def/Odd");
       await see(".current", hostile);

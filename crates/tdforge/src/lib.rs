@@ -34,6 +34,7 @@ mod fmt;
 mod fork;
 mod help;
 mod input;
+mod machine_code;
 mod manual;
 #[doc(hidden)]
 pub mod process;

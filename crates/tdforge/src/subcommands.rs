@@ -29,6 +29,12 @@ pub enum Subcommand {
     Fmt(crate::fmt::Arguments),
     /// Write a target's instructions, encodings, registers and features as JSON
     Export(crate::export::Arguments),
+    /// Turn bytes into instructions
+    Decode(crate::machine_code::Decode),
+    /// Turn instructions into bytes
+    Encode(crate::machine_code::Encode),
+    /// Show which opcodes are taken and which are free
+    Opcodes(crate::machine_code::Opcodes),
     /// Compare tdforge with llvm-tblgen on every call of an LLVM build
     Verify(crate::verify::Arguments),
     /// Say whether a call is for tdforge or for a fork's own llvm-tblgen
@@ -65,6 +71,9 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Lsp(arguments)) => crate::server::run(&arguments, threads),
         Ok(Subcommand::Fmt(arguments)) => Ok(crate::fmt::run(&arguments)),
         Ok(Subcommand::Export(arguments)) => crate::export::run(&arguments),
+        Ok(Subcommand::Decode(arguments)) => crate::machine_code::decode(&arguments),
+        Ok(Subcommand::Encode(arguments)) => crate::machine_code::encode(&arguments),
+        Ok(Subcommand::Opcodes(arguments)) => crate::machine_code::opcodes(&arguments),
         Ok(Subcommand::Verify(arguments)) => crate::verify::run(&arguments, threads),
         Ok(Subcommand::Route(arguments)) => crate::fork::route::run(&arguments),
         Ok(Subcommand::Manual(arguments)) => Ok(crate::manual::run(&arguments, &all())),

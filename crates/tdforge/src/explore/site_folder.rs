@@ -65,7 +65,13 @@ pub fn write(index: &Index, models: &Models, include_path: &[String], output: &s
         written.insert(name.to_owned());
         transaction.add(&refuse_foreign(name)?, content, true)
     };
-    site::generate(index, models, |path| shown_path(path, &roots), add)?;
+    site::generate(
+        index,
+        models,
+        crate::machine_code::opcode_maps(models),
+        |path| shown_path(path, &roots),
+        add,
+    )?;
     transaction.commit()?;
 
     for entry in fs::read_dir(&data).into_iter().flatten().flatten() {

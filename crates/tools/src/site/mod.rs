@@ -50,7 +50,7 @@ struct Site<'a> {
 pub const PAGE: &str = "index.html";
 pub const DATA_FOLDER: &str = "data";
 /// The files that every site has.
-pub const ASSETS: [(&str, &str); 3] = [
+pub const ASSETS: [(&str, &str); 5] = [
     (PAGE, include_str!("index.html")),
     (
         "app.js",
@@ -64,6 +64,8 @@ pub const ASSETS: [(&str, &str); 3] = [
             include_str!("page/main.js"),
         ),
     ),
+    ("opcodes.html", include_str!("opcodes.html")),
+    ("opcodes.js", include_str!("opcodes.js")),
     ("style.css", include_str!("style.css")),
 ];
 /// How much of a file [`is_own_file`] needs.
@@ -82,9 +84,11 @@ pub fn is_own_file(name: &str, head: &str, page: &str) -> bool {
 }
 
 /// Calls `write` with each file's path inside the site and its content. `shown` gives the name to show for a source.
+/// `opcodes` are the maps of the opcode space, if there are any.
 pub fn generate<E>(
     index: &Index,
     models: &Models,
+    opcodes: Option<Value>,
     shown: impl Fn(&str) -> String,
     mut write: impl FnMut(&str, &str) -> Result<(), E>,
 ) -> Result<(), E> {
@@ -113,6 +117,7 @@ pub fn generate<E>(
         json!({ "names": address::names(&site), "mnemonics": Value::from_iter(mnemonics) }),
     )?;
     script("text".into(), site.files.iter().map(|&inclusion| lossy(&sources[inclusion].text)).collect())?;
+    script("opcodes".into(), opcodes.into())?;
     let files: Vec<_> =
         site.files.iter().map(|&inclusion| lossy(&shown(sources[inclusion].path())).into_owned()).collect();
     let title = target::name(index.records).unwrap_or(&files[0]);

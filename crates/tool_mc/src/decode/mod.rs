@@ -1,0 +1,174 @@
+//! From bytes to an instruction, by the trees that the generated decoder runs.
+
+mod aliases;
+mod nearest;
+mod text;
+
+use std::cmp::Reverse;
+
+use llvm_model::decoder::{Branch, Choice, EncodingId};
+use llvm_model::encodings::WideBits;
+use td_source::Result;
+
+pub use nearest::Undecoded;
+pub(crate) use nearest::bit_numbers;
+
+use crate::doubt::{Doubt, Doubts};
+use crate::machine::Machine;
+use crate::operands::{Slot, Slots};
+use crate::plan::Plan;
+use crate::tables::Stage;
+
+pub struct Decoded<'m, 'a, 'r> {
+    plan: &'m Plan<'a, 'r>,
+    encoding: EncodingId,
+    word: WideBits,
+    slots: Slots,
+    doubts: Doubts<'r>,
+    /// In bytes.
+    pub size: usize,
+    /// Whether a bit that `SoftFail` excuses is wrong.
+    pub is_soft_failure: bool,
+}
+
+impl<'m, 'r> Decoded<'m, '_, 'r> {
+    pub fn opcode(&self) -> &'r str {
+        self.plan.instruction.name
+    }
+
+    pub fn place(&self) -> &'m str {
+        &self.plan.place
+    }
+
+    /// The fields that `Inst` takes bits from, each with its value as it is encoded.
+    pub fn fields(&self) -> impl Iterator<Item = (&'r str, u128)> {
+        self.plan.fields.iter().map(|field| (field.name, field.value(&self.word)))
+    }
+
+    /// Complete once the [text](Machine::write_text) is written.
+    pub fn doubts(&self) -> &[Doubt<'r>] {
+        &self.doubts.0
+    }
+}
+
+/// Why the target's C++ does not take bits that have an encoding's pattern.
+enum Refusal<'m, 'a, 'r> {
+    Operand(&'m crate::operands::codec::Codec<'a, 'r>, u64),
+    Method(&'r str),
+}
+
+enum Verdict<'m, 'a, 'r> {
+    Accepted(Decoded<'m, 'a, 'r>),
+    /// `is_final` if the table has no other answer.
+    Refused {
+        why: Refusal<'m, 'a, 'r>,
+        is_final: bool,
+    },
+}
+
+impl<'a, 'r> Machine<'a, 'r> {
+    /// The instruction that `bytes` start with. `is_alone` says that they should be that one and no more.
+    pub fn decode<'m>(&'m self, bytes: &[u8], is_alone: bool) -> Result<Option<Decoded<'m, 'a, 'r>>> {
+        let mut unordered = Vec::new();
+        for stage in self.tables.stages.iter().filter(|stage| stage.is_open) {
+            let word = stage.order.read(bytes);
+            match self.search(stage, &stage.table.tree, &word, bytes.len())? {
+                Some(Verdict::Accepted(decoded)) if stage.is_listed => return Ok(Some(decoded)),
+                Some(Verdict::Accepted(decoded)) => unordered.push((stage, decoded)),
+                _ => {}
+            }
+        }
+        // Nothing says which table comes first, so the encoding that asks for the most is the likeliest.
+        unordered.sort_by_cached_key(|(_, decoded)| {
+            let encoding = &self.decoder.encodings[decoded.encoding as usize];
+            let fixed: usize =
+                encoding.required.known.runs(encoding.required.width).map(|run| run.width).sum();
+            let tests = encoding.condition.map_or(0, |condition| self.decoder.conditions[condition].len());
+            Reverse((is_alone && decoded.size == bytes.len(), fixed, tests))
+        });
+        let mut unordered = unordered.into_iter();
+        Ok(unordered.next().map(|(stage, mut best)| {
+            let rivals = unordered
+                .map(|(_, other)| other.opcode())
+                .filter(|&other| other != best.plan.instruction.name);
+            best.doubts.extend(rivals.map(Doubt::Rival));
+            best.doubts
+                .extend(self.tables.stages[0].is_listed.then_some(Doubt::Table(stage.table.key.namespace)));
+            best
+        }))
+    }
+
+    /// `None` if the search goes on.
+    fn search<'m>(
+        &'m self,
+        stage: &Stage,
+        choice: &Choice,
+        word: &WideBits,
+        available: usize,
+    ) -> Result<Option<Verdict<'m, 'a, 'r>>> {
+        for branch in choice {
+            let verdict = match *branch {
+                Branch::Switch { field, ref cases } => {
+                    match cases.binary_search_by_key(&word.extract(field), |case| case.0) {
+                        Ok(at) => self.search(stage, &cases[at].1, word, available)?,
+                        Err(_) => None,
+                    }
+                }
+                Branch::Leaf { encoding: id, ref checks } => {
+                    let encoding = &self.decoder.encodings[id as usize];
+                    let fits = checks.iter().all(|&(field, value)| word.extract(field) == value)
+                        && encoding.required.width <= 8 * available
+                        && self.is_enabled(id)
+                        && (!stage.is_borrowed || encoding.def.name() == encoding.name);
+                    fits.then(|| self.read_operands(id, word)).transpose()?
+                }
+            };
+            if let Some(Verdict::Accepted(_) | Verdict::Refused { is_final: true, .. }) = verdict {
+                return Ok(verdict);
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_operands<'m>(&'m self, id: EncodingId, word: &WideBits) -> Result<Verdict<'m, 'a, 'r>> {
+        let (encoding, mut plan, mut doubts) =
+            (&self.decoder.encodings[id as usize], self.plan(id)?, Doubts::default());
+        let (method, mut may_refuse) = (plan.method.as_ref(), true);
+        if let Some(method) = method {
+            let Some(outcome) =
+                method.outcomes.iter().find(|its| its.when.holds(&|_| Some(word.word(0) as i64)))
+            else {
+                return Ok(Verdict::Refused { why: Refusal::Method(method.name), is_final: method.complete });
+            };
+            if let Some(opcode) = outcome.opcode {
+                plan = self.plan_of(opcode)?.unwrap_or(plan);
+            }
+            may_refuse = outcome.is_plain;
+            doubts.extend((!outcome.is_plain).then_some(Doubt::Function(method.name)));
+        }
+        let mut slots = Slots::from_elem(Slot::Unknown, plan.instruction.operands.slot_count());
+        for codec in &plan.codecs {
+            let bits = codec.extract(word);
+            match codec.decode(bits, &mut slots[codec.slots.clone()]) {
+                Ok(doubt) => doubts.extend(doubt),
+                Err(_) if may_refuse => {
+                    let is_final = method.map_or(codec.complete, |method| method.complete);
+                    return Ok(Verdict::Refused { why: Refusal::Operand(codec, bits), is_final });
+                }
+                Err(_) => {}
+            }
+        }
+        let is_wrong = |masks: llvm_model::decoder::SoftFail| {
+            word.word(0) & masks.should_be_zero != 0 || !word.word(0) & masks.should_be_one != 0
+        };
+        Ok(Verdict::Accepted(Decoded {
+            plan,
+            encoding: id,
+            word: word.clone(),
+            slots,
+            doubts,
+            size: encoding.required.width.div_ceil(8),
+            is_soft_failure: encoding.soft_fail.is_some_and(is_wrong),
+        }))
+    }
+}
