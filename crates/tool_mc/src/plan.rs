@@ -10,7 +10,7 @@ use td_source::Result;
 use crate::doubt::Doubt;
 use crate::notes::expression::Expression;
 use crate::notes::hooks::glob;
-use crate::operands::codec::Codec;
+use crate::operands::codec::{Codec, Use};
 use crate::operands::printer::{Printer, Printers};
 use crate::setting::Setting;
 
@@ -72,7 +72,8 @@ pub struct Plan<'a, 'r> {
     pub size: usize,
     pub fixed_ones: WideBits,
     pub fields: Vec<Field<'r>>,
-    pub codecs: Vec<Codec<'a, 'r>>,
+    pub decoders: Vec<Codec<'a, 'r>>,
+    pub encoders: Vec<Codec<'a, 'r>>,
     pub method: Option<Method<'r>>,
     pub phrases: Vec<Phrase<'a, 'r>>,
     /// About the text as a whole.
@@ -102,7 +103,9 @@ impl<'a, 'r> Plan<'a, 'r> {
         let size = layout.pattern.width.div_ceil(8);
         let method = read_method(setting, def)?;
         let steps = described_steps(def, instruction, &layout, is_variable)?;
-        let codec = |step| Codec::new(setting, (def, instruction), step, is_decoded && method.is_none());
+        let codecs = |purpose| {
+            steps.iter().map(|step| Codec::new(setting, (def, instruction), step, purpose)).collect()
+        };
         let is_by_hand = |patterns: &[String]| patterns.iter().any(|pattern| glob(pattern, instruction.name));
         Ok(Plan {
             def,
@@ -110,7 +113,8 @@ impl<'a, 'r> Plan<'a, 'r> {
             size: if is_variable { size } else { size.min(def.int("Size")?.try_into().unwrap_or(0)) },
             fields: fields(def, instruction, &layout.pieces),
             fixed_ones: layout.pattern.ones,
-            codecs: steps.iter().map(codec).collect(),
+            decoders: codecs(if is_decoded && method.is_none() { Use::Generated } else { Use::Described }),
+            encoders: codecs(Use::Encoding),
             method,
             phrases: phrases(setting, printers, instruction)?,
             doubt: (setting.notes).get(|layer| {

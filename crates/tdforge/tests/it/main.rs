@@ -9,6 +9,7 @@ mod checkpoints;
 mod combiner;
 mod compiled;
 mod damage;
+mod decode;
 mod depfiles;
 mod diff;
 mod driver;

@@ -111,7 +111,7 @@ impl<'a, 'r> Machine<'a, 'r> {
     fn validate(&self, def: Record<'r>, plan: &Plan<'a, 'r>, flat: usize, slot: Slot) -> Option<bool> {
         if self.setting.register(def).is_some() {
             return Some(slot == self.fixed_register(def));
-        } else if plan.codecs.iter().any(|codec| codec.slots.start == flat && codec.operand_type == def) {
+        } else if plan.decoders.iter().any(|codec| codec.slots.start == flat && codec.operand_type == def) {
             return Some(true);
         }
         let (Slot::Number(number), Some(range)) = (slot, NumberRange::of(def)) else { return None };

@@ -147,7 +147,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             doubts.extend((!outcome.is_plain).then_some(Doubt::Function(method.name)));
         }
         let mut slots = Slots::from_elem(Slot::Unknown, plan.instruction.operands.slot_count());
-        for codec in &plan.codecs {
+        for codec in &plan.decoders {
             let bits = codec.extract(word);
             match codec.decode(bits, &mut slots[codec.slots.clone()]) {
                 Ok(doubt) => doubts.extend(doubt),

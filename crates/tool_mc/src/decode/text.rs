@@ -17,7 +17,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         let (plan, slots) =
             long.as_ref().map_or((decoded.plan, &decoded.slots), |(plan, slots)| (*plan, slots));
         let (registers, aliases) = (&self.setting.registers, self.prints_aliases);
-        let view = View { registers, codecs: &plan.codecs, slots, flat: 0, aliases };
+        let view = View { registers, codecs: &plan.decoders, slots, flat: 0, aliases };
         let mut line = Line { start: out.len(), out, plan, view, doubts: &mut decoded.doubts };
         line.doubts.extend(plan.doubt);
         match self.printed_alias(plan, slots, line.doubts)? {

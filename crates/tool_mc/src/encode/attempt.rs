@@ -168,7 +168,7 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         blank[own.clone()].fill(Slot::Unknown);
         let view = View {
             registers: &setting.registers,
-            codecs: &plan.codecs,
+            codecs: &plan.encoders,
             slots: &blank,
             flat: own.start,
             aliases: true,
@@ -243,7 +243,7 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         // An operand that is written part by part is checked with its last part.
         let is_complete =
             |slots: &Range<usize>| self.targets(position).any(|its| its.contains(&(slots.end - 1)));
-        let mut codecs = self.plan.codecs.iter().filter(|codec| is_complete(&codec.slots));
+        let mut codecs = self.plan.encoders.iter().filter(|codec| is_complete(&codec.slots));
         let codec = codecs.find(|codec| codec.encode(&slots[codec.slots.clone()], registers).is_none())?;
         let allowed = codec.describe_range().unwrap_or_else(|| format!("another `{}`", codec.operand_type));
         Some(format!("{allowed} for `${}`", codec.name))

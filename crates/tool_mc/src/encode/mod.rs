@@ -188,7 +188,7 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
         let (machine, instruction, mut word) = (self.machine, plan.instruction, plan.fixed_ones.clone());
         let alias =
             form.alias.map(|_| self.written(form)).transpose()?.map(|its| its.split_whitespace().join(" "));
-        for codec in &plan.codecs {
+        for codec in &plan.encoders {
             let Some(bits) = codec.encode(&slots[codec.slots.clone()], &machine.setting.registers) else {
                 return Ok(Err(format!(
                     "it is `{}`, but no bits are known for the value of `${}`",
@@ -196,7 +196,7 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
                 )));
             };
             codec.insert(&mut word, bits);
-            doubts.extend(codec.doubt.into_iter().chain(codec.encoder_doubt));
+            doubts.extend(codec.doubt);
         }
         let post_encoder = instruction.def.string("PostEncoderMethod")?;
         doubts.extend((!post_encoder.is_empty()).then_some(Doubt::Function(post_encoder)));

@@ -122,3 +122,16 @@ pub(crate) fn printer_variable(name: &str) -> Option<Expression> {
             .or(number("op").map(Variable::Operand))?,
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_built_in_notes_are_well_formed() {
+        assert!(!BUILT_IN.is_empty());
+        for (target, text) in BUILT_IN {
+            assert_eq!(Notes::default().add(target, text), Ok(()), "{target}");
+        }
+    }
+}

@@ -51,20 +51,26 @@ pub struct Codec<'a, 'r> {
     /// Whether a refusal is final.
     pub complete: bool,
     pub doubt: Option<Doubt<'r>>,
-    /// About encoding only.
-    pub encoder_doubt: Option<Doubt<'r>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    /// The generated decoder reads the operand by this step.
+    Generated,
+    /// Something else decodes the instruction, so the step is only what the records say.
+    Described,
+    Encoding,
 }
 
 /// The target's decoder does not take these bits.
 pub struct Refused;
 
 impl<'a, 'r> Codec<'a, 'r> {
-    /// `is_generated` says that the generated decoder reads the operand by this step.
     pub fn new(
         setting: &Setting<'a, 'r>,
         (encoding, instruction): (Record<'r>, &Instruction<'r>),
         step: &OperandStep<'r>,
-        is_generated: bool,
+        purpose: Use,
     ) -> Self {
         let pieces = step.pieces.iter().filter(|piece| piece.from + piece.width <= 64).copied();
         let mut codec = Codec {
@@ -80,16 +86,14 @@ impl<'a, 'r> Codec<'a, 'r> {
             is_strict: true,
             complete: step.complete,
             doubt: None,
-            encoder_doubt: None,
         };
         let mask = codec.open | codec.constant | fixed_mask(encoding, step);
         let slots = instruction.operands.slots().skip(step.slots.start).take(step.slots.len()).collect_vec();
         let builder = Builder { setting, mask, types: slots.iter().map(|slot| slot.def).collect() };
         if codec.pieces.len() < step.pieces.len() {
             codec.doubt = Some(Doubt::Raw(step.name, "a field of more than 64 bits"));
-            codec.encoder_doubt = codec.doubt;
         } else {
-            builder.choose_parts(&mut codec, step.reading, slots[0].encoder_method, is_generated);
+            builder.choose_parts(&mut codec, step.reading, slots[0].encoder_method, purpose);
         }
         codec
     }
@@ -234,35 +238,33 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
         let meaning = |name: &str| match name {
             "x" => Some(Expression::BITS),
             "width" => Some(Expression::Number(self.width())),
+            "run" => Some(Expression::Number(self.mask.trailing_ones().into())),
             _ => None,
         };
         let part = |(note, &own_type): (&ValueNote, &Record<'r>)| {
-            let named = note.class.as_ref().map(|name| self.setting.models.records().def(name));
+            let class = match note.class.as_deref() {
+                None => self.setting.class_of(own_type),
+                Some("") => None,
+                Some(name) => Some(self.setting.class_of(self.setting.models.records().def(name)?)?),
+            };
             let value =
                 self.setting.bind(note.value.as_ref().unwrap_or(&Expression::BITS), &arguments, meaning)?;
             let valid = self.setting.bind_condition(&note.valid, &arguments, meaning)?;
-            Some(Part { valid, ..self.part(value, self.setting.class_of(named.unwrap_or(Some(own_type))?)) })
+            Some(Part { valid, ..self.part(value, class) })
         };
         notes.iter().zip(&self.types).map(part).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty())
     }
 
     /// The notes come first, then what the records imply. Otherwise the bits stay raw.
-    fn choose_parts(
-        &self,
-        codec: &mut Codec<'a, 'r>,
-        reading: Reading<'r>,
-        encoder: &'r str,
-        is_generated: bool,
-    ) {
+    fn choose_parts(&self, codec: &mut Codec<'a, 'r>, reading: Reading<'r>, encoder: &'r str, purpose: Use) {
         let (notes, name) = (self.setting.notes, codec.name);
         let class = self.setting.class_of(self.types[0]).filter(|_| self.types.len() == 1);
         let of_encoder = notes.hook(|layer| &layer.encoders, encoder).filter(|_| !encoder.is_empty());
         let (function, note) = match reading {
-            Reading::Immediate if is_generated || encoder.is_empty() && self.types.len() == 1 => {
-                codec.parts.push(self.part(Expression::BITS, None));
-                codec.encoder_doubt =
-                    (!encoder.is_empty() && of_encoder.is_none()).then_some(Doubt::Function(encoder));
-                return;
+            Reading::Immediate
+                if purpose == Use::Generated || encoder.is_empty() && self.types.len() == 1 =>
+            {
+                return codec.parts.push(self.part(Expression::BITS, None));
             }
             Reading::Immediate => {
                 (if encoder.is_empty() { codec.operand_type.name() } else { encoder }, None)
@@ -270,10 +272,12 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             Reading::Method(method) => (method, notes.hook(|layer| &layer.decoders, method)),
             Reading::Class(_) | Reading::ClassByMode(_) => {
                 let note = class.and_then(|class| notes.hook(|layer| &layer.classes, &class.name));
-                (encoder, note.filter(|_| of_encoder.is_none()))
+                (encoder, note)
             }
         };
-        if let Some(parts) = note.or(of_encoder).and_then(|note| self.noted(note)) {
+        // Unless it has a note of its own, an encoder is taken to undo the decoder.
+        let note = if purpose == Use::Encoding { of_encoder.or(note) } else { note.or(of_encoder) };
+        if let Some(parts) = note.and_then(|note| self.noted(note)) {
             codec.parts = parts;
             return;
         }

@@ -4,6 +4,7 @@ mod aliases;
 mod compression;
 mod matcher;
 mod predicates;
+mod round_trip;
 mod tables;
 
 use std::process::Command;
