@@ -54,9 +54,8 @@ TARGETS = {
     "Lanai": Target("Lanai", "Lanai", "lanai", "big", "generic"),
     "M68k": Target("M68k", "M68k", "m68k", "big", "M68040"),
     "MSP430": Target("MSP430", "MSP430", "msp430", "little", "generic"),
-    "Sparc": Target("Sparc", "Sparc", "sparcv9", "big", "niagara4"),
+    "Sparc": Target("Sparc", "Sparc", "sparcv9", "big", "niagara4", "+64bit"),
     "VE": Target("VE", "VE", "ve", "little", "generic"),
-    "XCore": Target("XCore", "XCore", "xcore", "little", "generic"),
     "Xtensa": Target("Xtensa", "Xtensa", "xtensa", "little", "esp32"),
 }
 BYTES = re.compile(r"(?:encoding: \[|^[ \t]*\[?)((?:0x[0-9a-fA-F]{2}[, ]*)+)(?:\]|$)", re.MULTILINE)
@@ -86,7 +85,11 @@ class Tools:
         self.tests = [options.source / "llvm/test/MC" / part / target.folder for part in (".", "Disassembler")]
 
     def samples(self) -> list[bytes]:
-        texts = (path.read_text(errors="replace") for top in self.tests for path in top.rglob("*") if path.is_file())
+        paths = [path for top in self.tests for path in top.rglob("*") if path.is_file()]
+        texts = [path.read_text(errors="replace") for path in paths]
+        # Some targets' tests seldom spell out their bytes.
+        if sum(text.count("encoding: [") for text in texts) < 100:
+            texts += [run([*self.mc, "--show-encoding", str(path)], []).stdout for path in paths if path.suffix == ".s"]
         found = {bytes.fromhex(re.sub("0x|,", "", match)) for text in texts for match in BYTES.findall(text)}
         return sorted(found)
 
@@ -134,6 +137,10 @@ class Tools:
 def score(name: str, tools: Tools, codes: list[bytes], verbose: bool) -> bool:
     known, tally = tools.known(codes), Counter[str]()
 
+    if not known:
+        print(f"{name}: llvm-mc decodes none of the {len(codes)} inputs")
+        return False
+
     def count(key: str, holds: bool, detail: str = "") -> None:
         tally[key] += holds
         if verbose and holds and detail:
@@ -141,7 +148,7 @@ def score(name: str, tools: Tools, codes: list[bytes], verbose: bool) -> bool:
 
     printed = []
     for (code, (opcode, text)), answer in zip(known.items(), tools.ours("decode", [code.hex() for code in known])):
-        detail = f"{code.hex()} is {opcode} `{text}`, not {answer.get('opcode')} `{answer.get('text', answer)}`"
+        detail = f"{code.hex()} is {opcode} `{text}`, not {answer.get('opcode')} `{answer.get('text')}`"
         count("opcode", (answer.get("opcode"), answer.get("size")) != (opcode, len(code)), detail)
         if answer.get("exact"):
             is_same = squeezed(answer["text"]) == squeezed(text)
@@ -194,7 +201,7 @@ def main() -> int:
     parser.add_argument("--flip", action="store_true", help="change two bits of each input, with a fixed seed")
     parser.add_argument("--speed", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="print each miss")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     passed, dice = True, random.Random(1)
     for name in options.targets or TARGETS:
         tools = Tools(options, TARGETS[name])

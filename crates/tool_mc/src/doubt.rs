@@ -6,10 +6,12 @@ use std::fmt;
 pub enum Doubt<'r> {
     /// The operand, and the C++ function without which its value is only its bits.
     Raw(&'r str, &'r str),
-    /// The operand, and the C++ function whose effect is taken from the operand's type.
-    Inferred(&'r str, &'r str),
+    /// A C++ function whose effect is taken from its operand's type.
+    Inferred(&'r str),
     /// An operand whose bits are not those of exactly one register of its class.
     Register(&'r str),
+    /// A register class whose decoder is taken to go by `HWEncoding`.
+    Class(&'r str),
     /// An operand that no field encodes.
     NoBits(&'r str),
     /// A C++ function that the notes do not cover.
@@ -32,12 +34,13 @@ impl fmt::Display for Doubt<'_> {
             Doubt::Raw(operand, function) => {
                 write!(f, "`${operand}` is raw bits, since no note covers `{function}`")
             }
-            Doubt::Inferred(operand, function) => {
-                write!(f, "`${operand}` is inferred from its type, since no note covers `{function}`")
+            Doubt::Inferred(function) => {
+                write!(f, "no note covers `{function}`, so its operand's type stands in")
             }
             Doubt::Register(operand) => {
                 write!(f, "the bits of `${operand}` do not pick one register of its class")
             }
+            Doubt::Class(class) => write!(f, "no note covers the class `{class}`"),
             Doubt::NoBits(operand) => write!(f, "no field encodes `${operand}`"),
             Doubt::Function(function) => write!(f, "no note covers `{function}`"),
             Doubt::PrintedByHand(opcode) => write!(f, "the printer's C++ may write `{opcode}` another way"),

@@ -57,6 +57,9 @@ const TOY_NOTES: &str = r#"version = 1
 endian = "little"
 register-prefix = "%"
 
+[classes]
+"*" = "x"
+
 [decoders]
 "readCount<Least>" = { value = "x + Least", valid = "x != 255" }
 
@@ -153,7 +156,7 @@ fn encoding_names_what_matched_or_what_failed() {
 #[test]
 fn without_notes_the_records_decide_and_the_rest_is_said_to_be_raw() {
     let folder = Folder::with(TOY);
-    let run = ask(&folder, "decode --features +all", "ff01\n0512\n0123\n8234\n12f55634\n");
+    let run = ask(&folder, "decode --features +all", "ff01\n0512\n0123\n8234\n051c\n12f55634\n");
     expect![].assert_eq(&(run.stderr + &run.stdout));
     let lines = ["br r1, -2", "rep r2, 5", "li r5, 0x123456"];
     assert_eq!(each("bytes", &folder, "encode --features +wide", &lines), ["ff01", "0512", "12f55634"]);

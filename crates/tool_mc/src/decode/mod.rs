@@ -5,8 +5,9 @@ mod nearest;
 mod text;
 
 use std::cmp::Reverse;
+use std::ops::ControlFlow;
 
-use llvm_model::decoder::{Branch, Choice, EncodingId};
+use llvm_model::decoder::{Branch, Choice, EncodingId, SoftFail};
 use llvm_model::encodings::WideBits;
 use td_source::Result;
 
@@ -15,6 +16,7 @@ pub(crate) use nearest::bit_numbers;
 
 use crate::doubt::{Doubt, Doubts};
 use crate::machine::Machine;
+use crate::operands::codec::Codec;
 use crate::operands::{Slot, Slots};
 use crate::plan::Plan;
 use crate::tables::Stage;
@@ -53,12 +55,17 @@ impl<'m, 'r> Decoded<'m, '_, 'r> {
 
 /// Why the target's C++ does not take bits that have an encoding's pattern.
 enum Refusal<'m, 'a, 'r> {
-    Operand(&'m crate::operands::codec::Codec<'a, 'r>, u64),
+    Operand(&'m Codec<'a, 'r>, u64),
     Method(&'r str),
 }
 
 enum Verdict<'m, 'a, 'r> {
     Accepted(Decoded<'m, 'a, 'r>),
+    /// It counts as a refusal, unless there is no other answer.
+    Unlikely {
+        decoded: Decoded<'m, 'a, 'r>,
+        is_final: bool,
+    },
     /// `is_final` if the table has no other answer.
     Refused {
         why: Refusal<'m, 'a, 'r>,
@@ -69,14 +76,17 @@ enum Verdict<'m, 'a, 'r> {
 impl<'a, 'r> Machine<'a, 'r> {
     /// The instruction that `bytes` start with. `is_alone` says that they should be that one and no more.
     pub fn decode<'m>(&'m self, bytes: &[u8], is_alone: bool) -> Result<Option<Decoded<'m, 'a, 'r>>> {
-        let mut unordered = Vec::new();
+        let (mut unordered, mut unlikely) = (Vec::new(), Vec::new());
         for stage in self.tables.stages.iter().filter(|stage| stage.is_open) {
             let word = stage.order.read(bytes);
-            match self.search(stage, &stage.table.tree, &word, bytes.len())? {
-                Some(Verdict::Accepted(decoded)) if stage.is_listed => return Ok(Some(decoded)),
-                Some(Verdict::Accepted(decoded)) => unordered.push((stage, decoded)),
+            match self.search(stage, &stage.table.tree, &word, bytes.len(), &mut unlikely)? {
+                ControlFlow::Break(Some(decoded)) if stage.is_listed => return Ok(Some(decoded)),
+                ControlFlow::Break(Some(decoded)) => unordered.push((stage, decoded)),
                 _ => {}
             }
+        }
+        if unordered.is_empty() {
+            unordered = unlikely;
         }
         // Nothing says which table comes first, so the encoding that asks for the most is the likeliest.
         unordered.sort_by_cached_key(|(_, decoded)| {
@@ -92,27 +102,31 @@ impl<'a, 'r> Machine<'a, 'r> {
                 .map(|(_, other)| other.opcode())
                 .filter(|&other| other != best.plan.instruction.name);
             best.doubts.extend(rivals.map(Doubt::Rival));
-            best.doubts
-                .extend(self.tables.stages[0].is_listed.then_some(Doubt::Table(stage.table.key.namespace)));
+            let is_left_out = self.tables.stages[0].is_listed && !stage.is_listed;
+            best.doubts.extend(is_left_out.then_some(Doubt::Table(stage.table.key.namespace)));
             best
         }))
     }
 
-    /// `None` if the search goes on.
+    /// Breaks with the table's answer, if that is settled.
     fn search<'m>(
         &'m self,
-        stage: &Stage,
+        stage: &'m Stage<'a, 'r>,
         choice: &Choice,
         word: &WideBits,
         available: usize,
-    ) -> Result<Option<Verdict<'m, 'a, 'r>>> {
+        unlikely: &mut Vec<(&'m Stage<'a, 'r>, Decoded<'m, 'a, 'r>)>,
+    ) -> Result<ControlFlow<Option<Decoded<'m, 'a, 'r>>>> {
         for branch in choice {
             let verdict = match *branch {
                 Branch::Switch { field, ref cases } => {
-                    match cases.binary_search_by_key(&word.extract(field), |case| case.0) {
-                        Ok(at) => self.search(stage, &cases[at].1, word, available)?,
-                        Err(_) => None,
+                    if let Ok(at) = cases.binary_search_by_key(&word.extract(field), |case| case.0)
+                        && let settled @ ControlFlow::Break(_) =
+                            self.search(stage, &cases[at].1, word, available, unlikely)?
+                    {
+                        return Ok(settled);
                     }
+                    None
                 }
                 Branch::Leaf { encoding: id, ref checks } => {
                     let encoding = &self.decoder.encodings[id as usize];
@@ -123,11 +137,19 @@ impl<'a, 'r> Machine<'a, 'r> {
                     fits.then(|| self.read_operands(id, word)).transpose()?
                 }
             };
-            if let Some(Verdict::Accepted(_) | Verdict::Refused { is_final: true, .. }) = verdict {
-                return Ok(verdict);
+            match verdict {
+                Some(Verdict::Accepted(decoded)) => return Ok(ControlFlow::Break(Some(decoded))),
+                Some(Verdict::Refused { is_final: true, .. }) => return Ok(ControlFlow::Break(None)),
+                Some(Verdict::Unlikely { decoded, is_final }) => {
+                    unlikely.push((stage, decoded));
+                    if is_final {
+                        return Ok(ControlFlow::Break(None));
+                    }
+                }
+                _ => {}
             }
         }
-        Ok(None)
+        Ok(ControlFlow::Continue(()))
     }
 
     fn read_operands<'m>(&'m self, id: EncodingId, word: &WideBits) -> Result<Verdict<'m, 'a, 'r>> {
@@ -147,21 +169,25 @@ impl<'a, 'r> Machine<'a, 'r> {
             doubts.extend((!outcome.is_plain).then_some(Doubt::Function(method.name)));
         }
         let mut slots = Slots::from_elem(Slot::Unknown, plan.instruction.operands.slot_count());
+        let mut unlikely = None;
         for codec in &plan.decoders {
-            let bits = codec.extract(word);
+            let (bits, is_final) =
+                (codec.extract(word), method.map_or(codec.complete, |method| method.complete));
             match codec.decode(bits, &mut slots[codec.slots.clone()]) {
                 Ok(doubt) => doubts.extend(doubt),
                 Err(_) if may_refuse => {
-                    let is_final = method.map_or(codec.complete, |method| method.complete);
                     return Ok(Verdict::Refused { why: Refusal::Operand(codec, bits), is_final });
                 }
                 Err(_) => {}
             }
+            if may_refuse && codec.is_unlikely(&slots[codec.slots.clone()]) {
+                unlikely.get_or_insert(is_final);
+            }
         }
-        let is_wrong = |masks: llvm_model::decoder::SoftFail| {
+        let is_wrong = |masks: SoftFail| {
             word.word(0) & masks.should_be_zero != 0 || !word.word(0) & masks.should_be_one != 0
         };
-        Ok(Verdict::Accepted(Decoded {
+        let decoded = Decoded {
             plan,
             encoding: id,
             word: word.clone(),
@@ -169,6 +195,10 @@ impl<'a, 'r> Machine<'a, 'r> {
             doubts,
             size: encoding.required.width.div_ceil(8),
             is_soft_failure: encoding.soft_fail.is_some_and(is_wrong),
-        }))
+        };
+        Ok(match unlikely {
+            Some(is_final) => Verdict::Unlikely { decoded, is_final },
+            None => Verdict::Accepted(decoded),
+        })
     }
 }

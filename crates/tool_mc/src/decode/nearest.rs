@@ -71,9 +71,10 @@ impl<'a, 'r> Machine<'a, 'r> {
                 (distance, std::cmp::Reverse(pattern.known.word(0).count_ones()), turn, id)
             })
         });
-        let mut nearest: Vec<Near> = Vec::new();
-        for (_, _, turn, id) in candidates.k_smallest(MOST_SHOWN) {
+        let (mut nearest, mut is_near) = (Vec::new(), false);
+        for (distance, _, turn, id) in candidates.k_smallest(MOST_SHOWN) {
             let encoding = &self.decoder.encodings[id as usize];
+            is_near |= distance <= 1;
             let reason = self.reasons(&readings[turn], id, bytes.len())?.join(", and ");
             nearest.push(Near {
                 opcode: encoding.name,
@@ -81,11 +82,12 @@ impl<'a, 'r> Machine<'a, 'r> {
                 place: place_of(self.setting.instructions[encoding.opcode].def),
             });
         }
+        // Almost any word is some instruction when it is turned round, so a missing feature is the likelier cause.
         let turned = bytes.iter().rev().copied().collect_vec();
         let reversed = if is_alone { self.decode(&turned, true)? } else { None };
         Ok(Undecoded {
             nearest,
-            reversed: reversed.filter(|its| its.size == bytes.len()).map(|its| its.opcode()),
+            reversed: reversed.filter(|its| its.size == bytes.len() && !is_near).map(|its| its.opcode()),
         })
     }
 
@@ -123,8 +125,8 @@ impl<'a, 'r> Machine<'a, 'r> {
                     format!("cannot have {bits} in `${}`, a `{}`", codec.name, codec.operand_type)
                 }
                 Verdict::Refused { why: Refusal::Method(method), .. } => format!("is refused by `{method}`"),
-                Verdict::Accepted(_) if reading.stage.is_borrowed => "is for another hardware mode".into(),
-                Verdict::Accepted(_) => "fits, but its table ends at another instruction's refusal".into(),
+                _ if reading.stage.is_borrowed => "is for another hardware mode".into(),
+                _ => "fits, but its table ends at another instruction's refusal".into(),
             });
         }
         Ok(reasons)

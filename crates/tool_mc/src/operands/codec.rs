@@ -36,6 +36,15 @@ pub struct Part<'a, 'r> {
     pub registers: Option<Registers<'a, 'r>>,
 }
 
+/// Whether the target's decoder refuses bits that are no register of the class.
+#[derive(Clone, Copy, PartialEq)]
+enum Strictness {
+    Sure,
+    /// The encoder never writes such bits, but some decoders take them.
+    Likely,
+    Unknown,
+}
+
 pub struct Codec<'a, 'r> {
     pub name: &'r str,
     pub operand_type: Record<'r>,
@@ -46,8 +55,7 @@ pub struct Codec<'a, 'r> {
     constant: u64,
     /// Empty if the bits stay raw.
     pub parts: Vec<Part<'a, 'r>>,
-    /// Whether bits that are no register of the class are refused.
-    is_strict: bool,
+    strictness: Strictness,
     /// Whether a refusal is final.
     pub complete: bool,
     pub doubt: Option<Doubt<'r>>,
@@ -83,7 +91,7 @@ impl<'a, 'r> Codec<'a, 'r> {
             pieces: pieces.collect(),
             constant: step.constant.unwrap_or(0),
             parts: Vec::new(),
-            is_strict: true,
+            strictness: Strictness::Sure,
             complete: step.complete,
             doubt: None,
         };
@@ -119,7 +127,7 @@ impl<'a, 'r> Codec<'a, 'r> {
                 None => Slot::Number(value),
                 Some(_) if value == NONE => Slot::NoRegister,
                 Some(Some((register, true))) => Slot::Register(register),
-                Some(None) if self.is_strict => return Err(Refused),
+                Some(None) if self.strictness == Strictness::Sure => return Err(Refused),
                 Some(_) => {
                     doubt = Some(Doubt::Register(self.name));
                     Slot::Raw(value as u64)
@@ -127,6 +135,11 @@ impl<'a, 'r> Codec<'a, 'r> {
             };
         }
         Ok(doubt)
+    }
+
+    /// Whether the target's decoder is likely to refuse what [`decode`](Self::decode) made these slots of.
+    pub fn is_unlikely(&self, slots: &[Slot]) -> bool {
+        self.strictness == Strictness::Likely && matches!(slots[0], Slot::Raw(_))
     }
 
     /// Whether the field can hold these bits.
@@ -289,8 +302,13 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             let Some(Registers { numbering, .. }) = &part.registers else { return };
             if encoder.is_empty() && !numbering.is_blank() {
                 let is_method = matches!(reading, Reading::Method(_));
-                codec.is_strict = numbering.is_distinct && !is_method;
-                codec.doubt = is_method.then_some(Doubt::Inferred(name, function));
+                codec.strictness =
+                    if numbering.is_distinct { Strictness::Likely } else { Strictness::Unknown };
+                codec.doubt = Some(if is_method {
+                    Doubt::Inferred(function)
+                } else {
+                    Doubt::Class(class.def.map_or("", Record::name))
+                });
                 codec.parts.push(part);
             }
         } else if self.types.len() == 1 {
@@ -299,8 +317,7 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
             let range = range.or_else(|| NumberRange::by_name(codec.operand_type, self.width()));
             if let Some((range, value)) = range.and_then(|range| Some((range, range.value(self.width())?))) {
                 // With no function, the encoder writes the number's own bits, which leaves the decoder no choice.
-                codec.doubt =
-                    (!range.is_whole || !encoder.is_empty()).then_some(Doubt::Inferred(name, function));
+                codec.doubt = (!range.is_whole || !encoder.is_empty()).then_some(Doubt::Inferred(function));
                 codec.parts.push(self.part(value, None));
             }
         }
