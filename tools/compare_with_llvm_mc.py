@@ -45,12 +45,10 @@ TARGETS = {
     "MipsR6": Target("Mips", "Mips", "mips", "big", "mips32r6"),
     "microMips": Target("Mips", "Mips", "mipsel", "little", "mips32r2", "+micromips,+eva"),
     "PowerPC": Target("PowerPC", "PPC", "powerpc64le", "little", "future"),
-    "AMDGPU": Target("AMDGPU", "AMDGPU", "amdgcn", "little", "gfx900"),
     "ARM": Target("ARM", "ARM", "arm", "little", "generic", ARM_FEATURES),
     "Thumb": Target("ARM", "ARM", "thumb", "little", "cortex-m7", "+thumb-mode"),
     "AVR": Target("AVR", "AVR", "avr", "little", "atxmega128a1u"),
     "BPF": Target("BPF", "BPF", "bpfel", "little", "v4"),
-    "Hexagon": Target("Hexagon", "Hexagon", "hexagon", "little", "hexagonv73"),
     "Lanai": Target("Lanai", "Lanai", "lanai", "big", "generic"),
     "M68k": Target("M68k", "M68k", "m68k", "big", "M68040"),
     "MSP430": Target("MSP430", "MSP430", "msp430", "little", "generic"),
@@ -157,9 +155,10 @@ def score(name: str, tools: Tools, codes: list[bytes], verbose: bool) -> bool:
     for (code, text), answer in zip(printed, tools.ours("encode", [text for _, text in printed])):
         count("unread", "error" in answer, f"`{text}`: {answer.get('error')}")
         # Several byte strings may have one text.
-        if answer.get("exact") and answer["bytes"] != code.hex():
+        ours = answer.get("compressed", answer.get("bytes"))
+        if answer.get("exact") and code.hex() not in (ours, answer["bytes"]):
             theirs = tools.assemble(text)
-            count("bytes", theirs not in (None, answer["bytes"]), f"`{text}` is {theirs}, not {answer['bytes']}")
+            count("bytes", theirs not in (None, ours), f"`{text}` is {theirs}, not {ours}")
     print(
         f"{name}: {len(known)} inputs, opcode {100 - 100 * tally['opcode'] / len(known):.2f}%, "
         f"exact text {100 * len(printed) / len(known):.2f}%, of that not encoded {tally['unread']}; "

@@ -141,6 +141,11 @@ impl Encoded<'_> {
             Some(other) => _ = writeln!(out, "  the decoder takes these bytes for {other}"),
             None => {}
         }
+        if let Some((opcode, bytes)) = &self.compressed {
+            out.extend(["  the assembler compresses it to ", opcode, ", "]);
+            hex::write(out, bytes);
+            out.push('\n');
+        }
         write_doubts(out, &self.doubts);
     }
 
@@ -153,6 +158,11 @@ impl Encoded<'_> {
         if let Some(alias) = &self.alias {
             out.push_str(",\"alias\":");
             write_string(out, alias);
+        }
+        if let Some((_, bytes)) = &self.compressed {
+            out.push_str(",\"compressed\":\"");
+            hex::write(out, bytes);
+            out.push('"');
         }
         if let Some(other) = self.decoded_as {
             _ = write!(out, ",\"decoded_as\":{}", json!(Some(other).filter(|name| !name.is_empty())));

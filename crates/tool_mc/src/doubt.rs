@@ -4,6 +4,7 @@ use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt<'r> {
+    NoNotes,
     /// The operand, and the C++ function without which its value is only its bits.
     Raw(&'r str, &'r str),
     /// A C++ function whose effect is taken from its operand's type.
@@ -31,6 +32,7 @@ pub enum Doubt<'r> {
 impl fmt::Display for Doubt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Doubt::NoNotes => f.write_str("the target has no notes"),
             Doubt::Raw(operand, function) => {
                 write!(f, "`${operand}` is raw bits, since no note covers `{function}`")
             }
@@ -67,6 +69,12 @@ impl<'r> Extend<Doubt<'r>> for Doubts<'r> {
 }
 
 impl<'r> Doubts<'r> {
+    /// For a target without notes. It goes without saying that they cover no register.
+    pub fn lack_notes(&mut self) {
+        self.0.retain(|doubt| !matches!(doubt, Doubt::Class(_) | Doubt::Function("printOperand")));
+        self.0.insert(0, Doubt::NoNotes);
+    }
+
     pub fn add(&mut self, doubt: Doubt<'r>) {
         if !self.0.contains(&doubt) {
             self.0.push(doubt);

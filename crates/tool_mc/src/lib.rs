@@ -5,6 +5,7 @@
 //! cover lists that among its doubts.
 
 pub mod answers;
+mod compression;
 mod decode;
 mod doubt;
 mod encode;

@@ -33,7 +33,7 @@ pub struct Machine<'a, 'r> {
     pub(crate) tables: Tables<'a, 'r>,
     pub(crate) printers: Printers<'r>,
     pub(crate) prints_aliases: bool,
-    /// What the printer undoes, by the short opcode and then in the order of trying.
+    /// By the short opcode, and then in the order in which the printer tries them.
     pub(crate) compressions: Vec<Pattern<'a, 'r>>,
     plans_by_encoding: Vec<OnceCell<Box<Plan<'a, 'r>>>>,
     plans_by_opcode: Vec<OnceCell<Option<Box<Plan<'a, 'r>>>>>,
@@ -66,10 +66,9 @@ impl<'a, 'r> Machine<'a, 'r> {
         let endian = choices.endian.or(notes.endian()).unwrap_or(Endian::Little);
         let prints_aliases = !choices.no_aliases && notes.get(|layer| layer.prints_aliases) != Some(false);
         let mut compressions = Vec::new();
-        if prints_aliases && notes.get(|layer| layer.uncompresses) == Some(true) {
+        if notes.get(|layer| layer.compresses) == Some(true) {
             for def in models.records().defs_of_optional("CompressPat") {
-                let pattern = Pattern::read(def, setting.instructions, RegisterChecker::new(models)?)?;
-                compressions.extend(Some(pattern).filter(|pattern| !pattern.compress_only));
+                compressions.push(Pattern::read(def, setting.instructions, RegisterChecker::new(models)?)?);
             }
             compressions.sort_by_key(|its| (its.short.instruction.opcode, its.long.instruction.name));
         }

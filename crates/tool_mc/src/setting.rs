@@ -10,6 +10,7 @@ use td_source::Result;
 
 use crate::notes::Notes;
 use crate::notes::expression::Expression;
+use crate::operands::Slot;
 use crate::registers::RegisterFile;
 use crate::subtarget::Subtarget;
 
@@ -44,6 +45,14 @@ impl<'a, 'r> Setting<'a, 'r> {
     /// A register's def, or a `RegisterByHwMode`.
     pub fn register(&self, def: Record<'r>) -> Option<RegisterId> {
         self.models.registers().ok()?.id(self.subtarget.choose(self.modes, def)?)
+    }
+
+    pub fn fixed_register(&self, def: Record<'r>) -> Slot {
+        self.register(def).map_or(Slot::NoRegister, Slot::Register)
+    }
+
+    pub fn is_member(&self, slot: Slot, operand_type: Record<'r>) -> bool {
+        matches!((slot, self.class_of(operand_type)), (Slot::Register(id), Some(class)) if class.contains(id))
     }
 
     /// Gives an expression of the notes the features, a call's template arguments, and the other names.

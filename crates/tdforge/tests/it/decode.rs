@@ -208,12 +208,15 @@ fn notes_order_the_tables_and_stand_in_for_an_instructions_decoder() {
 }
 
 #[test]
-fn the_printer_may_undo_compression() {
+fn the_assembler_may_compress_and_the_printer_undo_it() {
     let wren = wren();
-    wren.write("more.toml", "version = 1\nuncompresses = true");
+    wren.write("more.toml", "version = 1\ncompresses = true");
     let texts =
         each("text", &wren, "decode --notes more.toml --features +compact", &["806c", "8060", "8131"]);
     assert_eq!(texts, ["add r6, r6, r12", "mov r6, r6", "c.shli r3, 1"]);
+    let lines = ["add r6, r6, r12", "add r3, r3, r3", "add r1, r2, r3"];
+    let short = each("compressed", &wren, "encode --notes more.toml --features +compact", &lines);
+    assert_eq!(json!(short), json!(["806c", "8033", null]));
 }
 
 #[test]

@@ -1,67 +1,15 @@
-//! What the printer writes in place of an instruction: its long form, and an alias.
+//! The alias that the printer writes in place of an instruction.
 
-use llvm_model::compression::{Cell, Content, Pattern};
-use llvm_model::predicates::assembler_tests;
 use llvm_model::writer::{Condition, PrintedAlias};
 use td_records::Record;
 use td_source::Result;
 
 use crate::doubt::{Doubt, Doubts};
 use crate::machine::Machine;
-use crate::operands::inference::NumberRange;
-use crate::operands::{Slot, Slots};
+use crate::operands::{Slot, inference};
 use crate::plan::Plan;
 
 impl<'a, 'r> Machine<'a, 'r> {
-    fn fixed_register(&self, def: Record<'r>) -> Slot {
-        self.setting.register(def).map_or(Slot::NoRegister, Slot::Register)
-    }
-
-    fn is_member(&self, slot: Slot, operand_type: Record<'r>) -> bool {
-        matches!((slot, self.setting.class_of(operand_type)), (Slot::Register(id), Some(class)) if class.contains(id))
-    }
-
-    pub(super) fn uncompress(&self, plan: &Plan, slots: &[Slot]) -> Result<Option<(&Plan<'a, 'r>, Slots)>> {
-        let opcode = plan.instruction.opcode;
-        let first = self.compressions.partition_point(|pattern| pattern.short.instruction.opcode < opcode);
-        for pattern in
-            self.compressions[first..].iter().take_while(|its| its.short.instruction.opcode == opcode)
-        {
-            let long = pattern.long.instruction;
-            let value = |cell| self.value_in(pattern, cell, slots);
-            let fits = |(cell, &slot): (&Cell<'r>, &Slot)| match cell.content {
-                Content::Variable { def, .. }
-                    if self.setting.class_of(def).is_some() && !self.is_member(slot, def) =>
-                {
-                    false
-                }
-                _ => cell.tied || [slot, Slot::Unknown].contains(&self.value_in(pattern, cell, slots)),
-            };
-            if pattern.short.cells.iter().zip(slots).all(fits) {
-                let tests = assembler_tests(
-                    &[pattern.def.defs("Predicates")?, long.def.defs("Predicates")?].concat(),
-                )?;
-                if let Some(plan) =
-                    self.plan_of(long.opcode)?.filter(|_| self.setting.subtarget.passes(&tests))
-                {
-                    return Ok(Some((plan, pattern.long.cells.iter().map(value).collect())));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// What a pattern's cell stands for, given the slots of its short instruction.
-    fn value_in(&self, pattern: &Pattern<'a, 'r>, cell: &Cell<'r>, slots: &[Slot]) -> Slot {
-        match cell.content {
-            Content::Immediate(number) => Slot::Number(number),
-            Content::Register(def) => self.fixed_register(def),
-            Content::Variable { name, .. } => {
-                pattern.short.find(name, usize::MAX).map_or(Slot::Unknown, |(flat, _)| slots[flat])
-            }
-        }
-    }
-
     pub(super) fn printed_alias(
         &self,
         plan: &Plan<'a, 'r>,
@@ -86,11 +34,11 @@ impl<'a, 'r> Machine<'a, 'r> {
                     Condition::EndOfAlternatives => Some(std::mem::take(&mut any_feature)),
                     _ if matches!(slot, Slot::Unknown | Slot::Raw(_)) => None,
                     Condition::Register(def) => {
-                        Some(slot == def.map_or(Slot::NoRegister, |def| self.fixed_register(def)))
+                        Some(slot == def.map_or(Slot::NoRegister, |def| self.setting.fixed_register(def)))
                     }
                     Condition::SameRegister(other) => Some(slots.get(other) == Some(&slot)),
                     Condition::Class(class) | Condition::ClassByMode(class) => {
-                        Some(self.is_member(slot, class))
+                        self.is_in_class(class, plan, flat, slot)
                     }
                     Condition::Immediate(number) => Some(slot == Slot::Number(number.into())),
                     Condition::Validated(index) => self.validate(aliases.validated[index], plan, flat, slot),
@@ -110,11 +58,18 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// `None` if only C++ can tell.
     fn validate(&self, def: Record<'r>, plan: &Plan<'a, 'r>, flat: usize, slot: Slot) -> Option<bool> {
         if self.setting.register(def).is_some() {
-            return Some(slot == self.fixed_register(def));
+            return Some(slot == self.setting.fixed_register(def));
         } else if plan.decoders.iter().any(|codec| codec.slots.start == flat && codec.operand_type == def) {
             return Some(true);
         }
-        let (Slot::Number(number), Some(range)) = (slot, NumberRange::of(def)) else { return None };
-        Some(range.contains(number)).filter(|&contains| !contains || range.is_whole)
+        let Slot::Number(number) = slot else { return None };
+        inference::admits(&self.setting, def, number)
+    }
+
+    /// `None` if the notes make the register a number, and the class is not the operand's own.
+    fn is_in_class(&self, class: Record<'r>, plan: &Plan<'a, 'r>, flat: usize, slot: Slot) -> Option<bool> {
+        let Slot::Number(_) = slot else { return Some(self.setting.is_member(slot, class)) };
+        let own = plan.decoders.iter().find(|codec| codec.slots.start == flat)?.operand_type;
+        (self.setting.class_of(own)?.def == self.setting.class_of(class)?.def).then_some(true)
     }
 }

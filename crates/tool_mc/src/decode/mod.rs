@@ -61,7 +61,7 @@ enum Refusal<'m, 'a, 'r> {
 
 enum Verdict<'m, 'a, 'r> {
     Accepted(Decoded<'m, 'a, 'r>),
-    /// It counts as a refusal, unless there is no other answer.
+    /// It counts as a refusal, unless its table has no other answer.
     Unlikely {
         decoded: Decoded<'m, 'a, 'r>,
         is_final: bool,
@@ -76,30 +76,28 @@ enum Verdict<'m, 'a, 'r> {
 impl<'a, 'r> Machine<'a, 'r> {
     /// The instruction that `bytes` start with. `is_alone` says that they should be that one and no more.
     pub fn decode<'m>(&'m self, bytes: &[u8], is_alone: bool) -> Result<Option<Decoded<'m, 'a, 'r>>> {
-        let (mut unordered, mut unlikely) = (Vec::new(), Vec::new());
+        // Each with whether it is likely.
+        let mut unordered = Vec::new();
         for stage in self.tables.stages.iter().filter(|stage| stage.is_open) {
-            let word = stage.order.read(bytes);
+            let (word, mut unlikely) = (stage.order.read(bytes), None);
             match self.search(stage, &stage.table.tree, &word, bytes.len(), &mut unlikely)? {
                 ControlFlow::Break(Some(decoded)) if stage.is_listed => return Ok(Some(decoded)),
-                ControlFlow::Break(Some(decoded)) => unordered.push((stage, decoded)),
-                _ => {}
+                ControlFlow::Break(Some(decoded)) => unordered.push((stage, decoded, true)),
+                _ => unordered.extend(unlikely.map(|decoded| (stage, decoded, false))),
             }
         }
-        if unordered.is_empty() {
-            unordered = unlikely;
-        }
-        // Nothing says which table comes first, so the encoding that asks for the most is the likeliest.
-        unordered.sort_by_cached_key(|(_, decoded)| {
+        // Nothing says which table comes first. Mostly an extension's does, and then the encoding that asks for the most.
+        unordered.sort_by_cached_key(|(_, decoded, is_likely)| {
             let encoding = &self.decoder.encodings[decoded.encoding as usize];
             let fixed: usize =
                 encoding.required.known.runs(encoding.required.width).map(|run| run.width).sum();
             let tests = encoding.condition.map_or(0, |condition| self.decoder.conditions[condition].len());
-            Reverse((is_alone && decoded.size == bytes.len(), fixed, tests))
+            Reverse((is_alone && decoded.size == bytes.len(), tests > 0, fixed, *is_likely, tests))
         });
         let mut unordered = unordered.into_iter();
-        Ok(unordered.next().map(|(stage, mut best)| {
+        Ok(unordered.next().map(|(stage, mut best, _)| {
             let rivals = unordered
-                .map(|(_, other)| other.opcode())
+                .map(|(_, other, _)| other.opcode())
                 .filter(|&other| other != best.plan.instruction.name);
             best.doubts.extend(rivals.map(Doubt::Rival));
             let is_left_out = self.tables.stages[0].is_listed && !stage.is_listed;
@@ -111,11 +109,11 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// Breaks with the table's answer, if that is settled.
     fn search<'m>(
         &'m self,
-        stage: &'m Stage<'a, 'r>,
+        stage: &Stage,
         choice: &Choice,
         word: &WideBits,
         available: usize,
-        unlikely: &mut Vec<(&'m Stage<'a, 'r>, Decoded<'m, 'a, 'r>)>,
+        unlikely: &mut Option<Decoded<'m, 'a, 'r>>,
     ) -> Result<ControlFlow<Option<Decoded<'m, 'a, 'r>>>> {
         for branch in choice {
             let verdict = match *branch {
@@ -141,7 +139,7 @@ impl<'a, 'r> Machine<'a, 'r> {
                 Some(Verdict::Accepted(decoded)) => return Ok(ControlFlow::Break(Some(decoded))),
                 Some(Verdict::Refused { is_final: true, .. }) => return Ok(ControlFlow::Break(None)),
                 Some(Verdict::Unlikely { decoded, is_final }) => {
-                    unlikely.push((stage, decoded));
+                    unlikely.get_or_insert(decoded);
                     if is_final {
                         return Ok(ControlFlow::Break(None));
                     }

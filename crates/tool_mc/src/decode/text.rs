@@ -13,7 +13,7 @@ use crate::plan::{Phrase, Plan};
 impl<'a, 'r> Machine<'a, 'r> {
     /// Appends it, with single blanks for white space, and adds to its doubts.
     pub fn write_text(&self, decoded: &mut Decoded<'_, 'a, 'r>, out: &mut String) -> Result<()> {
-        let long = self.uncompress(decoded.plan, &decoded.slots)?;
+        let long = if self.prints_aliases { self.uncompress(decoded.plan, &decoded.slots)? } else { None };
         let (plan, slots) =
             long.as_ref().map_or((decoded.plan, &decoded.slots), |(plan, slots)| (*plan, slots));
         let (registers, aliases) = (&self.setting.registers, self.prints_aliases);
@@ -39,6 +39,9 @@ impl<'a, 'r> Machine<'a, 'r> {
                 Phrase::Unknown { flat: Some(flat), function } => line.operand(flat, function, &None),
                 Phrase::Unknown { flat: None, function } => line.doubts.add(Doubt::Function(function)),
             }),
+        }
+        if self.setting.notes.is_empty() {
+            line.doubts.lack_notes();
         }
         let end = line.start + line.out[line.start..].trim_end().len();
         out.truncate(end);

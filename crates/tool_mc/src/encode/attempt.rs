@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use llvm_model::instructions::Operand;
 use llvm_model::matcher::{Form, ResultOperand, Shape, Want};
 use td_records::Record;
 
 use super::operand::{self, Kind, OperandReader};
 use super::{Assembler, scan};
 use crate::doubt::{Doubt, Doubts};
-use crate::operands::inference::NumberRange;
+use crate::operands::inference::{self, NumberRange};
 use crate::operands::printer::View;
 use crate::operands::{Slot, Slots};
 use crate::plan::Plan;
@@ -99,7 +100,7 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
             slots[filled.clone()].fill(match *step {
                 ResultOperand::Immediate(number) => Slot::Number(number),
                 ResultOperand::Register(def) => {
-                    def.and_then(|def| setting.register(def)).map_or(Slot::NoRegister, Slot::Register)
+                    def.map_or(Slot::NoRegister, |def| setting.fixed_register(def))
                 }
                 _ => continue,
             });
@@ -162,8 +163,15 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
 
     fn operand(&mut self, position: usize, def: Record<'r>, rest: &'t str, slots: &Slots) -> Option<Slots> {
         let (machine, plan) = (self.assembler.machine, self.plan);
-        let (setting, method) = (&machine.setting, print_method(def));
+
         let own = self.targets(position).next().cloned().unwrap_or(slots.len() - 1..slots.len());
+        let (def, own, positions) = match self.parted_operand(&own) {
+            Some(whole) => {
+                (whole.def, own.start..own.start + whole.slots.len(), position..position + whole.slots.len())
+            }
+            None => (def, own, position..position + 1),
+        };
+        let (setting, method) = (&machine.setting, print_method(def));
         let mut blank = slots.clone();
         blank[own.clone()].fill(Slot::Unknown);
         let view = View {
@@ -192,13 +200,14 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
             for target in self.targets(position).filter(|target| target.len() == own.len()) {
                 slots[target.clone()].copy_from_slice(&values);
             }
-            self.read[position] = values[0];
-            let done = match self.objection(position, def, &own, &slots) {
-                Some(expected) => {
-                    self.fail(Miss { rest, expected, is_close: true, is_unsure: reader.is_raw() })
-                }
-                None => self.go_on(position + 1, after, &slots),
-            };
+            self.read[positions.clone()].copy_from_slice(&values[..positions.len()]);
+            let done =
+                match positions.clone().find_map(|position| self.objection(position, def, &own, &slots)) {
+                    Some(expected) => {
+                        self.fail(Miss { rest, expected, is_close: true, is_unsure: reader.is_raw() })
+                    }
+                    None => self.go_on(positions.end, after, &slots),
+                };
             if done.is_some() {
                 return done;
             }
@@ -213,6 +222,14 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         let is_register = matches!(reader.kind(0), Kind::Register(_)) && method == "printOperand";
         let is_unsure = reader.is_raw() || printer.is_none() && !is_register;
         self.fail(Miss { rest, expected, is_close: false, is_unsure })
+    }
+
+    /// The operand that starts with these slots, if the matcher takes it part by part but it is printed whole.
+    fn parted_operand(&self, first: &Range<usize>) -> Option<&'a Operand<'r>> {
+        let (machine, operands) = (self.assembler.machine, &self.plan.instruction.operands);
+        let whole = operands.iter().find(|its| its.flat == first.start && its.slots.len() > first.len())?;
+        let has_printer = machine.printers.get(&machine.setting, whole.print_method).is_some();
+        (self.form.alias.is_none() && whole.print_method != "printOperand" && has_printer).then_some(whole)
     }
 
     /// What the operand that was just read should have been.
@@ -234,9 +251,9 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
                 return Some(format!("`{}{}` again", registers.prefix, registers.name(first)));
             }
         }
-        if let (Slot::Number(number), Some(range)) = (slots[own.start], NumberRange::of(def))
+        if let Slot::Number(number) = slots[own.start]
             && self.slot_type(own).is_some_and(|own_type| own_type != def)
-            && !range.contains(number)
+            && inference::admits(&self.assembler.machine.setting, def, number) == Some(false)
         {
             return Some(format!("a `{def}`"));
         }

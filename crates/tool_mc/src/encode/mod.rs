@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use llvm_model::instructions::select_variant;
 use llvm_model::matcher::{Form, Kind, Matcher, MatcherOptions, Syntax};
-use llvm_model::predicates::assembler_tests;
+use llvm_model::predicates::{FeatureTest, assembler_tests};
 use llvm_model::writer::WriterSettings;
 use rustc_hash::FxHashMap;
 use td_records::Record;
@@ -30,6 +30,8 @@ pub struct Encoded<'r> {
     pub place: String,
     /// What the decoder takes the bytes for, if that is another instruction; empty if it takes them for none.
     pub decoded_as: Option<&'r str>,
+    /// The opcode and the bytes of the short form that the target's assembler writes instead.
+    pub compressed: Option<(&'r str, Vec<u8>)>,
     pub doubts: Vec<Doubt<'r>>,
 }
 
@@ -174,8 +176,24 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
         self.explain(statement, misses).map(Err)
     }
 
-    fn tests(&self, form: &Form<'r>) -> Result<Vec<llvm_model::predicates::FeatureTest<'r>>> {
+    fn tests(&self, form: &Form<'r>) -> Result<Vec<FeatureTest<'r>>> {
         assembler_tests(&self.matcher.forms.feature_sets[form.features])
+    }
+
+    /// The inner error is an operand that does not fit.
+    fn bytes(&self, plan: &Plan<'a, 'r>, slots: &[Slot]) -> Result<Result<Vec<u8>, &'r str>> {
+        let (setting, mut word) = (&self.machine.setting, plan.fixed_ones.clone());
+        for codec in &plan.encoders {
+            match codec.encode(&slots[codec.slots.clone()], &setting.registers) {
+                Some(bits) => codec.insert(&mut word, bits),
+                None => return Ok(Err(codec.name)),
+            }
+        }
+        Ok(Ok(self
+            .machine
+            .tables
+            .order(setting, plan.def.string("DecoderNamespace")?, plan.size)
+            .write(&word)))
     }
 
     fn assemble(
@@ -185,25 +203,28 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
         slots: &[Slot],
         mut doubts: Doubts<'r>,
     ) -> Result<Result<Encoded<'r>, String>> {
-        let (machine, instruction, mut word) = (self.machine, plan.instruction, plan.fixed_ones.clone());
+        let (machine, instruction) = (self.machine, plan.instruction);
         let alias =
             form.alias.map(|_| self.written(form)).transpose()?.map(|its| its.split_whitespace().join(" "));
-        for codec in &plan.encoders {
-            let Some(bits) = codec.encode(&slots[codec.slots.clone()], &machine.setting.registers) else {
+        let bytes = match self.bytes(plan, slots)? {
+            Ok(bytes) => bytes,
+            Err(name) => {
                 return Ok(Err(format!(
-                    "it is `{}`, but no bits are known for the value of `${}`",
-                    instruction.name, codec.name
+                    "it is `{}`, but no bits are known for the value of `${name}`",
+                    instruction.name
                 )));
-            };
-            codec.insert(&mut word, bits);
-            doubts.extend(codec.doubt);
+            }
+        };
+        let mut compressed = None;
+        if let Some((short, slots)) = machine.compress(plan, slots)? {
+            compressed = self.bytes(short, &slots)?.ok().map(|bytes| (short.instruction.name, bytes));
         }
+        doubts.extend(plan.encoders.iter().filter_map(|codec| codec.doubt));
         let post_encoder = instruction.def.string("PostEncoderMethod")?;
         doubts.extend((!post_encoder.is_empty()).then_some(Doubt::Function(post_encoder)));
-        let bytes = machine
-            .tables
-            .order(&machine.setting, plan.def.string("DecoderNamespace")?, plan.size)
-            .write(&word);
+        if machine.setting.notes.is_empty() {
+            doubts.lack_notes();
+        }
         let decoded = machine.decode(&bytes, true)?.map_or("", |decoded| decoded.opcode());
         Ok(Ok(Encoded {
             bytes,
@@ -211,6 +232,7 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
             alias,
             place: form.alias.map_or_else(|| plan.place.clone(), place_of),
             decoded_as: (decoded != instruction.name).then_some(decoded),
+            compressed,
             doubts: doubts.0,
         }))
     }

@@ -144,15 +144,19 @@ impl<'a, 'r> OperandReader<'_, 'a, 'r> {
     }
 
     /// The slots for which `expression` gives `result`.
-    fn solve(&self, slots: &Slots, expression: &Expression, result: i64) -> Option<Slots> {
+    fn solve(&self, slots: &Slots, expression: &Expression, result: i64) -> Vec<Slots> {
         let known = |variable| self.value(slots, variable);
-        let slots = match expression.evaluate(&known) {
-            Some(_) => slots.clone(),
-            None => expression
-                .solve(result, &known)
-                .and_then(|(variable, value)| self.assign(slots, variable, value))?,
+        let mut found = match (expression.evaluate(&known), expression.solve(result, &known)) {
+            (Some(_), _) => vec![slots.clone()],
+            // One that only extends the sign has the result itself for a second solution.
+            (_, Some((variable, value))) => {
+                [value, result].iter().filter_map(|&its| self.assign(slots, variable, its)).collect()
+            }
+            _ => Vec::new(),
         };
-        (expression.evaluate(&|variable| self.value(&slots, variable)) == Some(result)).then_some(slots)
+        found.dedup();
+        found.retain(|slots| expression.evaluate(&|variable| self.value(slots, variable)) == Some(result));
+        found
     }
 
     fn read_case<'t>(&self, case: &Case, text: &'t str, found: &mut Vec<Reading<'t>>) {
@@ -178,21 +182,26 @@ impl<'a, 'r> OperandReader<'_, 'a, 'r> {
     }
 
     fn read_segment<'t>(&self, segment: &Segment, (text, slots): &Reading<'t>) -> Vec<Reading<'t>> {
-        let one = match segment {
-            Segment::Part(part) => return self.read_part(*part, text, slots),
-            Segment::Name(names, index) => {
-                let read = |(name, number): &(String, i64)| {
-                    Some((scan::literal(text, name)?, self.solve(slots, index, *number)?))
-                };
-                return names.accepted.iter().filter_map(read).collect();
-            }
-            Segment::Text(literal) => scan::literal(text, literal).map(|rest| (rest, slots.clone())),
-            Segment::Number(Style::Character, _) => None,
-            Segment::Number(_, value) => {
-                scan::number(text).and_then(|(rest, number)| Some((rest, self.solve(slots, value, number)?)))
-            }
+        let solved = |value, (rest, number): (&'t str, i64)| {
+            self.solve(slots, value, number).into_iter().map(move |slots| (rest, slots))
         };
-        one.into_iter().collect()
+        match segment {
+            Segment::Part(part) => self.read_part(*part, text, slots),
+            Segment::Text(literal) => {
+                scan::literal(text, literal).map(|rest| (rest, slots.clone())).into_iter().collect()
+            }
+            Segment::Name(names, index) => {
+                let found = names
+                    .accepted
+                    .iter()
+                    .filter_map(|(name, number)| Some((scan::literal(text, name)?, *number)));
+                found.flat_map(|its| solved(index, its)).collect()
+            }
+            Segment::Number(Style::Character, _) => Vec::new(),
+            Segment::Number(_, value) => {
+                scan::number(text).into_iter().flat_map(|its| solved(value, its)).collect()
+            }
+        }
     }
 
     /// For a case that cannot be run backwards, such as one that spreads a value over several holes: prints each value.

@@ -134,7 +134,11 @@ pub fn unmatched(notes: &Notes, models: &Models) -> Vec<Diagnostic> {
     let printers = [strings("PrintMethod"), vec!["printOperand"]].concat();
     let sections = [
         ("`DecoderMethod`", &decoders, layer.decoders.keys().chain(layer.instructions.keys()).collect_vec()),
-        ("`EncoderMethod`", &strings("EncoderMethod"), layer.encoders.keys().collect()),
+        (
+            "`EncoderMethod` or operand type",
+            &[strings("EncoderMethod"), defs("Operand")].concat(),
+            layer.encoders.keys().collect(),
+        ),
         ("`PrintMethod`", &printers, layer.printers.keys().collect()),
         ("register class", &classes, layer.classes.keys().collect()),
         ("`RegAltNameIndex`", &defs("RegAltNameIndex"), layer.register_names.iter().collect()),

@@ -32,7 +32,7 @@ pub struct Layer {
     pub register_prefix: Option<String>,
     pub register_names: Option<Spanned<String>>,
     pub prints_aliases: Option<bool>,
-    pub uncompresses: Option<bool>,
+    pub compresses: Option<bool>,
     pub printed_by_hand: Vec<String>,
     pub tables: Vec<Spanned<TableNote>>,
     pub decoders: Hooks<ValueNote>,

@@ -272,16 +272,19 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
     fn choose_parts(&self, codec: &mut Codec<'a, 'r>, reading: Reading<'r>, encoder: &'r str, purpose: Use) {
         let (notes, name) = (self.setting.notes, codec.name);
         let class = self.setting.class_of(self.types[0]).filter(|_| self.types.len() == 1);
-        let of_encoder = notes.hook(|layer| &layer.encoders, encoder).filter(|_| !encoder.is_empty());
+        let encoder_key = if encoder.is_empty() { codec.operand_type.name() } else { encoder };
+        let of_encoder = notes.hook(|layer| &layer.encoders, encoder_key);
         let (function, note) = match reading {
-            Reading::Immediate
-                if purpose == Use::Generated || encoder.is_empty() && self.types.len() == 1 =>
-            {
+            Reading::Immediate if purpose == Use::Generated => {
                 return codec.parts.push(self.part(Expression::BITS, None));
             }
-            Reading::Immediate => {
-                (if encoder.is_empty() { codec.operand_type.name() } else { encoder }, None)
+            Reading::Immediate if encoder.is_empty() && of_encoder.is_none() && self.types.len() == 1 => {
+                // The encoder writes the bits as they are, so only their sign is open.
+                let range = self.range(codec.operand_type).filter(|(range, _)| range.fills(self.width()));
+                let value = range.map_or(Expression::BITS, |(_, value)| value);
+                return codec.parts.push(self.part(value, None));
             }
+            Reading::Immediate => (encoder_key, None),
             Reading::Method(method) => (method, notes.hook(|layer| &layer.decoders, method)),
             Reading::Class(_) | Reading::ClassByMode(_) => {
                 let note = class.and_then(|class| notes.hook(|layer| &layer.classes, &class.name));
@@ -311,15 +314,17 @@ impl<'a, 'r> Builder<'_, 'a, 'r> {
                 });
                 codec.parts.push(part);
             }
-        } else if self.types.len() == 1 {
-            let range =
-                NumberRange::of(codec.operand_type).filter(|range| range.value(self.width()).is_some());
-            let range = range.or_else(|| NumberRange::by_name(codec.operand_type, self.width()));
-            if let Some((range, value)) = range.and_then(|range| Some((range, range.value(self.width())?))) {
-                // With no function, the encoder writes the number's own bits, which leaves the decoder no choice.
-                codec.doubt = (!range.is_whole || !encoder.is_empty()).then_some(Doubt::Inferred(function));
-                codec.parts.push(self.part(value, None));
-            }
+        } else if let Some((range, value)) = self.range(codec.operand_type).filter(|_| self.types.len() == 1)
+        {
+            // With no function, the encoder writes the number's own bits, which leaves the decoder no choice.
+            codec.doubt = (!range.is_whole || !encoder.is_empty()).then_some(Doubt::Inferred(function));
+            codec.parts.push(self.part(value, None));
         }
+    }
+
+    /// The type's numbers, and how the field holds them.
+    fn range(&self, operand_type: Record) -> Option<(NumberRange, Expression)> {
+        let ranges = [NumberRange::of(operand_type), NumberRange::by_name(operand_type, self.width())];
+        ranges.into_iter().flatten().find_map(|range| Some((range, range.value(self.width())?)))
     }
 }

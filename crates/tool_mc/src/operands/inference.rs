@@ -1,9 +1,11 @@
 //! What an operand type's own record says about its numbers.
 
 use itertools::Itertools;
+use llvm_model::decoder::own_method;
 use td_records::Record;
 
 use crate::notes::expression::{Expression, Operator, low_ones};
+use crate::setting::Setting;
 
 /// The numbers of `bits` bits, moved up by `shift`.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,10 +54,14 @@ impl NumberRange {
         (width > 0 && (is_signed(operand_type.name()) || is_signed(class))).then_some(range)
     }
 
-    pub fn contains(self, number: i64) -> bool {
+    fn contains(self, number: i64) -> bool {
         let spare = 64 - self.bits - self.shift;
         let cut = if self.signed { number << spare >> spare } else { number & low_ones(64 - spare) };
         cut == number && number & low_ones(self.shift) == 0
+    }
+
+    pub fn fills(self, width: i64) -> bool {
+        self.bits + self.shift == width
     }
 
     /// The value of a field of `width` bits, which holds the number either whole or without its zeros.
@@ -68,4 +74,20 @@ impl NumberRange {
         (shift == 0 || shift == self.shift)
             .then(|| Expression::binary(Operator::Left, value, Expression::Number(shift)))
     }
+}
+
+/// Whether a type has a number, by its conditions and the note on its decoder. `None` if only C++ can tell.
+pub fn admits(setting: &Setting, operand_type: Record, number: i64) -> Option<bool> {
+    let range = NumberRange::of(operand_type);
+    let is_valid = || {
+        let (notes, arguments) = setting.notes.hook(|layer| &layer.decoders, own_method(operand_type)?)?;
+        let (note, meaning) = (notes.first()?, |name: &str| (name == "x").then_some(Expression::BITS));
+        let value = setting.bind(note.value.as_ref().unwrap_or(&Expression::BITS), &arguments, meaning)?;
+        let (_, bits) = value.solve(number, &|_| None)?;
+        Some(setting.bind_condition(&note.valid, &arguments, meaning)?.holds(&|_| Some(bits)))
+    };
+    if range.is_some_and(|range| !range.contains(number)) || is_valid() == Some(false) {
+        return Some(false);
+    }
+    range.filter(|range| range.is_whole).map(|_| true)
 }
