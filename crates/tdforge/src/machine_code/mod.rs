@@ -150,6 +150,8 @@ impl Target {
 struct Disassembler<'m, 'a, 'r> {
     machine: &'m Machine<'a, 'r>,
     json: bool,
+    /// Whether a line gets one answer, however many bytes it has.
+    only_first: bool,
     text: String,
 }
 
@@ -171,7 +173,7 @@ impl Disassembler<'_, '_, '_> {
         self.text.clear();
         self.machine.write_text(&mut decoded, &mut self.text)?;
         let source =
-            if is_alone { source } else { Source { bytes: &source.bytes[..decoded.size], ..source } };
+            if self.only_first { source } else { Source { bytes: &source.bytes[..decoded.size], ..source } };
         if self.json {
             decoded.write_json(out.success(), source, &self.text);
         } else {
@@ -180,8 +182,8 @@ impl Disassembler<'_, '_, '_> {
         Ok(Some(decoded.size))
     }
 
-    /// Every instruction up to the first error, or with `only_first` just one.
-    fn line(&mut self, line: &str, only_first: bool, out: &mut Answers) -> Result<()> {
+    /// It stops at the first error.
+    fn line(&mut self, line: &str, out: &mut Answers) -> Result<()> {
         let mut bytes = Vec::with_capacity(line.len() / 2);
         match hex::read(line, &mut bytes) {
             Err(message) => answers::write_error(out.failure(), line, &message, self.json),
@@ -192,10 +194,10 @@ impl Disassembler<'_, '_, '_> {
                 let mut rest = &bytes[..];
                 while !rest.is_empty() {
                     let window =
-                        if only_first { rest } else { &rest[..rest.len().min(self.machine.longest())] };
-                    let is_alone = only_first || !self.json && window.len() == rest.len();
+                        if self.only_first { rest } else { &rest[..rest.len().min(self.machine.longest())] };
+                    let is_alone = window.len() == rest.len();
                     let size = self.next(Source { bytes: window, offset: None }, is_alone, out)?;
-                    rest = size.filter(|_| !only_first).map_or(&[], |size| &rest[size..]);
+                    rest = size.filter(|_| !self.only_first).map_or(&[], |size| &rest[size..]);
                 }
             }
         }
@@ -231,19 +233,18 @@ pub fn decode(arguments: &Decode) -> Result<Status> {
     let json = arguments.target.json;
     arguments.target.run(&arguments.input, |machine| {
         machine.require_no_conflict()?;
+        let only_first = json && arguments.binary.is_none() && arguments.bytes.is_empty();
         let (mut disassembler, mut out) =
-            (Disassembler { machine, json, text: String::new() }, Answers::default());
+            (Disassembler { machine, json, only_first, text: String::new() }, Answers::default());
         let is_one_byte = |word: &String| {
             let mut bytes = Vec::new();
             hex::read(word, &mut bytes).is_ok() && bytes.len() <= 1
         };
         match (&arguments.binary, &arguments.bytes[..]) {
             (Some(path), _) => disassembler.binary(path, &mut out)?,
-            (_, []) => out.for_each_line(|line, out| disassembler.line(line, json, out))?,
-            (_, words) if words.iter().all(is_one_byte) => {
-                disassembler.line(&words.join(" "), false, &mut out)?
-            }
-            (_, lines) => lines.iter().try_for_each(|line| disassembler.line(line, false, &mut out))?,
+            (_, []) => out.for_each_line(|line, out| disassembler.line(line, out))?,
+            (_, words) if words.iter().all(is_one_byte) => disassembler.line(&words.join(" "), &mut out)?,
+            (_, lines) => lines.iter().try_for_each(|line| disassembler.line(line, &mut out))?,
         }
         out.finish()
     })

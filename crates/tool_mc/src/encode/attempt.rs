@@ -165,7 +165,10 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         let (machine, plan) = (self.assembler.machine, self.plan);
 
         let own = self.targets(position).next().cloned().unwrap_or(slots.len() - 1..slots.len());
-        let (def, own, positions) = match self.parted_operand(&own) {
+        let (def, own, positions) = match self
+            .parted_operand(&own)
+            .filter(|whole| position + whole.slots.len() <= self.read.len())
+        {
             Some(whole) => {
                 (whole.def, own.start..own.start + whole.slots.len(), position..position + whole.slots.len())
             }

@@ -74,7 +74,12 @@ pub fn find<'n, T>(hooks: &'n Hooks<T>, call: &str) -> Option<(&'n [T], Argument
         hooks.iter().filter_map(|(key, entry)| Some((key.get_ref(), entry, fit(key.get_ref(), call)?)));
     let spelt = |key: &str| {
         let (name, wanted) = split(key);
-        (name.replace('*', "").len(), wanted.len() - parameters(key).count(), wanted.len())
+        (
+            name.replace('*', "").len(),
+            !name.contains('*'),
+            wanted.len() - parameters(key).count(),
+            wanted.len(),
+        )
     };
     fitting.max_by_key(|(key, ..)| spelt(key)).map(|(_, entry, arguments)| (&entry.0[..], arguments))
 }

@@ -36,8 +36,10 @@ impl NumberRange {
         let (bits, shift) = arguments.split_once(',').unwrap_or((arguments, "0"));
         let (bits, shift) = (i64::from(bits.parse::<u8>().ok()?), i64::from(shift.parse::<u8>().ok()?));
         let tests_value = ["(Imm)", "(MCOp.getImm())", "(N->get"].iter().any(|start| rest.starts_with(start));
+        // With an alternative, numbers outside the range may pass too.
+        let is_needed = !code.contains("||") && !code.contains('?') && !code[..at].ends_with('!');
         let is_whole = &code[..at] == "return" && rest == "(Imm);";
-        (tests_value && bits > 0 && bits + shift <= 64).then_some(NumberRange {
+        (tests_value && is_needed && bits > 0 && bits + shift <= 64).then_some(NumberRange {
             signed,
             bits,
             shift,
