@@ -110,16 +110,51 @@ fn each(key: &str, folder: &Folder, command: &str, lines: &[&str]) -> Vec<Value>
 
 #[test]
 fn decoding_shows_the_text_the_fields_and_the_place() {
-    expect![].assert_eq(&ask(&wren(), "decode --features +compact 204efffe 10120000806c", "").output());
-    expect![].assert_eq(&ask(&wren(), "decode --json --no-aliases", "10120000\n\n5a00000080\n").output());
+    expect![[r#"
+        204efffe  addi r4, r14, -2
+          ADDI rd=4 ra=14 imm=65534  wren/Instructions.td:16:12
+        10120000  mov r1, r2
+          ADD rd=1 ra=2 rb=0  wren/Instructions.td:16:12
+        806c  c.add r6, r12
+          C_ADD rd=6 b=12  wren/Compact.td:32:5
+    "#]]
+    .assert_eq(&ask(&wren(), "decode --features +compact 204efffe 10120000806c", "").output());
+    expect![[r#"
+        {"opcode":"ADD","size":4,"fields":{"rd":1,"ra":2,"rb":0},"text":"add r1, r2, r0","exact":true,"place":"wren/Instructions.td:16:12"}
+        {"error":"the line has no bytes"}
+        {"opcode":"RET","size":4,"fields":{},"text":"ret","exact":true,"unread":"80","place":"wren/Instructions.td:55:7"}
+    "#]].assert_eq(&ask(&wren(), "decode --json --no-aliases", "10120000\n\n5a00000080\n").output());
 }
 
 #[test]
 fn bytes_that_do_not_decode_name_the_nearest_instructions() {
     let run =
-        ask(&wren(), "decode --features +wide,-mul", "10123001\n30123000\n1012\n0030122f\n0x1012\n123\n");
+        ask(&wren(), "decode --features +wide,-mul", "10123001\n30123000\n1012\n3412702f\n0x1012\n123\n");
     assert_eq!(run.status, 1);
-    expect![].assert_eq(&run.stdout);
+    expect![[r#"
+        10123001  no instruction; the nearest are:
+          ADD needs Inst{0} = 0  wren/Instructions.td:16:12
+          BEQ needs Inst{30} = 1  wren/Instructions.td:46:9
+          AND needs Inst{25} = 1 and Inst{0} = 0  wren/Instructions.td:18:12
+        30123000  no instruction; the nearest are:
+          MUL needs +mul  wren/Instructions.td:32:7
+          ADD needs Inst{29} = 0  wren/Instructions.td:16:12
+          ADDI needs Inst{28} = 0  wren/Instructions.td:16:12
+        1012  no instruction; the nearest are:
+          ADD takes 4 bytes  wren/Instructions.td:16:12
+          AND takes 4 bytes, and needs Inst{25} = 1  wren/Instructions.td:18:12
+          SUB takes 4 bytes, and needs Inst{24} = 1  wren/Instructions.td:17:12
+        3412702f  no instruction; the nearest are:
+          XORI needs Inst{28} = 0  wren/Instructions.td:20:12
+          ADDI needs Inst{28...26} = 000  wren/Instructions.td:16:12
+          SHLI needs Inst{28...24} = 00101  wren/Instructions.td:21:12
+          in the opposite order, the bytes are `LUI`
+        0x1012
+          error: `0x1012` is a number, not a byte; give bytes in the order of memory, as in `13 05` or `1305`
+        123
+          error: `123` has an odd number of digits; a byte has two
+    "#]]
+    .assert_eq(&run.stdout);
     let reason = &each("nearest", &wren(), "decode --features +wide", &["31345000"])[0][0]["reason"];
     assert_eq!(reason, "cannot have 3 in `$rd`, a `PairGPR`");
 }
@@ -149,15 +184,69 @@ fn encoding_names_what_matched_or_what_failed() {
                  add r1 r2, r3\nadd r1, r2\nret r1\nld r1, r2, 0\nmul r1, r2, r3\nrett\naddr1, r2, r3\n";
     let run = ask(&wren(), "encode", lines);
     assert_eq!(run.status, 1);
-    expect![].assert_eq(&run.stdout);
-    expect![].assert_eq(&ask(&wren(), "encode --json --features=+compact 'c.shli r3, 15' nop", "").output());
+    expect![[r#"
+        204efffe  ADDI r4,r14,-0x2
+          ADDI  wren/Instructions.td:16:12
+        11809000  neg r8, r9
+          SUB, by the alias "neg $rd, $rb"  wren/Assembly.td:4:5
+        58000003  b 12
+          JMP  wren/Instructions.td:48:9
+        addi r1, r2, 32768
+          error: `32768` does not fit: `ADDI` expects a number from -32768 to 32767 for `$imm`
+        jmp 6
+          error: `6` does not fit: `JMP` expects a multiple of 4 from 0 to 67108860 for `$target`
+        jmp loop
+          error: `loop` does not fit: `JMP` expects a `label` for `$target`; labels, expressions and relocations are not read
+        add r1, r2, 3
+          error: `3` does not fit: `ADD` expects a register of `GPR` for `$rb`
+        add r1 r2, r3
+          error: `r2` does not fit: `ADD` expects a comma
+        add r1, r2
+          error: the line ends, but `ADD` expects a register of `GPR` for `$rb`
+        ret r1
+          error: `r1` does not fit: `RET` expects the end of the line
+        ld r1, r2, 0
+          error: `r2` does not fit: `LD` expects `[`
+        mul r1, r2, r3
+          error: `MUL` needs +mul
+        rett
+          error: no instruction is called `rett`; did you mean `ret`?
+        addr1, r2, r3
+          error: no instruction is called `addr1`; did you mean `add`?
+    "#]].assert_eq(&run.stdout);
+    expect![[r#"
+        {"bytes":"813f","opcode":"C_SHLI","exact":true,"place":"wren/Compact.td:33:5"}
+        {"bytes":"10000000","opcode":"ADD","exact":true,"alias":"nop","place":"wren/Assembly.td:2:5"}
+    "#]]
+    .assert_eq(&ask(&wren(), "encode --json --features=+compact 'c.shli r3, 15' nop", "").output());
 }
 
 #[test]
 fn without_notes_the_records_decide_and_the_rest_is_said_to_be_raw() {
     let folder = Folder::with(TOY);
     let run = ask(&folder, "decode --features +all", "ff01\n0512\n0123\n8234\n051c\n12f55634\n");
-    expect![].assert_eq(&(run.stderr + &run.stdout));
+    expect![[r#"
+        tdforge: note: no notes give the byte order of `Toy`, so it is taken as `--endian little`
+        ff01  br r1, -2
+          BR rd=1 b=510  test.td:28:5
+          not exact: the target has no notes
+        0512  rep r2, 5
+          REP rd=2 b=5  test.td:29:5
+          not exact: the target has no notes; `$b` is raw bits, since no note covers `readCount<1>`
+        0123  set r3, 1
+          SET rd=3 b=1  test.td:30:5
+          not exact: the target has no notes; no note covers `printMode`
+        8234  mov r4, r10
+          MOV rd=4 b=2  test.td:31:5
+          soft failure: a bit that `SoftFail` excuses is wrong
+          not exact: the target has no notes
+        051c  rep 12, 5
+          REP rd=12 b=5  test.td:29:5
+          not exact: the target has no notes; the bits of `$rd` do not pick one register of its class; `$b` is raw bits, since no note covers `readCount<1>`
+        12f55634  li r5, 1193046
+          LI rd=5 imm=1193046  test.td:32:5
+          not exact: the target has no notes
+    "#]].assert_eq(&(run.stderr + &run.stdout));
     let lines = ["br r1, -2", "rep r2, 5", "li r5, 0x123456"];
     assert_eq!(each("bytes", &folder, "encode --features +wide", &lines), ["ff01", "0512", "12f55634"]);
     assert_eq!(each("exact", &folder, "encode --features +wide", &lines), [false; 3]);
@@ -174,7 +263,15 @@ fn notes_make_the_text_exact_both_ways() {
     assert_eq!(each("bytes", &toy, "encode", &texts), bytes);
     assert_eq!(each("exact", &toy, "encode", &texts), [true; 6]);
     let lines = ["set r3, ancient", "rep r2, 256", "br r1, 3", "mov r4, r7", "set r3, slow"];
-    expect![].assert_debug_eq(&each("bytes", &toy, "encode", &lines));
+    expect![[r#"
+        [
+            String("0123"),
+            String("`256` does not fit: `REP` expects a number from 1 to 255 for `$b`"),
+            String("`3` does not fit: `BR` expects a multiple of 2 from -256 to 254 for `$b`"),
+            String("`r7` does not fit: `MOV` expects a register of `High` for `$b`"),
+            String("`slow` does not fit: `SET` expects a `mode` for `$b`; labels, expressions and relocations are not read"),
+        ]
+    "#]].assert_debug_eq(&each("bytes", &toy, "encode", &lines));
     assert!(
         each("opcode", &toy, "decode", &["ff12"])[0]
             .as_str()
@@ -236,13 +333,32 @@ fn mistakes_in_notes_are_located() {
         let heads = run.stderr.lines().filter(|line| line.starts_with("more.toml"));
         format!("{}\nstatus {}\n", heads.collect::<Vec<_>>().join("\n"), run.status)
     };
-    expect![].assert_eq(&files.map(report).concat());
+    expect![[r#"
+        more.toml:1:1: error: a notes file starts with `version = 1`
+        status 1
+        more.toml:1:11: error: these notes have version 2, but this tdforge reads version 1
+        status 1
+        more.toml:2:2: error: unknown field `decoder`, expected one of `version`, `inherit`, `endian`, `cpu`, `comment`, `register-prefix`, `register-names`, `prints-aliases`, `compresses`, `printed-by-hand`, `tables`, `decoders`, `classes`, `encoders`, `instructions`, `printers`, `names`, `records`
+        status 1
+        more.toml:3:13: error: expected a number or a name at the end of `x +`
+        status 1
+        more.toml:3:1: error: `N` means nothing in this entry
+        more.toml:5:1: error: neither `[names]` nor `[records]` has a list `sizes`; did you mean `size`?
+        status 1
+        more.toml:3:1: warning: the description has no `DecoderMethod` `readCont`
+        more.toml:3:1: warning: the description has no feature `wid`; did you mean `wide`?
+        status 0
+    "#]].assert_eq(&files.map(report).concat());
 }
 
 #[test]
 fn an_unknown_feature_or_processor_is_a_warning() {
     let run = ask(&wren(), "decode --cpu none --features -wid,+mul 30123000", "");
-    expect![].assert_eq(&run.stderr);
+    expect![[r#"
+        tdforge: warning: the target has no processor `none`, so that is ignored
+        tdforge: warning: the target has no feature `wid`, so that is ignored; did you mean `wide`?
+    "#]]
+    .assert_eq(&run.stderr);
     assert!(run.output().contains("mul r1, r2, r3"));
 }
 
@@ -275,7 +391,19 @@ fn encodings_may_differ_by_hardware_mode() {
 #[test]
 fn the_map_shows_what_is_taken_and_what_is_free() {
     let wren = wren();
-    expect![].assert_eq(&ask(&wren, "opcodes 0101", "").output());
+    expect![[r#"
+        4-byte encodings with Inst{31...28} = 0101: 25% taken, by 5 instructions
+
+          Inst{27...24}  taken
+          0000            100%  BEQ
+          0001            100%  BNE
+          0010-0111       free
+          1000            100%  JMP
+          1001            100%  CALL
+          1010             <1%  RET
+          1011-1111       free
+    "#]]
+    .assert_eq(&ask(&wren, "opcodes 0101", "").output());
     assert_eq!(ask(&wren, "opcodes 0101", "").output(), ask(&wren, "opcodes 31...28=5", "").output());
     // Shorter instructions take their share, unless the features leave them out.
     assert!(ask(&wren, "opcodes 1000 --field 27...24", "").output().contains("C_SHLI"));
@@ -285,5 +413,15 @@ fn the_map_shows_what_is_taken_and_what_is_free() {
     assert_eq!(map["rows"][0], json!({ "value": 0, "taken": 1.0, "instructions": ["LUI"] }));
     let mistakes =
         ["32=1", "3...0=16", "1 31=0", "0x12", "--size 3", "0 --field 31", "--field 20...0", "--namespace X"];
-    expect![].assert_eq(&mistakes.map(|words| ask(&wren, &format!("opcodes {words}"), "").errors()).concat());
+    expect![[r#"
+        tdforge: error: `32` is outside an instruction of 32 bits; `--size` chooses another width
+        tdforge: error: `16` is neither 4 binary digits nor a number that fits in 4 bits
+        tdforge: error: `31=0` contradicts the bits before it
+        tdforge: error: `0x12` is neither `HIGH...LOW=VALUE` nor up to 32 of `0`, `1` and `.`
+        tdforge: error: no instruction has 3 bytes; the sizes are 2, 4
+        tdforge: error: the prefix fixes a part of Inst{31}
+        tdforge: error: the field has at most 12 bits
+        tdforge: error: there is no `DecoderNamespace` "X", but there are ""
+    "#]]
+    .assert_eq(&mistakes.map(|words| ask(&wren, &format!("opcodes {words}"), "").errors()).concat());
 }

@@ -26,6 +26,8 @@ pub struct Miss<'t> {
     pub is_close: bool,
     /// The target's parser may well take it.
     pub is_unsure: bool,
+    /// A number belongs there, and there is none.
+    pub wants_number: bool,
 }
 
 impl Miss<'_> {
@@ -116,7 +118,7 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
     }
 
     fn expect(&mut self, rest: &'t str, expected: String) -> Option<Slots> {
-        self.fail(Miss { rest, expected, is_close: false, is_unsure: false })
+        self.fail(Miss { rest, expected, is_close: false, is_unsure: false, wants_number: false })
     }
 
     fn go_on(&mut self, position: usize, rest: &'t str, slots: &Slots) -> Option<Slots> {
@@ -206,9 +208,13 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
             self.read[positions.clone()].copy_from_slice(&values[..positions.len()]);
             let done =
                 match positions.clone().find_map(|position| self.objection(position, def, &own, &slots)) {
-                    Some(expected) => {
-                        self.fail(Miss { rest, expected, is_close: true, is_unsure: reader.is_raw() })
-                    }
+                    Some(expected) => self.fail(Miss {
+                        rest,
+                        expected,
+                        is_close: true,
+                        is_unsure: reader.is_raw(),
+                        wants_number: false,
+                    }),
                     None => self.go_on(positions.end, after, &slots),
                 };
             if done.is_some() {
@@ -224,7 +230,8 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         // Nothing but a register's name is likely to be a register.
         let is_register = matches!(reader.kind(0), Kind::Register(_)) && method == "printOperand";
         let is_unsure = reader.is_raw() || printer.is_none() && !is_register;
-        self.fail(Miss { rest, expected, is_close: false, is_unsure })
+        let wants_number = !matches!(reader.kind(0), Kind::Register(_));
+        self.fail(Miss { rest, expected, is_close: false, is_unsure, wants_number })
     }
 
     /// The operand that starts with these slots, if the matcher takes it part by part but it is printed whole.

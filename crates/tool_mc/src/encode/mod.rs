@@ -263,12 +263,7 @@ impl<'m, 'a, 'r> Assembler<'m, 'a, 'r> {
         };
         let is_register = !operand::registers(&self.machine.setting, self.prefix(), &found).is_empty();
         let is_symbolic = found.starts_with(|c: char| c.is_alphabetic() || "_.%:+-*/".contains(c));
-        if is_symbolic
-            && !is_register
-            && !first.is_close
-            && !first.expected.starts_with(['`'])
-            && !first.expected.contains("register")
-        {
+        if is_symbolic && !is_register && best.iter().any(|(_, miss)| miss.wants_number) {
             message += "; labels, expressions and relocations are not read";
         }
         Ok(message + &pseudo.map_or(String::new(), |text| format!("; {text}")))

@@ -58,10 +58,16 @@ pub fn names(rest: &str) -> impl Iterator<Item = (&str, &str)> {
 pub fn excerpt(rest: &str) -> String {
     const LONGEST: usize = 40;
     let (rest, mut depth) = (after_comma(rest), 0);
-    let inside = rest.chars().take_while(|&character| {
+    let inside = rest.chars().enumerate().take_while(|&(at, character)| {
         depth +=
             i32::from(matches!(character, '(' | '[' | '{')) - i32::from(matches!(character, ')' | ']' | '}'));
-        character != ',' || depth > 0
+        at == 0 || depth > 0 || depth == 0 && character != ','
     });
-    inside.take(LONGEST).filter(|character| !character.is_control()).collect::<String>().trim_end().into()
+    inside
+        .map(|its| its.1)
+        .take(LONGEST)
+        .filter(|character| !character.is_control())
+        .collect::<String>()
+        .trim_end()
+        .into()
 }

@@ -100,6 +100,8 @@ fn wren_decodes_and_encodes_as_its_generated_code_does() {
     let mut files = actions
         .map(|action| (format!("{action}.inc"), run(&format!("-gen-{action}"), WREN).output()))
         .to_vec();
+    // `PROGRAM` stands in for LLVM's headers.
+    files[2].1 = files[2].1.replace("#include \"llvm/", "// ");
     files.push(("words.inc".into(), words.iter().map(|word| format!("0x{word},\n")).collect()));
     let theirs = run_cpp(PROGRAM, &files.iter().map(|(name, code)| (&**name, &**code)).collect::<Vec<_>>());
     let number_of = |opcode: &str| {
