@@ -51,11 +51,9 @@ fn edited(text: &str, pick: &mut impl FnMut(usize) -> usize) -> Option<String> {
 }
 
 /// The words of each table, without comments. `None` if there is an error.
-fn tables(folder: &Folder, call: &str) -> Option<Vec<Vec<String>>> {
-    let jobs: String = ACTIONS
-        .split_whitespace()
-        .map(|action| format!("-gen-{action} {call} -o out/{action}.inc\n"))
-        .collect();
+fn tables(folder: &Folder, actions: &[&str], call: &str) -> Option<Vec<Vec<String>>> {
+    let jobs: String =
+        actions.iter().map(|action| format!("-gen-{action} {call} -o out/{action}.inc\n")).collect();
     folder.write("out/jobs", jobs);
     if folder.run("batch out/jobs -j 1").status != 0 {
         return None;
@@ -90,14 +88,17 @@ fn try_edits(folder: &Folder, root: &str, flags: &str, count: usize) -> [usize; 
     let mut files: Vec<String> = files.filter(|name| name.ends_with(".td")).collect();
     files.sort();
     let call = |side: &str| format!("{side}/{root} {}", flags.replace("SIDE", side));
-    let (before, mut counts) = (tables(folder, &call("old")).unwrap(), [0; 2]);
+    let applies = |action: &&str| folder.run(&format!("-gen-{action} {}", call("old"))).status == 0;
+    let actions: Vec<&str> = ACTIONS.split_whitespace().filter(applies).collect();
+    assert!(actions.len() >= 9, "{actions:?}");
+    let (before, mut counts) = (tables(folder, &actions, &call("old")).unwrap(), [0; 2]);
     while counts[0] + counts[1] < count {
         let path = format!("new/{}/{}", home.display(), files[pick(files.len())]);
         let original = folder.read(&path);
         let Some(text) = edited(&original, &mut pick) else { continue };
         folder.write(&path, &text);
         let run = folder.run(&format!("diff old new {root}"));
-        if let Some(after) = (run.status != 2).then(|| tables(folder, &call("new"))).flatten() {
+        if let Some(after) = (run.status != 2).then(|| tables(folder, &actions, &call("new"))).flatten() {
             let (is_same, line) = (after == before, original.lines().zip(text.lines()).find(|(a, b)| a != b));
             let is_move = sorted(original.lines()) == sorted(text.lines());
             let is_renumbered = || before.iter().zip(&after).all(|(a, b)| names(a) == names(b));
