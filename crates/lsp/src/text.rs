@@ -84,6 +84,10 @@ impl Text {
         position(self.file(), offset)
     }
 
+    pub fn line(&self, offset: u32) -> u32 {
+        self.file().line_starts().partition_point(|&start| start <= offset) as u32 - 1
+    }
+
     pub fn range(&self, bytes: std::ops::Range<usize>) -> Range {
         Range { start: self.position(bytes.start), end: self.position(bytes.end) }
     }

@@ -135,13 +135,18 @@ fn second_stage(threads: Threads) -> Result<()> {
     })
 }
 
-pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
-    // Huge pages suit a short run. Here they would keep memory from the system for hours.
+/// Huge pages and a store of freed memory suit a short run. Here they would keep memory from the system for hours.
+fn spare_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // SAFETY: it only sets a flag of the process.
     #[cfg(target_os = "linux")]
     unsafe {
         libc::prctl(libc::PR_SET_THP_DISABLE, 1_usize, 0_usize, 0_usize, 0_usize);
     }
+}
+
+pub fn run(arguments: &Arguments, threads: Threads) -> Result<Status> {
+    spare_memory();
     if arguments.second_stage {
         return second_stage(threads).map(|()| Status::Succeeded);
     }

@@ -116,7 +116,7 @@ pub fn workspace_symbols(snapshots: &[&Snapshot], wanted: &str, documents: &Docu
 
 pub fn folds(query: &Query) -> Answer {
     let (text, syntax) = (query.text(), query.syntax());
-    let line = |offset: u32| text.position(offset as usize).line;
+    let line = |offset: u32| text.line(offset);
     let mut folds: Vec<(u32, u32, Option<&str>)> = Vec::new();
     for statement in syntax.statements() {
         let [first, last] = [statement.first, statement.last].map(|at| syntax.tokens[at]);

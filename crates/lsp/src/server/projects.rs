@@ -68,6 +68,8 @@ pub struct Task {
     focus: Focus,
     kept: Option<Kept>,
     cancelled: Arc<AtomicBool>,
+    /// The allocator reuses memory at once only if the thread that took it frees it.
+    outdated: Option<Snapshot>,
 }
 
 pub struct Outcome {
@@ -78,7 +80,8 @@ pub struct Outcome {
 
 /// The evaluating thread's whole job.
 pub(super) fn work(tasks: &Receiver<Task>, events: &Sender<Event>) {
-    for Task { setup, buffers, focus, mut kept, cancelled } in tasks {
+    for Task { setup, buffers, focus, mut kept, cancelled, outdated } in tasks {
+        drop(outdated);
         let job = Job {
             setup: &setup,
             buffers: &buffers,
@@ -120,7 +123,8 @@ impl Project {
 impl Server<'_> {
     /// Whether its snapshot and diagnostics are those of the text as it is.
     pub(super) fn is_settled(&self, root: &str) -> bool {
-        !self.projects[root].is_stale && self.running.as_ref().is_none_or(|running| running.root != root)
+        self.projects.get(root).is_none_or(|project| !project.is_stale)
+            && self.running.as_ref().is_none_or(|running| running.root != root)
     }
 
     /// Whether there may be a better project for it.
@@ -220,10 +224,16 @@ impl Server<'_> {
             self.projects.iter_mut().filter(|(_, project)| project.is_stale && self.running.is_none());
         if let Some((root, project)) = stale.max_by_key(|(_, project)| project.touched) {
             // Only completion has a use for the old snapshot, and its memory serves the new one.
-            project.snapshot.take_if(|_| !project.is_slow);
+            let outdated = project.snapshot.take_if(|_| !project.is_slow);
             let (setup, focus, kept) = (project.setup.clone(), project.focus.clone(), project.kept.take());
-            let task =
-                Task { setup, buffers: self.documents.buffers(), focus, kept, cancelled: Arc::default() };
+            let task = Task {
+                setup,
+                buffers: self.documents.buffers(),
+                focus,
+                kept,
+                cancelled: Arc::default(),
+                outdated,
+            };
             self.running =
                 Some(Running { root: root.clone(), cancelled: task.cancelled.clone(), is_in_doubt: false });
             project.is_stale = false;

@@ -8,9 +8,8 @@ use td_syntax::{Kind, PieceKind};
 
 use super::Checked;
 use super::places::Subject;
-use crate::evaluation::evaluate_once;
 use crate::features::Query;
-use crate::files::{Setup, identity};
+use crate::files::{Buffers, Setup, identity};
 use crate::snapshot::Snapshot;
 
 /// Each takes two evaluations.
@@ -36,51 +35,36 @@ fn neighbours(file: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Visits each that has a file of its own with the name in it.
-pub fn for_each(
-    query: &Query,
-    snapshot: &Snapshot,
-    subject: &Subject,
-    mut visit: impl FnMut(&Setup, &Snapshot, &Subject) -> Checked<()>,
-) -> Checked<()> {
-    let paths = |snapshot: &Snapshot| {
-        Vec::from_iter(snapshot.sources().files().iter().map(|file| file.path().to_owned()))
+fn has_name(path: &str, name: &str, buffers: &Buffers) -> bool {
+    let saved = || td_source::text::of_file(std::fs::read(to_path(path)).ok()?).ok();
+    let text = buffers.get(path).map(|text| text.as_str().to_owned()).or_else(saved).unwrap_or_default();
+    let is_it = |piece: &td_syntax::Piece| {
+        matches!(piece.kind, PieceKind::Token(Kind::Name | Kind::Text))
+            && text[piece.range()].trim_matches('"') == name
     };
-    let (mut seen, buffers, (own_path, own_offset)) =
-        (HashSet::<String>::from_iter(paths(snapshot)), query.documents.buffers(), &subject.definition);
-    let has_name = |path: &String| {
-        let saved = || td_source::text::of_file(std::fs::read(to_path(path)).ok()?).ok();
-        let text = buffers.get(path).map(|text| text.as_str().to_owned()).or_else(saved).unwrap_or_default();
-        let is_it = |piece: &td_syntax::Piece| {
-            matches!(piece.kind, PieceKind::Token(Kind::Name | Kind::Text))
-                && text[piece.range()].trim_matches('"') == subject.name
-        };
-        text.contains(&subject.name) && td_syntax::pieces(&text).iter().any(is_it)
-    };
-    let mut left = MOST;
-    for file in
-        Some(to_path(own_path)).filter(|path| path.is_absolute()).iter().flat_map(|path| neighbours(path))
-    {
-        if !seen.insert(identity(&file)) || !has_name(&identity(&file)) {
-            continue;
+    text.contains(name) && td_syntax::pieces(&text).iter().any(is_it)
+}
+
+/// Those that have a file of their own with the name in it.
+pub fn find(query: &Query, snapshot: &Snapshot, subject: &Subject, buffers: &Buffers) -> Checked<Vec<Setup>> {
+    let (home, mut found) = (&subject.definition.0, Vec::new());
+    if subject.is_local || !to_path(home).is_absolute() {
+        return Ok(found);
+    }
+    let mut seen: HashSet<String> =
+        snapshot.sources().files().iter().map(|file| file.path().into()).collect();
+    for file in neighbours(&to_path(home)) {
+        if seen.insert(identity(&file)) && has_name(&identity(&file), &subject.name, buffers) {
+            let setup = Setup::new((query.locate)(&from_os(file.as_os_str())), buffers);
+            let included = setup.included_paths(buffers);
+            if included.contains(home) {
+                seen.extend(included);
+                found.push(setup);
+            }
         }
-        let setup = Setup::new((query.locate)(&from_os(file.as_os_str())), &buffers);
-        let included = setup.included_paths(&buffers);
-        if !included.contains(own_path) {
-            continue;
-        }
-        seen.extend(included);
-        left = left.checked_sub(1).ok_or(format!("more than {MOST} other descriptions use it"))?;
-        let other = evaluate_once(&setup, &buffers)?;
-        let mentions =
-            other.mentions(own_path).into_iter().filter(|it| it.defines && it.start == *own_offset);
-        let targets: Vec<_> = mentions.map(|mention| mention.target).collect();
-        if !targets.is_empty() {
-            let in_other = |why: String| format!("in `{}`, {why}", other.records().input_name());
-            let theirs =
-                other.with_index(|index| Subject::new(index, targets.iter().copied())).map_err(in_other)?;
-            visit(&setup, &other, &theirs).map_err(in_other)?;
+        if found.len() > MOST {
+            return Err(format!("more than {MOST} other descriptions use `{}`", subject.name));
         }
     }
-    Ok(())
+    Ok(found)
 }

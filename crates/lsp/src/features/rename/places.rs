@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use td_eval::provenance::{DefinitionKind, Target};
 use td_index::Index;
-use td_source::{SourceMap, Span};
+use td_source::{File, SourceMap, Span};
 use td_syntax::{Kind, PieceKind};
 
 use super::{Checked, Edits};
@@ -73,19 +73,16 @@ impl Subject {
     pub fn new(index: &Index, start: impl Iterator<Item = Target> + Clone) -> Checked<Subject> {
         let sources = index.records.sources();
         if start.clone().any(|target| index.kind(target) == DefinitionKind::Defm) {
-            return Err(
-                "cannot rename a `defm`: the names of its records are pasted together from this one".into()
-            );
+            return Err("the names of a `defm`'s records are pasted together from this one".into());
         }
         let targets = related(index, start);
-        let &first = targets.first().ok_or("cannot rename this `def`: it makes no record")?;
+        let &first = targets.first().ok_or("this `def` makes no record")?;
         let name = match first {
             Target::Record(id) => index.records.record(id).name(),
             _ => index.definition(first).map_or("", |definition| index.symbol(definition.name)),
         };
-        let pasted = |span| {
-            format!("cannot rename `{name}`: the name is pasted together at {}", file_and_line(sources, span))
-        };
+        let pasted =
+            |span| format!("the name `{name}` is pasted together at {}", file_and_line(sources, span));
         let (mut spans, mut edits) = (Vec::new(), Edits::new());
         for &target in &targets {
             let mut own = index.span(target);
@@ -130,49 +127,53 @@ impl Subject {
     }
 }
 
+/// Whether it is a field that an encoding may take for an operand.
+fn is_operand(snapshot: &Snapshot, Subject { kind, definition: (path, offset), .. }: &Subject) -> bool {
+    let is_open_bits = |file: &File| {
+        let syntax = Syntax::new(file.text.clone());
+        syntax.token_at(*offset).is_some_and(|at| {
+            matches!(syntax.before(at), Kind::Greater | Kind::Bit) && syntax.kind(at + 1) == Kind::Semicolon
+        })
+    };
+    *kind == DefinitionKind::Field && snapshot.inclusions(path).take(1).any(is_open_bits)
+}
+
 /// Fails if the name also stands where evaluation did not say what it means.
 pub fn check_for_unseen(snapshot: &Snapshot, subject: &Subject) -> Checked<()> {
-    let (name, (own_path, own_offset)) = (&subject.name, &subject.definition);
-    for file in snapshot
-        .sources()
-        .files()
-        .iter()
-        .unique_by(|file| file.path())
-        .filter(|file| file.text.contains(name))
-    {
+    let (name, (home, own_offset), is_operand) =
+        (&subject.name, &subject.definition, is_operand(snapshot, subject));
+    let files = snapshot.sources().files().iter().unique_by(|file| file.path());
+    for file in files.filter(|file| file.text.contains(name)) {
         let (syntax, mentions) = (Syntax::new(file.text.clone()), snapshot.mentions(file.path()));
-        // A template argument can also be named in a call, which evaluation may have missed too.
-        let is_confined = subject.is_local || subject.kind == DefinitionKind::TemplateArgument;
-        let scope = syntax
-            .token_at(*own_offset)
-            .filter(|_| file.path() == own_path)
-            .and_then(|at| syntax.enclosing(at).last());
-        for at in (0..syntax.tokens.len()).filter(|&at| syntax.word(at).trim_start_matches('$') == name) {
-            let start = syntax.tokens[at].start as usize;
-            let place = || snapshot.file_and_line(Span { start: file.start + start as u32, end: 0 });
-            if syntax.kind(at) == Kind::DagName {
-                let is_bits = |at| {
-                    matches!(syntax.structure.statement_of(at).keyword, Kind::Bits | Kind::Bit | Kind::Field)
-                };
-                if subject.kind == DefinitionKind::Field
-                    && syntax.token_at(*own_offset).filter(|_| file.path() == own_path).is_some_and(is_bits)
-                {
-                    return Err(format!("an encoding finds its operand by name, as at {}", place()));
+        let own = syntax.token_at(*own_offset).filter(|_| file.path() == home);
+        let scope = own.and_then(|at| syntax.enclosing(at).last()).map_or(0..0, |it| it.first..it.last + 1);
+        let may_mean_it = |at: usize| {
+            let statement = syntax.structure.statement_of(at);
+            let is_in_name =
+                matches!(statement.keyword, Kind::Def | Kind::Defm) && syntax.name(statement).contains(&at);
+            let names_argument = syntax.kind(at + 1) == Kind::Equals && syntax.place(at).depth > 0;
+            match subject.kind {
+                // There a name that means nothing is text.
+                _ if is_in_name || syntax.before(at) == Kind::Paste => false,
+                DefinitionKind::TemplateArgument => scope.contains(&at) || names_argument,
+                _ => scope.contains(&at) || !subject.is_local,
+            }
+        };
+        for at in (0..syntax.tokens.len()).filter(|&at| syntax.word(at).trim_matches(['$', '"']) == name) {
+            let start = syntax.tokens[at].start;
+            let is_seen = || mentions.binary_search_by_key(&(start as usize), |it| it.start).is_ok();
+            let why = match (syntax.kind(at), subject.kind) {
+                (Kind::DagName, _) if is_operand => "an operand that an encoding finds by name",
+                (Kind::Text, DefinitionKind::Class | DefinitionKind::Field) => {
+                    "a string that a generator may look up"
                 }
-                continue;
-            }
-            let is_in_scope = !is_confined
-                || scope.is_some_and(|scope| (scope.first..=scope.last).contains(&at))
-                || !subject.is_local && syntax.kind(at + 1) == Kind::Equals && syntax.place(at).depth > 0;
-            let is_text = syntax.before(at) == Kind::Paste
-                || syntax.name(syntax.structure.statement_of(at)).contains(&at)
-                    && matches!(syntax.structure.statement_of(at).keyword, Kind::Def | Kind::Defm);
-            if is_in_scope && !is_text && mentions.binary_search_by_key(&start, |it| it.start).is_err() {
-                return Err(format!(
-                    "it also stands at {}, in text that is disabled, unused or has an error",
-                    place()
-                ));
-            }
+                (Kind::Name, _) if may_mean_it(at) && !is_seen() => {
+                    "text that is disabled, unused or has an error"
+                }
+                _ => continue,
+            };
+            let place = snapshot.file_and_line(Span { start: file.start + start, end: file.start + start });
+            return Err(format!("`{name}` is also at {place}, in {why}"));
         }
     }
     Ok(())
