@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use td_source::{Diagnostic, Severity, SourceMap, Span};
+use td_source::{Diagnostic, Severity, SourceMap, Span, Subject};
 
 use crate::documents::Documents;
 use crate::text::{Place, Range};
@@ -30,12 +30,14 @@ fn fix(diagnostic: &Diagnostic, sources: &SourceMap) -> Option<(Span, String)> {
     let replacement =
         || message.split_once("; use `").filter(|(_, rest)| rest.find('`') == rest.len().checked_sub(1));
     let (complaint, advice) = message.split_once("; did you mean `").or_else(replacement)?;
-    let (text, quoted) = (sources.text(span), || complaint.split('`').skip(1).step_by(2));
-    let in_string = |name: &str| Some((text.find(&format!("\"{name}\""))? + 1, name.len()));
-    let (start, length) =
-        if quoted().any(|name| name == text) { (0, text.len()) } else { quoted().find_map(in_string)? };
-    let start = span.start + start as u32;
-    Some((Span { start, end: start + length as u32 }, advice.split('`').next()?.into()))
+    let (text, right) = (sources.text(span), advice.split('`').next()?);
+    let is_wrong = |name: &&str| match diagnostic.subject.as_deref() {
+        Some(Subject::Unknown { name: unknown, .. }) => name == unknown,
+        _ => td_source::closest(name, [right]).is_some(),
+    };
+    let wrong = complaint.split('`').skip(1).step_by(2).filter(is_wrong).last()?;
+    let start = span.start + if text == wrong { 0 } else { text.find(&format!("\"{wrong}\""))? as u32 + 1 };
+    Some((Span { start, end: start + wrong.len() as u32 }, right.into()))
 }
 
 /// Whether a note points to a statement that uses the faulty one, and so may be where the mistake is.

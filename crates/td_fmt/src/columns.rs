@@ -10,6 +10,9 @@ use crate::tokens::{Gap, Token};
 /// Two rows of a table have fewer lines than this between them.
 const REACH: usize = 16;
 
+/// So many rows with the same padding are a table too.
+const TELLING: usize = 3;
+
 /// The column of each token.
 pub fn of(tokens: &[Token], gaps: &[Gap]) -> Vec<u32> {
     let mut end = 0_u32;
@@ -29,15 +32,28 @@ fn sort(token: &Token) -> u8 {
             kind as u8
         }
         PieceKind::Token(CloseParen | CloseBracket | CloseBrace) => CloseParen as u8,
+        PieceKind::Token(kind @ (Let | Error)) => kind as u8,
+        PieceKind::Token(Def | Defm) => Def as u8,
         PieceKind::Token(_) => Name as u8,
         _ => End as u8,
     }
 }
 
+/// Statements that may be rows of one table have the same.
+fn family(keyword: Kind) -> u8 {
+    match keyword {
+        Kind::Def | Kind::Defm => Kind::Def as u8,
+        _ if keyword.starts_declaration() || matches!(keyword, Kind::Name | Kind::Let | Kind::Defvar) => {
+            Kind::Let as u8
+        }
+        _ => keyword as u8,
+    }
+}
+
 /// For each token, whether it is in an aligned column.
 ///
-/// Tokens of one sort that start or end below one another are that if the blanks before them differ, since the
-/// blanks then make up for something.
+/// Tokens of one sort, in like surroundings, that start below one another are that if the blanks before them differ,
+/// since the blanks then make up for something. Numbers may end below one another instead.
 pub fn aligned(tokens: &[Token], structure: &Structure, gaps: &[Gap], columns: &[u32]) -> Vec<bool> {
     let mut is_aligned = vec![false; tokens.len()];
     let mut judge = |members: &[usize]| {
@@ -46,10 +62,11 @@ pub fn aligned(tokens: &[Token], structure: &Structure, gaps: &[Gap], columns: &
                 if tokens[at].code().is_some() { *spacing::allowed(tokens, structure, at).end() } else { 1 };
             gaps[at].blanks > most
         };
-        let blanks = |at: usize| if gaps[at].starts_line { u32::MAX } else { gaps[at].blanks };
-        let inner = || members.iter().filter(|&&at| !gaps[at].starts_line);
-        if members.iter().any(|&at| blanks(at) != blanks(members[0])) && inner().any(is_padded) {
-            inner().for_each(|&at| is_aligned[at] = true);
+        let follows_keyword = |&at: &usize| tokens[at - 1].code().is_some_and(Kind::is_keyword);
+        let is_meant = members.iter().any(|&at| gaps[at].blanks != gaps[members[0]].blanks)
+            || members.len() >= TELLING && !members.iter().any(follows_keyword);
+        if is_meant && members.iter().any(is_padded) {
+            members.iter().for_each(|&at| is_aligned[at] = true);
         }
     };
     let (mut open, mut line) = (FxHashMap::<_, (usize, Vec<usize>)>::default(), 0);
@@ -58,11 +75,13 @@ pub fn aligned(tokens: &[Token], structure: &Structure, gaps: &[Gap], columns: &
         if gaps[at].starts_line {
             continue;
         }
-        let before = if token.code().is_some() { sort(&tokens[at - 1]) } else { 0 };
+        let surroundings = token.code().map(|_| {
+            (sort(&tokens[at - 1]), structure.places[at].depth, family(structure.statement_of(at).keyword))
+        });
         let edges = [(false, columns[at]), (true, token.end(columns[at]))];
-        let is_value = sort(token) == Kind::Name as u8;
-        for edge in edges.into_iter().take(1 + usize::from(is_value)) {
-            let (last_line, members) = open.entry((edge, before, sort(token))).or_default();
+        let is_number = matches!(token.code(), Some(Kind::Number | Kind::Negative | Kind::Binary));
+        for edge in edges.into_iter().take(1 + usize::from(is_number)) {
+            let (last_line, members) = open.entry((edge, surroundings, sort(token))).or_default();
             if line - *last_line > REACH {
                 judge(members);
                 members.clear();

@@ -137,7 +137,7 @@ impl Pass<'_> {
             |at: usize| from(self.old.indents[at], self.new.indents[at], 2).filter(|_| at >= first);
         let openers = || std::iter::successors(place.opener, |&opener| places[opener].opener).take(LOOK_BACK);
         let is_anchor = |&at: &usize| {
-            let is_item = places[at].item == at || places[at].role == Role::Derives;
+            let is_item = places[at].item == at && places[at].role != Role::Derives;
             is_item
                 || self.old.gaps[at].starts_line
                 || self.tokens[at].kind == self.tokens[subject].kind && !self.tokens[at].is(Kind::Name)

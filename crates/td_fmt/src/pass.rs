@@ -125,7 +125,11 @@ impl Pass<'_> {
         while at < end {
             let is_kept =
                 self.tokens[at].is_frozen || mends == Mends::Indentation || Some(at) <= last_aligned;
-            let blanks = if is_kept { self.old.gaps[at].blanks } else { self.blanks(start, at) };
+            let blanks = if is_kept {
+                self.old.gaps[at].blanks
+            } else {
+                self.blanks(start, at, last_aligned.is_some())
+            };
             self.set(at, Gap { starts_line: false, blanks });
             if may_wrap && self.overflows(at) {
                 match self.wrap(start, at, end) {
@@ -138,7 +142,7 @@ impl Pass<'_> {
     }
 
     /// For a token of the line that `start` begins.
-    fn blanks(&self, start: usize, at: usize) -> u32 {
+    fn blanks(&self, start: usize, at: usize, is_in_table: bool) -> u32 {
         let allowed = spacing::allowed(self.tokens, self.structure, at);
         let mut blanks = self.old.gaps[at].blanks;
         if self.is_aligned[at]
@@ -149,6 +153,9 @@ impl Pass<'_> {
                 (self.old.columns[at] + self.new.columns[start]).saturating_sub(self.old.columns[start]);
             blanks = column.saturating_sub(self.end_of(at - 1)).max(1);
         }
-        blanks.clamp(*allowed.start(), *allowed.end())
+        blanks.clamp(
+            *allowed.start(),
+            if is_in_table && *allowed.end() > 0 { u32::MAX } else { *allowed.end() },
+        )
     }
 }

@@ -43,6 +43,10 @@ def MUL   : Form< 1, (outs GPR:$rd), (ins), "mul">;   // One.
 def MULHU : Form<10, (outs GPR:$rd), (ins), "mulhu">; // Two.
 } // Predicates = [HasMul]
 
+def R1  : Reg<1>;
+def R2  : Reg<2>;
+def R3  : Reg<3>;
+
 multiclass Pair<int base> {
   foreach i = [0, 1] in
     if !eq(i, base) then {
@@ -77,7 +81,18 @@ fn llvms_habits_stay_and_come_back_when_the_indentation_is_lost() {
 fn indentation_and_spacing_are_mended() {
     let text = "class  A < int x ,string y=\"a\" >:B<x>{  \n\tint   z=!add ( x,1 ) ;\n      let w {1}= y . f;\n// Why.\n }\n\
         def Renamed : A<1,\n            \"b\">;\n   let a=1,b=[ {1,0} ] in{\n     def:A<(op  x : $a,(op))>;}\n\n\n";
-    expect![[]].assert_eq(&checked(text).unwrap());
+    expect![[r#"
+        class  A < int x , string y = "a"> : B<x> {
+          int   z = !add(x, 1);
+          let w {1} = y.f;
+          // Why.
+        }
+        def Renamed : A<1,
+                    "b">;
+        let a=1,b=[ {1,0} ] in {
+          def:A<(op  x:$a, (op))>; }
+    "#]]
+    .assert_eq(&checked(text).unwrap());
 }
 
 #[test]
@@ -92,7 +107,19 @@ def D; // {long}
 def Short    : Row<1,   \"the first row of a table, which goes on and on and on and on\">;
 def VeryLong : Row<100, \"the second row of a table, which goes on and on and on and on\">;\n"
     );
-    expect![[]].assert_eq(&checked(&text).unwrap());
+    expect![[r#"
+        def : Pat<(add (mul GPR:$first, GPR:$second), GPR:$third),
+                  (MAC GPR:$first, GPR:$second, GPR:$third)>;
+        def AVeryLongNameForAnInstructionOfThisProcessor
+            : AnEquallyLongNameForItsClass<1, 2>;
+        let Uses = [Register0, Register1, Register2, Register3, Register4, Register5,
+                    Register6] in def A;
+        def B : C<"xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx">;
+        def D; // xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
+        def Short    : Row<1,   "the first row of a table, which goes on and on and on and on">;
+        def VeryLong : Row<100, "the second row of a table, which goes on and on and on and on">;
+    "#]]
+    .assert_eq(&checked(&text).unwrap());
 }
 
 #[test]

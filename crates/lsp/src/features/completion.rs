@@ -183,7 +183,7 @@ impl<'a> Completer<'a> {
                 && (starts_item || matches!(syntax.word(here - 1), "append" | "prepend")) =>
             {
                 match record {
-                    Some(record) => self.fields_of(record),
+                    Some(record) => self.fields_of(record, Rank::Fitting),
                     None => self.fields_for_outer_let(),
                 }
             }
@@ -259,35 +259,37 @@ impl<'a> Completer<'a> {
         self.records()?.class(name)
     }
 
-    /// Those of the parents that the snapshot knows, or else of their parents.
-    fn parents_of(&self, syntax: &Syntax, record: &Statement) -> Vec<Class<'a>> {
-        const MOST_STEPS: usize = 64;
-        let (mut names, mut classes) = (syntax.parents(record).map(String::from).collect_vec(), Vec::new());
-        for name in std::iter::from_fn(|| {
-            let name = names.pop()?;
-            if self.class(&name).is_none() {
-                names.extend(Template::find(self.query, &name, false).into_iter().flat_map(|it| it.parents));
-            }
-            Some(name)
-        })
-        .take(MOST_STEPS)
-        {
-            classes.extend(self.class(&name));
+    /// Its parents, and the ancestors of those that the snapshot does not have yet.
+    fn lineage(&self, syntax: &Syntax, record: &Statement) -> Vec<String> {
+        const MOST: usize = 64;
+        let (mut names, mut next) = (syntax.parents(record).map(String::from).collect_vec(), 0);
+        while let Some(name) = names.get(next).filter(|_| next < MOST) {
+            let unknown = self.class(name).is_none().then(|| Template::find(self.query, name, false));
+            names.extend(unknown.flatten().into_iter().flat_map(|template| template.parents));
+            next += 1;
         }
-        classes
+        names
     }
 
-    fn fields_of(&mut self, record: &'a Statement) {
-        let syntax = self.syntax;
-        self.fields(self.parents_of(syntax, record).into_iter().flat_map(Class::fields), Rank::Fitting);
-        let is_own = |it: &&Statement| {
-            it.first > record.first && it.last < self.here && defines(it) == Some(DefinitionKind::Field)
+    fn parents_of(&self, syntax: &Syntax, record: &Statement) -> Vec<Class<'a>> {
+        self.lineage(syntax, record).iter().filter_map(|name| self.class(name)).collect()
+    }
+
+    /// The document has the record's own, and the newest of its parents'.
+    fn fields_of(&mut self, record: &'a Statement, rank: Rank) {
+        let (syntax, lineage) = (self.syntax, self.lineage(self.syntax, record));
+        self.fields(self.parents_of(syntax, record).into_iter().flat_map(Class::fields), rank);
+        let has_it = |owner: &Statement| {
+            owner.first == record.first
+                || owner.keyword == Kind::Class
+                    && lineage.iter().any(|name| name == syntax.word(owner.first + 1))
         };
-        for field in syntax.statements().iter().filter(is_own).collect_vec() {
-            let name = syntax.name(field);
-            name.clone().for_each(|at| {
-                self.add(syntax.word(at), Sort::Field, Rank::Local, || syntax.squeezed(field.first..at))
-            });
+        for field in syntax.statements().iter().filter(|it| defines(it) == Some(DefinitionKind::Field)) {
+            if field.last < self.here && syntax.enclosing(field.first).nth(1).is_some_and(has_it) {
+                for name in syntax.name(field) {
+                    self.add(syntax.word(name), Sort::Field, rank, || syntax.squeezed(field.first..name));
+                }
+            }
         }
     }
 
@@ -370,9 +372,9 @@ impl<'a> Completer<'a> {
             };
         }
         if let Some(record) = record {
-            self.fields_of(record);
+            self.fields_of(record, if expected.is_some() { Rank::Other } else { Rank::Fitting });
         }
-        for records in self.records().into_iter() {
+        if let Some(records) = self.records() {
             for def in records.unsorted_defs().filter(|def| !def.is_anonymous() && is_identifier(def.name()))
             {
                 let rank = if def.is(expected) { Rank::Fitting } else { Rank::Other };
@@ -382,7 +384,7 @@ impl<'a> Completer<'a> {
         }
         self.own(DefinitionKind::Def, Sort::Def, Rank::Other);
         self.templates(false, Rank::Other);
-        self.keywords(|kind| matches!(kind, Kind::True | Kind::False));
+        ["true", "false"].into_iter().for_each(|word| self.add(word, Sort::Keyword, Rank::Other, || ""));
     }
 
     /// Template arguments, iterators and `defvar`s.

@@ -85,7 +85,7 @@ impl Server<'_> {
         let (project, is_settled) = (&self.projects[&root], self.is_settled(&root));
         let is_ready = match needs {
             Needs::Text => true,
-            Needs::AnySnapshot => is_settled || project.snapshot.is_some(),
+            Needs::AnySnapshot => is_settled || project.is_slow && project.snapshot.is_some(),
             Needs::CurrentSnapshot => is_settled,
         };
         let query = Query {

@@ -23,7 +23,22 @@ fn piped(arguments: &str, input: &str) -> Run {
 fn check_prints_a_diff_and_changes_nothing() {
     let folder = Folder::with(UNTIDY);
     let run = folder.run("fmt --check test.td");
-    expect![[]].assert_eq(&run.stdout);
+    expect![[r#"
+        --- test.td
+        +++ test.td
+        @@ -1,1 +1,1 @@
+        -def  A;
+        +def A;
+        @@ -3,2 +3,2 @@
+        -class C{
+        -int x=1;
+        +class C {
+        +  int x = 1;
+        @@ -6,2 +5,0 @@
+        -
+        -
+    "#]]
+    .assert_eq(&run.stdout);
     assert_eq!((run.status, &*folder.read("test.td")), (1, UNTIDY));
     assert_eq!((&*folder.run("fmt test.td").output(), &*folder.read("test.td")), ("", TIDY));
     assert_eq!(folder.run("fmt --check test.td").output(), "");
@@ -34,7 +49,17 @@ fn a_file_with_a_syntax_error_stays_and_the_others_are_formatted() {
     let (folder, broken) = (Folder::with(UNTIDY), "def  A;\ndef B : ;\n");
     folder.write("broken.td", broken);
     folder.write("wide.td", b"\xFF\xFEd\0");
-    expect![[]].assert_eq(&folder.run("fmt broken.td wide.td test.td").errors());
+    expect![[r#"
+        broken.td:2:9: error: expected a name, found `;`
+          |
+        2 | def B : ;
+          |         ^
+        wide.td:1:1: error: this file is saved as UTF-16; save it as UTF-8
+          |
+        1 |
+          | ^
+    "#]]
+    .assert_eq(&folder.run("fmt broken.td wide.td test.td").errors());
     assert_eq!([folder.read("broken.td"), folder.read("test.td")], [broken, TIDY]);
     let run = piped("fmt -", broken);
     assert!(run.status == 1 && run.stdout == broken && run.stderr.starts_with("<stdin>:2:9: error: "));

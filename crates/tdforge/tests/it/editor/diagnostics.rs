@@ -14,7 +14,12 @@ fn mistakes_in_unsaved_text_show_and_leave_the_rest_answering() {
     assert_eq!(messages(&client.diagnostics(&ops)), "");
     client.edit(&mut ops, "let isSlow = 1;", "/* 😀 */ let isSlwo = 1;\r\n  let Text = ;");
     client.edit(&mut ops, "Pair<1, \"add\">", "Pair<1, add>");
-    expect![[]].assert_eq(&messages(&client.diagnostics(&ops)));
+    expect![[r#"
+        9:13-14 expected a value, found `;`
+        8:15-21 `NEG` has no field `isSlwo`; did you mean `isSlow`?
+        11:19-22 `add` is not defined here
+    "#]]
+    .assert_eq(&messages(&client.diagnostics(&ops)));
     assert_eq!(locations(&client.ask_at("definition", &ops, "SHL#n : O‸p")), "Base.td:6:6-8");
     assert!(client.hover(&ops, "def N‸EG").contains("Text = \"neg\""));
 
@@ -39,7 +44,14 @@ fn an_error_shows_in_its_own_file_and_where_an_open_one_leads_to_it() {
     let uses = client.wait_for(|it| it["params"]["uri"] == *uri(&folder.path("toy/Uses.td")));
     let all =
         [client.diagnostics(&ops), client.diagnostics(&root), list(&uses["params"]["diagnostics"]).to_vec()];
-    expect![[]].assert_eq(&all.map(|diagnostics| messages(&diagnostics)).join("--\n"));
+    expect![[r#"
+        7:12-17 Base.td:15: `!div(8, 0)` divides by zero
+        --
+        3:0-17 Uses.td:2: `NEG` is not defined here
+        --
+        2:18-21 `NEG` is not defined here
+    "#]]
+    .assert_eq(&all.map(|diagnostics| messages(&diagnostics)).join("--\n"));
     // Closing without saving brings the saved text back.
     client.notify("textDocument/didClose", json!({ "textDocument": { "uri": ops.uri } }));
     client.wait_for(|it| {
@@ -112,5 +124,17 @@ fn the_generators_errors_and_the_findings_come_second() {
         (1, &json!("discarded-requires"), &json!(2))
     );
     client.edit(&mut file, "\"lui $rd, $imm\"> {", "\"lui $rd, $imm\"> { let Constraints = \"$rd = $rx\";");
-    expect![[]].assert_eq(&messages(&client.checked(&file)));
+    expect![[r#"
+        25:4-7 `Constraints` of `LUI` uses `$rx`, which is not one of its operands; did you mean `rd`?
+        note: its operands are `$rd`, `$imm`
+        33:35-39 `MULW` does not require `HasWide`
+        note: it is used whether or not that holds
+    "#]]
+    .assert_eq(&messages(&client.checked(&file)));
+    // The error is at the def, whose name is not what is misspelt.
+    let here = file.position(file.text.find("LUI").unwrap());
+    assert_eq!(
+        client.ask("codeAction", &file, json!({ "range": { "start": here, "end": here } })),
+        json!([])
+    );
 }

@@ -53,6 +53,8 @@ const USES: &str = r#"def Table {
 /// A description of four files, none of which but the root stands alone.
 fn toy() -> Folder {
     let folder = Folder::new();
+    // The search for includes ends at the top of a checkout.
+    folder.write("toy/.git", "");
     for (name, text) in [("Toy.td", ROOT), ("lib/Base.td", BASE), ("Ops.td", OPS), ("Uses.td", USES)] {
         folder.write(&format!("toy/{name}"), text);
     }

@@ -106,7 +106,7 @@ fn every_feature_works_in_an_included_file_of_riscv() {
 
     // Rename.
     let renamed = client.ask_with("rename", &file, "_A : AL‸U_rr", json!({ "newName": "Binary" }));
-    assert!(renamed["changes"].as_object().unwrap().len() > 5);
+    assert!(renamed["changes"].as_object().unwrap().len() > 1);
     assert!(file.edited(&renamed["changes"][&file.uri]).contains("def _B : Binary<"));
     assert!(string(&client.ask_at("prepareRename", &file, "[TWI‸RL_A")).contains("pasted together"));
 

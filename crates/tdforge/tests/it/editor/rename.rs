@@ -38,7 +38,29 @@ fn a_name_changes_in_every_file_and_in_every_description_that_shares_it() {
         ("Ops.td", ": Pa‸ir", "Two"),
         ("Ops.td", "foreach ‸n", "count"),
     ];
-    expect![[]].assert_eq(&cases.map(|(file, at, new)| renamed(&folder, file, at, new)).concat());
+    expect![[r#"
+        def N‸EG to NEGATE
+          Ops.td: def NEGATE : Op<0b1111, "neg", R1> {
+          Uses.td: list<Op> All = [NEGATE, ADD_r, SHL2, !cast<Op>("NEGATE")];
+        ("N‸EG") to N
+          Ops.td: def N : Op<0b1111, "neg", R1> {
+          Uses.td: list<Op> All = [N, ADD_r, SHL2, !cast<Op>("N")];
+        let is‸Slow to isLate
+          Ops.td: let isLate = 1;
+          lib/Base.td: bit isLate = 0; // Takes two cycles.
+          lib/Other.td: def NOP : Op<0, text = "nop"> { let isLate = 1; }
+        = te‸xt to name
+          lib/Base.td: class Op<bits<4> opcode, string name, Reg fixed = R0> {
+          lib/Base.td: string Text = name;
+          lib/Other.td: def NOP : Op<0, name = "nop"> { let isSlow = 1; }
+        : Pa‸ir to Two
+          Ops.td: multiclass Two<bits<3> base, string text> {
+          Ops.td: defm ADD : Two<1, "add">;
+        foreach ‸n to count
+          Ops.td: foreach count = [1, 2] in
+          Ops.td: def SHL#count : Op<count, "shl">;
+    "#]]
+    .assert_eq(&cases.map(|(file, at, new)| renamed(&folder, file, at, new)).concat());
 }
 
 #[test]
@@ -66,5 +88,32 @@ fn a_rename_that_is_in_doubt_is_refused_with_the_reason() {
         ("Ops.td", "def N‸EG", "two words"),
         ("Ops.td", "def N‸EG", "class"),
     ];
-    expect![[]].assert_eq(&cases.map(|(file, at, new)| renamed(&folder, file, at, new)).concat());
+    expect![[r#"
+        ADD‸_r to X
+          cannot rename: the name `ADD_r` is pasted together at Ops.td:10
+        defm A‸DD to X
+          cannot rename: the names of a `defm`'s records are pasted together from this one
+        SH‸L2 to X
+          cannot rename: the name `SHL2` is pasted together at Ops.td:12
+        def R‸2 to X
+          cannot rename: the name `R2` is pasted together at Uses.td:6
+        def R‸3 to X
+          cannot rename: that would change `has` of `More`
+        def R‸4 to X
+          cannot rename: `R4` is also at Uses.td:9, in text that is disabled, unused or has an error
+        class K‸ind to X
+          cannot rename: `Kind` is also at Uses.td:6, in a string that a generator may look up
+        int n‸ear to far
+          cannot rename: `far` would mean something else at Uses.td:7
+        bits<4> r‸d to X
+          cannot rename: `rd` is also at Uses.td:7, in an operand that an encoding finds by name
+        string T‸ext to isSlow
+          cannot rename: that would give an error at Base.td:11: the field `isSlow` has type `string`, but `0` has type `int`
+        def N‸EG to R0
+          cannot rename: that would give an error at Ops.td:7: there is already a def named `R0`
+        def N‸EG to two words
+          cannot rename: `two words` cannot be a name
+        def N‸EG to class
+          cannot rename: `class` cannot be a name
+    "#]].assert_eq(&cases.map(|(file, at, new)| renamed(&folder, file, at, new)).concat());
 }
