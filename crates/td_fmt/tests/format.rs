@@ -82,15 +82,15 @@ fn indentation_and_spacing_are_mended() {
     let text = "class  A < int x ,string y=\"a\" >:B<x>{  \n\tint   z=!add ( x,1 ) ;\n      let w {1}= y . f;\n// Why.\n }\n\
         def Renamed : A<1,\n            \"b\">;\n   let a=1,b=[ {1,0} ] in{\n     def:A<(op  x : $a,(op))>;}\n\n\n";
     expect![[r#"
-        class  A < int x , string y = "a"> : B<x> {
+        class A<int x, string y = "a"> : B<x> {
           int   z = !add(x, 1);
           let w {1} = y.f;
           // Why.
         }
         def Renamed : A<1,
-                    "b">;
-        let a=1,b=[ {1,0} ] in {
-          def:A<(op  x:$a, (op))>; }
+                        "b">;
+        let a = 1, b = [ {1,0} ] in {
+          def : A<(op x:$a, (op))>; }
     "#]]
     .assert_eq(&checked(text).unwrap());
 }

@@ -184,10 +184,10 @@ fn completion_offers_what_can_stand_there() {
         "def X : ‸": Op Reg
         "defm X : ‸": Pair
         "def X : Op<1, \"x\"> { let ‸": Fixed Inst Text isSlow rd
-        "def X : Op<1, \"x\"> { let Fixed = ‸; }": Fixed Inst R0 R1 Text false
-        "def X : Op<1, \"x\", ‸>;": R0 R1 false fixed true ADD_i
+        "def X : Op<1, \"x\"> { let Fixed = ‸; }": R0 R1 ADD_i ADD_r Fixed Inst
+        "def X : Op<1, \"x\", ‸>;": R0 R1 fixed ADD_i ADD_r NEG
         "let is‸ in def X : Op<1, \"x\">;": isSlow Inst
-        "class New<int width> : Reg<1> { int Own; }\ndef X : New<1> { let ‸ }": Number
+        "class New<int width> : Reg<1> { int Own; }\ndef X : New<1> { let ‸ }": Number Own
         "multiclass M<int count> { defvar copy = 1; foreach cell = [1] in def : Reg<!add(c‸": cell copy count
         "class C<Reg r> { int x = r.‸": Number
         "defvar x = NEG.‸": Fixed Inst Text isSlow rd
@@ -195,7 +195,7 @@ fn completion_offers_what_can_stand_there() {
         "defvar x = !listc‸": !listconcat
         "def X { li‸": list
         "mul‸": multiclass
-        "include \"‸": Ops.td Toy.td Uses.td e.td bash_jobs.0/ bash_tool_26325054-760f-45a3-bd00-f6a1972bbd8f/
+        "include \"‸": Ops.td Toy.td Uses.td lib/
         "include \"lib/B‸\"": Base.td
         "// def X : ‸": 
         "def ‸": 
