@@ -44,7 +44,7 @@ impl Setup {
             identity(&input)
         };
         // For the includes that are yet to be typed.
-        let likely = input.is_absolute().then(|| driver::root::likely_folders(&input)).unwrap_or_default();
+        let likely = if input.is_absolute() { driver::root::likely_folders(&input) } else { Vec::new() };
         let given = description.include_path.iter().filter_map(|it| std::path::absolute(to_path(it)).ok());
         let folders = itertools::Itertools::unique(given.chain(likely));
         description.include_path = folders.map(|folder| from_os(folder.as_os_str())).collect();

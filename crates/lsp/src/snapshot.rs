@@ -77,6 +77,13 @@ impl Snapshot {
         })
     }
 
+    /// Whether it has more values and fields than are evaluated in about a fifth of a second.
+    pub fn is_large(&self) -> bool {
+        const WORDS: usize = 5 << 20;
+        let store = self.records().store();
+        store.rows.len() + store.nodes.size() > WORDS
+    }
+
     pub fn is_current(&self, files: &Files) -> bool {
         self.lookups.iter().all(|lookup| files.is_unchanged(lookup))
     }

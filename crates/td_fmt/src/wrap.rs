@@ -45,11 +45,7 @@ impl Pass<'_> {
             (Kind::Equals, _) if place.depth == 0 => 20,
             (Kind::Paste, _) | (Kind::Text, Some(Kind::Text)) => 30,
             (Kind::OpenBrace, _) => return None,
-            _ if before.role == Role::Opens && before.item != at - 1
-                || before.role == Role::Opens && left == Kind::OpenBracket =>
-            {
-                35
-            }
+            _ if before.role == Role::Opens => 35,
             _ if place.item == at
                 && place.depth > 0
                 && before.role != Role::OpensDag

@@ -15,17 +15,18 @@ use crate::text::{Range, Text};
 
 impl Server<'_> {
     pub(super) fn notice(&mut self, Notification { method, params }: Notification) {
-        let understood = match (self.phase, &*method) {
-            (_, "exit") => Some(self.exit = Some(self.phase == Phase::ShutDown)),
-            (Phase::Serving, "initialized") => Some(self.watch_files()),
-            (Phase::Serving, "textDocument/didOpen") => self.open(&params["textDocument"]),
-            (Phase::Serving, "textDocument/didChange") => self.change(&params),
-            (Phase::Serving, "textDocument/didClose") => self.close(&params["textDocument"]),
+        let mut understood = Some(());
+        match (self.phase, &*method) {
+            (_, "exit") => self.exit = Some(self.phase == Phase::ShutDown),
+            (Phase::Serving, "initialized") => self.watch_files(),
+            (Phase::Serving, "textDocument/didOpen") => understood = self.open(&params["textDocument"]),
+            (Phase::Serving, "textDocument/didChange") => understood = self.change(&params),
+            (Phase::Serving, "textDocument/didClose") => understood = self.close(&params["textDocument"]),
             (Phase::Serving, "textDocument/didSave" | "workspace/didChangeWatchedFiles") => {
-                Some(self.look_at_disk())
+                self.look_at_disk()
             }
-            _ => Some(()),
-        };
+            _ => {}
+        }
         if understood.is_none() {
             self.output.log(Log::Errors, || {
                 format!("ignored a `{method}` that is malformed, or for no open document")

@@ -19,8 +19,6 @@ use crate::files::{Buffers, Files, Setup};
 use crate::snapshot::Snapshot;
 use crate::{Log, second_stage};
 
-/// Nobody minds waiting for an evaluation that takes less.
-const NOTICEABLE: Duration = Duration::from_millis(200);
 /// The second stage starts when typing pauses for this long.
 const PAUSE: Duration = Duration::from_millis(400);
 
@@ -32,6 +30,7 @@ pub struct Project {
     pub said: Vec<Placed>,
     /// Whether an evaluation has yet to start.
     pub is_stale: bool,
+    /// Whether an evaluation takes long enough to notice.
     pub is_slow: bool,
     has_errors: bool,
     /// Of the files that it read last time.
@@ -251,8 +250,10 @@ impl Server<'_> {
             return;
         }
         self.output.log(Log::Work, || format!("evaluated `{}` in {} ms", running.root, took.as_millis()));
-        (project.is_slow, project.has_errors) =
-            (took > NOTICEABLE, snapshot.as_ref().map_or(true, Snapshot::failed));
+        (project.is_slow, project.has_errors) = (
+            snapshot.as_ref().is_ok_and(Snapshot::is_large),
+            snapshot.as_ref().map_or(true, Snapshot::failed),
+        );
         project.said = match &snapshot {
             Ok(snapshot) => {
                 project.paths = snapshot.sources().files().iter().map(|file| file.path().into()).collect();

@@ -15,6 +15,8 @@ use crate::snapshot::Snapshot;
 /// Each takes two evaluations.
 const MOST: usize = 12;
 
+const LOOSE_LEVELS: usize = 2;
+
 /// The `.td` files that may include it: those below its folder, or for a file under `include`, those of its checkout.
 fn neighbours(file: &Path) -> Vec<PathBuf> {
     let project = file.ancestors().find(|folder| folder.ends_with("include")).and_then(Path::parent);
@@ -24,8 +26,12 @@ fn neighbours(file: &Path) -> Vec<PathBuf> {
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let (path, is_hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
+            // A loose file may lie in a home folder.
+            let is_far =
+                project.is_none() && path.components().count() > file.components().count() + LOOSE_LEVELS;
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.extend((!is_hidden && !path.join("CMakeCache.txt").exists()).then_some(path));
+                folders
+                    .extend((!is_hidden && !is_far && !path.join("CMakeCache.txt").exists()).then_some(path));
             } else if path.extension().is_some_and(|it| it == "td") && path.is_file() {
                 files.push(path);
             }

@@ -138,3 +138,27 @@ fn the_generators_errors_and_the_findings_come_second() {
         json!([])
     );
 }
+
+#[test]
+fn in_a_large_description_the_edited_file_does_not_wait_and_an_edit_cancels_the_rest() {
+    let folder = toy();
+    let fields: String = (0..200).map(|number| format!("int Field{number} = 0;")).collect();
+    let many = format!(
+        "class Wide {{ {fields} }}\nforeach i = 0...30000 in def : Wide;\ndef Last {{ Op op = NEG; }}"
+    );
+    folder.write("toy/Uses.td", many);
+    let mut client = start(&folder, "--no-check");
+    let mut ops = client.open_file(&folder.path("toy/Ops.td"));
+    client.diagnostics(&ops);
+    // One message comes when evaluation has passed the file, and one at its end.
+    client.edit(&mut ops, "def NEG : Op<0b1111", "def NOT : Op<none");
+    assert_eq!(messages(&client.diagnostics(&ops)), "7:13-17 `none` is not defined here\n");
+    assert!(client.unread.iter().all(|it| it["method"] != "textDocument/publishDiagnostics"));
+    assert_eq!(client.diagnostics(&ops).len(), 1);
+    client.wait_for(|it| it["params"]["uri"] == *uri(&folder.path("toy/Uses.td")));
+
+    const EDITS: usize = 200;
+    (0..EDITS).for_each(|_| client.edit(&mut ops, "// Negates", "// Negates."));
+    client.diagnostics(&ops);
+    assert!(client.unread.len() < EDITS / 2, "each edit was evaluated");
+}
