@@ -416,6 +416,8 @@ impl Evaluator {
             let call = self.lower_call(Template::Class(class), parent)?;
             self.for_each_draft(&mut entries, &|this, draft| this.inherit(draft, class, &call, draft.name))?;
         }
+        // A def of a damaged multiclass may lack a parent, and so the fields that the outer `let`s set.
+        self.damage.statement.is_orphan = self.damage.statement.is_suspect;
         let is_recorded = self.provenance.is_some();
         entries.into_iter().try_for_each(|mut entry| {
             self.for_each_draft(std::slice::from_mut(&mut entry), &|this, draft| {

@@ -66,7 +66,7 @@ impl Pass<'_> {
     /// `column` is where the author has put it, if at the start of a line.
     pub fn of_statement(&self, first: usize, column: Option<u32>) -> u32 {
         match self.structure.statement_of(first).owner {
-            Owner::File => 0,
+            Owner::File => column.and_then(|column| self.in_tree(first, column)).unwrap_or(0),
             Owner::Block(owner) => {
                 // The block's first statement may be on the line of the brace.
                 let leader = self.structure.statements[owner].opener.map(|brace| brace + 1);
@@ -90,6 +90,20 @@ impl Pass<'_> {
                 self.new.bases[owner] + if is_flush { 0 } else { STEP }
             }
         }
+    }
+
+    /// Defs that draw a tree: each is indented below the def that is its first argument.
+    fn in_tree(&self, first: usize, column: u32) -> Option<u32> {
+        let Structure { places, statements } = self.structure;
+        let (outer, number) = (column.checked_sub(STEP)?, places[first].statement);
+        let argument = self.tokens.get(statements[number].colon? + 3)?.text;
+        let is_parent = |it: &&Statement| {
+            it.keyword == Kind::Def
+                && self.old.columns[it.first] == outer
+                && self.tokens[it.first + 1].text == argument
+        };
+        let parent = statements[..number].iter().rev().take(LOOK_BACK).find(is_parent)?;
+        Some(self.new.columns[parent.first] + STEP)
     }
 
     fn in_block(&self, owner: usize) -> u32 {

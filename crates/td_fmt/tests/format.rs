@@ -78,6 +78,15 @@ fn llvms_habits_stay_and_come_back_when_the_indentation_is_lost() {
 }
 
 #[test]
+fn defs_that_draw_a_tree_keep_it() {
+    let tree = "def Any : Node<?>;\n  def Named : Node<Any>;\n    def Label : Node<Named>;\n  def Block : Node<Any>;\n";
+    assert_eq!(
+        checked(&format!("{tree}  def Stray : Node<Label>;\n")).unwrap(),
+        format!("{tree}def Stray : Node<Label>;\n")
+    );
+}
+
+#[test]
 fn indentation_and_spacing_are_mended() {
     let text = "class  A < int x ,string y=\"a\" >:B<x>{  \n\tint   z=!add ( x,1 ) ;\n      let w {1}= y . f;\n// Why.\n }\n\
         def Renamed : A<1,\n            \"b\">;\n   let a=1,b=[ {1,0} ] in{\n     def:A<(op  x : $a,(op))>;}\n\n\n";

@@ -49,7 +49,10 @@ impl<'t> Parser<'_, '_, 't> {
     }
 
     pub(super) fn starts_line(&self) -> bool {
-        let span = self.lexer.token.span;
+        self.is_first_on_line(self.lexer.token.span)
+    }
+
+    fn is_first_on_line(&self, span: Span) -> bool {
         let file = self.lexer.sources.file_of(span);
         let before = file.text[..(span.start - file.start) as usize].trim_end_matches([' ', '\t']);
         before.is_empty() || before.ends_with(['\n', '\r'])
@@ -58,9 +61,17 @@ impl<'t> Parser<'_, '_, 't> {
     /// Passes over the rest of what began at `first`.
     #[cold]
     pub(super) fn recover(&mut self, first: Token, error: Error, level: Level) -> &'t Broken<'t> {
-        let is_item_astray = level == Level::Statement
-            && (first.kind.starts_declaration() || first.kind == Kind::Let && self.at(Kind::Semicolon));
-        if is_item_astray || self.at(Kind::End) || matches!(first.kind, Kind::CloseBrace | Kind::Else) {
+        let is_let_item = first.kind == Kind::Let && (self.at(Kind::Semicolon) || self.at(Kind::OpenBrace));
+        let is_item_astray = level == Level::Statement && (first.kind.starts_declaration() || is_let_item);
+        // What is left of a line whose start has been passed over.
+        let is_remnant =
+            !(first.kind.starts_statement() || first.kind.starts_declaration() || first.kind == Kind::Error)
+                && !self.is_first_on_line(first.span);
+        if is_item_astray
+            || is_remnant
+            || self.at(Kind::End)
+            || matches!(first.kind, Kind::CloseBrace | Kind::Else)
+        {
             self.note_unless_consequence(error);
         } else {
             self.note(error);

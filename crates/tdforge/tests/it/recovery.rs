@@ -75,6 +75,8 @@ fn what_follows_from_a_mistake_is_not_reported() {
         "multiclass M { def _r : Op; }\ndefm Add : M<1>;",
         "multiclass M { def _r : Op<; }\ndefm Add : M;",
         "multiclass M<int> { def _r : Op; }\ndefm Add : M;",
+        "multiclass M { def _r : Op<absent>; }\nlet x = 1 in defm Add : M;",
+        "def Add_r : Op { let x{1 - }} = 0;\n let x{0} = 1;\n}",
         "multiclass M : Absent;\ndefm Add : M;",
         "foreach s = [\"r\" in {\n def Add_#s : Op;\n}",
         "foreach s = absent in def Add_#s : Op;",
@@ -104,6 +106,10 @@ fn what_follows_from_a_mistake_is_not_reported() {
         test.td:2:28: error: expected a value, found `;`
 
         test.td:2:17: error: expected a name, found `>`
+
+        test.td:2:28: error: `Op` takes 0 template arguments, not 1
+
+        test.td:2:28: error: expected a value, found `}`
 
         test.td:2:16: error: there is no multiclass `Absent`
 
