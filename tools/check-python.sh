@@ -4,7 +4,8 @@
 #   tools/check-python.sh [SOURCE]
 #
 # SOURCE is what pip builds: this checkout, or a git URL of it. With LLVM_SOURCE set to the `llvm` folder of LLVM 22,
-# the tests on real targets run too. SETUPTOOLS_RUST_CARGO_PROFILE=dev builds faster.
+# the tests on real targets run too; test_target.py says what ENCODINGS adds.
+# SETUPTOOLS_RUST_CARGO_PROFILE=dev builds faster.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)

@@ -30,9 +30,9 @@ def llvm():
 def command():
     """Runs the program that came with the package."""
 
-    def run(*arguments, given=None):
+    def run(*arguments, given=None, check=True):
         call = [Path(sys.executable).with_name("tdforge"), *arguments]
-        return subprocess.run(call, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(call, input=given, stdout=subprocess.PIPE, text=True, check=check).stdout
 
     return run
 

@@ -1,7 +1,12 @@
 import json
+import lzma
+import os
 import re
+from collections import defaultdict
+from pathlib import Path
 
 import jsonschema
+import pytest
 import tdforge
 
 
@@ -50,3 +55,50 @@ def test_the_guide_runs(project, llvm, monkeypatch, capsys):
     output = capsys.readouterr().out
     assert "ADDI {'rd': 11, 'rs1': 11, 'imm12': 10}" in output
     assert re.search(r"CLZW +clzw +GPR, GPR +fff0707f +6000101b", output)
+
+
+def words(data, order):
+    """The word as a whole, or in units of 16 or 32 bits with the most significant first."""
+    for unit in {len(data), 2, 4}:
+        units = [data[at : at + unit] for at in range(0, len(data), unit)]
+        yield int.from_bytes(b"".join(its if order == "big" else its[::-1] for its in units), "big")
+
+
+def holds_fields(word, encoding, values):
+    """`decode` also gives a field the bits that the record fixes, which are not in the word."""
+    return {field["name"] for field in encoding["fields"]} == set(values) and all(
+        (word >> field["position"] ^ values[field["name"]] >> field["operand_bit"]) % (1 << field["width"]) == 0
+        for field in encoding["fields"]
+    )
+
+
+@pytest.mark.parametrize("root", ["AArch64", "LoongArch", "Mips", "PowerPC/PPC", "RISCV", "SystemZ"])
+def test_exported_masks_agree_with_decode(project, llvm, command, root, tmp_path, monkeypatch):
+    """ENCODINGS is a folder of TARGET.tsv.xz, whose rows start with the flags of `decode` and the bytes."""
+    if "ENCODINGS" not in os.environ:
+        pytest.skip("ENCODINGS is not set")
+    monkeypatch.setenv("TDFORGE_CACHE", str(tmp_path))
+    target = root.split("/")[0]
+    root = llvm / "lib/Target" / target / f"{root.split('/')[-1]}.td"
+    encodings = {row["name"]: row.get("encodings") for row in export(project, command, root, 50)["instructions"]}
+    groups, total, agreed = defaultdict(list), 0, 0
+    for row in lzma.decompress((Path(os.environ["ENCODINGS"]) / f"{target}.tsv.xz").read_bytes()).splitlines()[1:]:
+        flags, digits, *_ = row.decode().split("\t")
+        groups[flags].append(digits)
+    for flags, rows in groups.items():
+        answers = command("decode", root, *flags.split(), "--json", given="\n".join(rows) + "\n", check=False)
+        for digits, answer in zip(rows, map(json.loads, answers.splitlines()), strict=True):
+            total += 1
+            if "error" in answer:
+                continue
+            data = bytes.fromhex(digits)[: answer["size"]]
+            assert any(
+                its["width"] == 8 * len(data)
+                and word & int(its["mask"], 16) == int(its["match"], 16)
+                and holds_fields(word, its, answer["fields"])
+                for its in encodings[answer["opcode"]]
+                for word in words(data, "big" if "--endian=big" in flags else "little")
+            ), (flags, digits, answer)
+            agreed += 1
+    print(f"{target}: {agreed} of {total} rows decode, and all of those agree")
+    assert agreed > 0.98 * total
