@@ -8,16 +8,29 @@ use td_source::text::lossy;
 
 use crate::{Decoded, Doubt, Encoded, Undecoded, hex};
 
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
+}
+
+fn write_plain(out: &mut String, text: &str) {
+    out.push('"');
+    out.push_str(text);
+    out.push('"');
+}
+
 fn write_string(out: &mut String, text: &str) {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
-        out.extend(["\"", text, "\""]);
-    } else {
-        out.push_str(&json!(lossy(text)).to_string());
-    }
+    if is_plain(text) { write_plain(out, text) } else { out.push_str(&json!(lossy(text)).to_string()) }
 }
 
 fn write_number(out: &mut String, number: impl itoa::Integer) {
     out.push_str(itoa::Buffer::new().format(number));
+}
+
+fn write_wide(out: &mut String, number: u128) {
+    match u64::try_from(number) {
+        Ok(narrow) => write_number(out, narrow),
+        Err(_) => write_number(out, number),
+    }
 }
 
 fn write_doubts(out: &mut String, doubts: &[Doubt]) {
@@ -64,7 +77,7 @@ impl Decoded<'_, '_, '_> {
         out.extend(["  ", text, "\n  ", self.opcode()]);
         for (name, value) in self.fields() {
             out.extend([" ", name, "="]);
-            write_number(out, value);
+            write_wide(out, value);
         }
         out.extend(["  ", self.place(), "\n"]);
         if self.is_soft_failure {
@@ -75,17 +88,18 @@ impl Decoded<'_, '_, '_> {
 
     /// Bytes of `source` past the instruction are listed as unread.
     pub fn write_json(&self, out: &mut String, source: Source, text: &str) {
+        let write_name = if self.has_plain_names(is_plain) { write_plain } else { write_string };
         source.open_object(out);
         out.push_str("\"opcode\":");
-        write_string(out, self.opcode());
+        write_name(out, self.opcode());
         out.push_str(",\"size\":");
         write_number(out, self.size);
         out.push_str(",\"fields\":{");
         for (index, (name, value)) in self.fields().enumerate() {
             out.push_str(if index > 0 { "," } else { "" });
-            write_string(out, name);
+            write_name(out, name);
             out.push(':');
-            write_number(out, value);
+            write_wide(out, value);
         }
         out.push_str("},\"text\":");
         write_string(out, text);
@@ -97,7 +111,7 @@ impl Decoded<'_, '_, '_> {
             out.push('"');
         }
         out.push_str(",\"place\":");
-        write_string(out, self.place());
+        write_name(out, self.place());
         out.push_str("}\n");
     }
 }

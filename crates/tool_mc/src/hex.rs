@@ -12,6 +12,34 @@ pub fn number(word: &str) -> Option<u64> {
 
 /// Appends the bytes of `1305`, `13 05`, `\x13\x05` or `[0x13,0x05]`. A `#` or `//` starts a comment.
 pub fn read(line: &str, bytes: &mut Vec<u8>) -> Result<(), String> {
+    let start = bytes.len();
+    read_usual(line.as_bytes(), bytes).map_or_else(
+        || {
+            bytes.truncate(start);
+            read_any(line, bytes)
+        },
+        Ok,
+    )
+}
+
+/// The quick way, for pairs of digits with nothing but blanks and `0x` between them.
+fn read_usual(mut rest: &[u8], bytes: &mut Vec<u8>) -> Option<()> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    loop {
+        let (high, low, after) = match *rest {
+            [] => return Some(()),
+            [b'0', b'x', high, low] => (high, low, &[][..]),
+            [b'0', b'x', high, low, b' ', ref after @ ..]
+            | [high, low, b' ', ref after @ ..]
+            | [high, low, ref after @ ..] => (high, low, after),
+            _ => return None,
+        };
+        bytes.push((digit(high)? << 4 | digit(low)?) as u8);
+        rest = after;
+    }
+}
+
+fn read_any(line: &str, bytes: &mut Vec<u8>) -> Result<(), String> {
     let line = &line[..line.bytes().position(|byte| byte == b'#').unwrap_or(line.len())];
     let words = line.split(|c: char| c.is_whitespace() || matches!(c, ',' | '[' | ']' | '\\' | '\u{feff}'));
     for word in words.filter(|word| !word.is_empty()).take_while(|word| !word.starts_with("//")) {

@@ -1,15 +1,18 @@
 //! A target with a choice of features, ready to decode and encode.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use llvm_model::Models;
-use llvm_model::aliases::RegisterChecker;
-use llvm_model::compression::Pattern;
 use llvm_model::decoder::{Decoder, DecoderOptions, EncodingId};
 use llvm_model::instructions::{Flag, OpcodeId};
+use llvm_model::writer::PrintedAliases;
+use rustc_hash::FxHashMap;
+use td_records::Record;
 use td_source::{Diagnostic, Result};
 
+use crate::compression::Compressions;
 use crate::notes::{Endian, Notes};
+use crate::operands::inference::Numbers;
 use crate::operands::printer::Printers;
 use crate::plan::Plan;
 use crate::setting::Setting;
@@ -32,9 +35,10 @@ pub struct Machine<'a, 'r> {
     pub(crate) enabled: Vec<bool>,
     pub(crate) tables: Tables<'a, 'r>,
     pub(crate) printers: Printers<'r>,
-    pub(crate) prints_aliases: bool,
-    /// By the short opcode, and then in the order in which the printer tries them.
-    pub(crate) compressions: Vec<Pattern<'a, 'r>>,
+    /// `None` if none are printed.
+    pub(crate) aliases: Option<&'a PrintedAliases<'r>>,
+    pub(crate) compressions: Compressions<'a, 'r>,
+    numbers: RefCell<FxHashMap<Record<'r>, Numbers>>,
     plans_by_encoding: Vec<OnceCell<Box<Plan<'a, 'r>>>>,
     plans_by_opcode: Vec<OnceCell<Option<Box<Plan<'a, 'r>>>>>,
 }
@@ -60,18 +64,14 @@ impl<'a, 'r> Machine<'a, 'r> {
             return Err(target.def.error(message).note(None, reason).into());
         }
         let cpu = choices.cpu.filter(|name| !name.is_empty()).or(notes.get(|layer| layer.cpu.as_deref()));
-        let setting = Setting::new(models, notes, Subtarget::new(models, cpu, choices.features, warnings)?)?;
+        let setting =
+            Setting::new(models, notes, Subtarget::new(models, notes, cpu, choices.features, warnings)?)?;
         let enabled: Vec<bool> =
             decoder.conditions.iter().map(|tests| setting.subtarget.passes(tests)).collect();
         let endian = choices.endian.or(notes.endian()).unwrap_or(Endian::Little);
         let prints_aliases = !choices.no_aliases && notes.get(|layer| layer.prints_aliases) != Some(false);
-        let mut compressions = Vec::new();
-        if notes.get(|layer| layer.compresses) == Some(true) {
-            for def in models.records().defs_of_optional("CompressPat") {
-                compressions.push(Pattern::read(def, setting.instructions, RegisterChecker::new(models)?)?);
-            }
-            compressions.sort_by_key(|its| (its.short.instruction.opcode, its.long.instruction.name));
-        }
+        let compresses = notes.get(|layer| layer.compresses) == Some(true);
+        let compressions = if compresses { Compressions::read(&setting)? } else { Compressions::default() };
         Ok(Machine {
             tables: Tables::new(&setting, decoder, &enabled, endian)?,
             plans_by_encoding: decoder.encodings.iter().map(|_| OnceCell::new()).collect(),
@@ -80,7 +80,8 @@ impl<'a, 'r> Machine<'a, 'r> {
             setting,
             decoder,
             enabled,
-            prints_aliases,
+            aliases: prints_aliases.then(|| models.printed_aliases(0)).transpose()?,
+            numbers: RefCell::default(),
             compressions,
         })
     }
@@ -98,6 +99,12 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// The size of the longest one.
     pub fn longest(&self) -> usize {
         self.decoder.tables.last().map_or(0, |table| table.key.width.div_ceil(8))
+    }
+
+    /// Whether a type has a number. `None` if only C++ can tell.
+    pub(crate) fn admits(&self, operand_type: Record<'r>, number: i64) -> Option<bool> {
+        let mut numbers = self.numbers.borrow_mut();
+        numbers.entry(operand_type).or_insert_with(|| Numbers::of(&self.setting, operand_type)).admit(number)
     }
 
     pub(crate) fn is_enabled(&self, id: EncodingId) -> bool {

@@ -1,9 +1,11 @@
 //! All that is needed to decode, print and encode one encoding. It is made on first use.
 
+use std::cell::OnceCell;
+
 use llvm_model::decoder::described_steps;
 use llvm_model::encodings::{BitRange, Piece, WideBits};
 use llvm_model::instructions::{Instruction, OpcodeId};
-use llvm_model::writer;
+use llvm_model::writer::{self, PrintedAlias};
 use td_records::{Record, Value};
 use td_source::Result;
 
@@ -24,6 +26,9 @@ pub struct Field<'r> {
 impl Field<'_> {
     /// Its low 128 bits.
     pub fn value(&self, word: &WideBits) -> u128 {
+        if let [piece @ Piece { from: 0, width: ..=64, .. }] = self.pieces[..] {
+            return (self.constant | word.extract(BitRange { low: piece.at, width: piece.width })).into();
+        }
         let mut value = u128::from(self.constant);
         for piece in &self.pieces {
             for done in (0..piece.width).step_by(64) {
@@ -76,10 +81,13 @@ pub struct Plan<'a, 'r> {
     pub encoders: Vec<Codec<'a, 'r>>,
     pub method: Option<Method<'r>>,
     pub phrases: Vec<Phrase<'a, 'r>>,
+    pub aliases: OnceCell<&'a [PrintedAlias<'r>]>,
     /// About the text as a whole.
     pub doubt: Option<Doubt<'r>>,
     /// `FILE:LINE:COLUMN`.
     pub place: String,
+    /// Whether the names and the place can stand in JSON as they are.
+    pub is_plain: OnceCell<bool>,
 }
 
 /// The outermost `defm` that made a def, or the `def` itself.
@@ -116,10 +124,12 @@ impl<'a, 'r> Plan<'a, 'r> {
             decoders: codecs(if is_decoded && method.is_none() { Use::Generated } else { Use::Described }),
             encoders: codecs(Use::Encoding),
             method,
+            aliases: OnceCell::new(),
             phrases: phrases(setting, printers, instruction)?,
             doubt: (setting.notes).get(|layer| {
                 is_by_hand(&layer.printed_by_hand).then_some(Doubt::PrintedByHand(instruction.name))
             }),
+            is_plain: OnceCell::new(),
             place: place_of(if def.is_a("AdditionalEncoding") { def } else { instruction.def }),
         })
     }

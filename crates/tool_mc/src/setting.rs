@@ -1,10 +1,13 @@
 //! What every part of the work reads: a description, its notes, and the features in force.
 
+use std::cell::RefCell;
+
 use llvm_model::Models;
 use llvm_model::aliases::register_class_of;
 use llvm_model::hw_modes::HwModes;
 use llvm_model::instructions::Instructions;
 use llvm_model::registers::{DeclaredClasses, RegisterClass, RegisterId};
+use rustc_hash::FxHashMap;
 use td_records::Record;
 use td_source::Result;
 
@@ -14,6 +17,8 @@ use crate::operands::Slot;
 use crate::registers::RegisterFile;
 use crate::subtarget::Subtarget;
 
+type ByRecord<'r, T> = RefCell<FxHashMap<Record<'r>, T>>;
+
 pub struct Setting<'a, 'r> {
     pub models: &'a Models<'r>,
     pub notes: &'a Notes,
@@ -22,6 +27,8 @@ pub struct Setting<'a, 'r> {
     pub registers: RegisterFile<'a, 'r>,
     pub modes: &'a HwModes<'r>,
     classes: &'a DeclaredClasses<'r>,
+    class_by_type: ByRecord<'r, Option<&'a RegisterClass<'r>>>,
+    register_by_def: ByRecord<'r, Option<RegisterId>>,
 }
 
 impl<'a, 'r> Setting<'a, 'r> {
@@ -34,17 +41,22 @@ impl<'a, 'r> Setting<'a, 'r> {
             registers: RegisterFile::new(models, notes)?,
             modes: models.hw_modes()?,
             classes: models.declared_classes()?,
+            class_by_type: ByRecord::default(),
+            register_by_def: ByRecord::default(),
         })
     }
 
     /// The registers that an operand type stands for in the mode in force.
     pub fn class_of(&self, operand_type: Record<'r>) -> Option<&'a RegisterClass<'r>> {
-        self.classes.get(self.subtarget.choose(self.modes, register_class_of(operand_type).ok()??)?)
+        let find =
+            || self.classes.get(self.subtarget.choose(self.modes, register_class_of(operand_type).ok()??)?);
+        *self.class_by_type.borrow_mut().entry(operand_type).or_insert_with(find)
     }
 
     /// A register's def, or a `RegisterByHwMode`.
     pub fn register(&self, def: Record<'r>) -> Option<RegisterId> {
-        self.models.registers().ok()?.id(self.subtarget.choose(self.modes, def)?)
+        let find = || self.models.registers().ok()?.id(self.subtarget.choose(self.modes, def)?);
+        *self.register_by_def.borrow_mut().entry(def).or_insert_with(find)
     }
 
     pub fn fixed_register(&self, def: Record<'r>) -> Slot {

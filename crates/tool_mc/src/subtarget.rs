@@ -8,6 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::{Record, Records};
 use td_source::{Diagnostic, Result};
 
+use crate::notes::Notes;
+
 pub struct Subtarget<'r> {
     by_name: FxHashMap<&'r str, Record<'r>>,
     on: FxHashSet<Record<'r>>,
@@ -28,6 +30,7 @@ impl<'r> Subtarget<'r> {
     /// Each of `features` is `+name` or `-name`. Without a `cpu` it is "generic", if there is such a processor.
     pub fn new(
         models: &Models<'r>,
+        notes: &Notes,
         cpu: Option<&str>,
         features: &[String],
         warnings: &mut Vec<Diagnostic>,
@@ -51,6 +54,14 @@ impl<'r> Subtarget<'r> {
                 Some(feature) if flag.starts_with('-') => subtarget.disable(feature)?,
                 Some(feature) => subtarget.enable(vec![feature])?,
                 None => warnings.push(unknown("feature", name, known)),
+            }
+        }
+        for (name, condition) in notes.implied() {
+            if condition
+                .bind(&|_| None, &|feature| subtarget.has(feature))
+                .is_some_and(|its| its.holds(&|_| None))
+            {
+                subtarget.enable(subtarget.by_name.get(name).copied().into_iter().collect())?;
             }
         }
         let modes = models.hw_modes()?;

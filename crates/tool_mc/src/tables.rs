@@ -1,7 +1,7 @@
 //! The order in which decoder tables are tried, and how an instruction's bits lie in memory.
 
 use itertools::Itertools;
-use llvm_model::decoder::{Decoder, Table};
+use llvm_model::decoder::{Decoder, Encoding, Table};
 use llvm_model::encodings::{BitPattern, BitRange, WideBits};
 use llvm_model::hw_modes::HwModeId;
 use smallvec::SmallVec;
@@ -33,7 +33,17 @@ impl ByteOrder {
 
     /// Bytes that are missing are zero.
     pub fn read(&self, bytes: &[u8]) -> WideBits {
-        let mut word = WideBits::zeros(8 * self.0.len());
+        let mut word = WideBits::default();
+        if self.0.len() <= 8 {
+            word.insert(
+                0,
+                self.0
+                    .iter()
+                    .zip(bytes)
+                    .fold(0, |bits, (place, &byte)| bits | u64::from(byte) << (8 * place)),
+            );
+            return word;
+        }
         self.0.iter().zip(bytes).for_each(|(place, &byte)| word.insert(8 * place, byte.into()));
         word
     }
@@ -58,7 +68,9 @@ pub struct Stage<'a, 'r> {
 pub struct Tables<'a, 'r> {
     /// The listed ones first.
     pub stages: Vec<Stage<'a, 'r>>,
-    pub endian: Endian,
+    /// For each first byte: the open stages with an enabled encoding that can start so.
+    pub by_first_byte: Vec<Vec<usize>>,
+    endian: Endian,
     is_variable: bool,
     /// The size of the shortest instruction.
     pub unit: usize,
@@ -88,13 +100,19 @@ impl<'a, 'r> Tables<'a, 'r> {
         enabled: &[bool],
         endian: Endian,
     ) -> Result<Self> {
-        let usable =
-            decoder.encodings.iter().filter(|its| its.condition.is_none_or(|condition| enabled[condition]));
+        let is_enabled = |its: &&Encoding| its.condition.is_none_or(|condition| enabled[condition]);
+        let usable = decoder.encodings.iter().filter(is_enabled);
         let by_size = usable.map(|its| &its.required).into_group_map_by(|pattern| pattern.width.div_ceil(8));
         let unit = by_size.keys().copied().min().unwrap_or(1);
         let is_variable = setting.models.encodings()?.variable_length;
-        let mut tables =
-            Tables { stages: Vec::new(), endian, is_variable, unit, high_unit_first: Vec::new() };
+        let mut tables = Tables {
+            stages: Vec::new(),
+            by_first_byte: vec![Vec::new(); 256],
+            endian,
+            is_variable,
+            unit,
+            high_unit_first: Vec::new(),
+        };
         if endian == Endian::Little && !is_variable && setting.notes.tables().next().is_none() {
             let longer = by_size.iter().filter(|(size, _)| **size > unit && *size % unit == 0);
             let starts_high =
@@ -122,6 +140,17 @@ impl<'a, 'r> Tables<'a, 'r> {
         }
         turns.sort_by_key(|its| its.0);
         tables.stages = turns.into_iter().map(|its| its.1).collect();
+        for (turn, stage) in tables.stages.iter().enumerate().filter(|(_, stage)| stage.is_open) {
+            let first = BitRange { low: 8 * stage.order.0[0], width: 8 };
+            let members =
+                stage.table.members.iter().map(|&id| &decoder.encodings[id as usize]).filter(is_enabled);
+            let starts =
+                members.map(|its| (its.required.known.extract(first), its.required.ones.extract(first)));
+            let starts = starts.sorted_unstable().dedup().collect_vec();
+            for (byte, stages) in (0..).zip(&mut tables.by_first_byte) {
+                stages.extend(starts.iter().any(|(known, ones)| (byte ^ ones) & known == 0).then_some(turn));
+            }
+        }
         Ok(tables)
     }
 

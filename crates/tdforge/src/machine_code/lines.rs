@@ -66,7 +66,7 @@ impl Answers {
             if !problem.is_empty() {
                 return self.flush().and(Err(unreadable(problem)));
             }
-            let text = String::from_utf8_lossy(&line);
+            let text = str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
             text.trim_end_matches(['\n', '\r']).split('\r').try_for_each(|line| answer(line, self))?;
         }
     }

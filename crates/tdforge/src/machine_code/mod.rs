@@ -152,7 +152,9 @@ struct Disassembler<'m, 'a, 'r> {
     json: bool,
     /// Whether a line gets one answer, however many bytes it has.
     only_first: bool,
+    /// These two only save allocating.
     text: String,
+    bytes: Vec<u8>,
 }
 
 impl Disassembler<'_, '_, '_> {
@@ -184,7 +186,8 @@ impl Disassembler<'_, '_, '_> {
 
     /// It stops at the first error.
     fn line(&mut self, line: &str, out: &mut Answers) -> Result<()> {
-        let mut bytes = Vec::with_capacity(line.len() / 2);
+        let mut bytes = std::mem::take(&mut self.bytes);
+        bytes.clear();
         match hex::read(line, &mut bytes) {
             Err(message) => answers::write_error(out.failure(), line, &message, self.json),
             Ok(()) if bytes.is_empty() && self.json => {
@@ -201,6 +204,7 @@ impl Disassembler<'_, '_, '_> {
                 }
             }
         }
+        self.bytes = bytes;
         Ok(())
     }
 
@@ -234,8 +238,10 @@ pub fn decode(arguments: &Decode) -> Result<Status> {
     arguments.target.run(&arguments.input, |machine| {
         machine.require_no_conflict()?;
         let only_first = json && arguments.binary.is_none() && arguments.bytes.is_empty();
-        let (mut disassembler, mut out) =
-            (Disassembler { machine, json, only_first, text: String::new() }, Answers::default());
+        let (mut disassembler, mut out) = (
+            Disassembler { machine, json, only_first, text: String::new(), bytes: Vec::new() },
+            Answers::default(),
+        );
         let is_one_byte = |word: &String| {
             let mut bytes = Vec::new();
             hex::read(word, &mut bytes).is_ok() && bytes.len() <= 1

@@ -363,6 +363,14 @@ fn an_unknown_feature_or_processor_is_a_warning() {
 }
 
 #[test]
+fn notes_may_turn_a_feature_on() {
+    let wren = wren();
+    wren.write("more.toml", "version = 1\n[implied]\nwide = \"has(compact)\"");
+    assert_eq!(each("opcode", &wren, "decode --notes more.toml --features +compact", &["30123000"]), ["MUL"]);
+    assert_ne!(each("opcode", &wren, "decode --notes more.toml", &["30123000"]), ["MUL"]);
+}
+
+#[test]
 fn a_target_without_encodings_or_with_a_conflict_is_refused() {
     for command in ["decode", "encode", "opcodes"] {
         let errors = ask(&Folder::with("include \"x86/X86.td\""), command, "").errors();

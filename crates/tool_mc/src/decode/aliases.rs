@@ -6,7 +6,7 @@ use td_source::Result;
 
 use crate::doubt::{Doubt, Doubts};
 use crate::machine::Machine;
-use crate::operands::{Slot, inference};
+use crate::operands::Slot;
 use crate::plan::Plan;
 
 impl<'a, 'r> Machine<'a, 'r> {
@@ -16,11 +16,8 @@ impl<'a, 'r> Machine<'a, 'r> {
         slots: &[Slot],
         doubts: &mut Doubts<'r>,
     ) -> Result<Option<&'a PrintedAlias<'r>>> {
-        if !self.prints_aliases {
-            return Ok(None);
-        }
-        let aliases = self.setting.models.printed_aliases(0)?;
-        for alias in aliases.of(plan.instruction.opcode) {
+        let Some(aliases) = self.aliases else { return Ok(None) };
+        for alias in *plan.aliases.get_or_init(|| aliases.of(plan.instruction.opcode)) {
             let (mut any_feature, mut open) = (false, None);
             let holds = |(flat, &condition): (usize, &Condition<'r>)| {
                 let slot = slots.get(flat).copied().unwrap_or(Slot::Unknown);
@@ -63,7 +60,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             return Some(true);
         }
         let Slot::Number(number) = slot else { return None };
-        inference::admits(&self.setting, def, number)
+        self.admits(def, number)
     }
 
     /// `None` if the notes make the register a number, and the class is not the operand's own.

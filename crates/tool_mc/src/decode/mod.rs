@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 use llvm_model::decoder::{Branch, Choice, EncodingId, SoftFail};
 use llvm_model::encodings::WideBits;
+use smallvec::SmallVec;
 use td_source::Result;
 
 pub use nearest::Undecoded;
@@ -47,6 +48,12 @@ impl<'m, 'r> Decoded<'m, '_, 'r> {
         self.plan.fields.iter().map(|field| (field.name, field.value(&self.word)))
     }
 
+    /// Whether `is_plain` holds for the opcode, the place and the fields' names. It is asked once for an encoding.
+    pub(crate) fn has_plain_names(&self, is_plain: fn(&str) -> bool) -> bool {
+        let names = self.plan.fields.iter().map(|field| field.name).chain([self.opcode(), self.place()]);
+        *self.plan.is_plain.get_or_init(|| names.into_iter().all(is_plain))
+    }
+
     /// Complete once the [text](Machine::write_text) is written.
     pub fn doubts(&self) -> &[Doubt<'r>] {
         &self.doubts.0
@@ -77,14 +84,20 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// The instruction that `bytes` start with. `is_alone` says that they should be that one and no more.
     pub fn decode<'m>(&'m self, bytes: &[u8], is_alone: bool) -> Result<Option<Decoded<'m, 'a, 'r>>> {
         // Each with whether it is likely.
-        let mut unordered = Vec::new();
-        for stage in self.tables.stages.iter().filter(|stage| stage.is_open) {
+        let mut unordered = SmallVec::<[_; 1]>::new();
+        let first = bytes.first().copied().unwrap_or(0);
+        for stage in
+            self.tables.by_first_byte[usize::from(first)].iter().map(|&turn| &self.tables.stages[turn])
+        {
             let (word, mut unlikely) = (stage.order.read(bytes), None);
             match self.search(stage, &stage.table.tree, &word, bytes.len(), &mut unlikely)? {
                 ControlFlow::Break(Some(decoded)) if stage.is_listed => return Ok(Some(decoded)),
                 ControlFlow::Break(Some(decoded)) => unordered.push((stage, decoded, true)),
                 _ => unordered.extend(unlikely.map(|decoded| (stage, decoded, false))),
             }
+        }
+        if unordered.len() == 1 && !self.tables.stages[0].is_listed {
+            return Ok(unordered.pop().map(|its| its.1));
         }
         // Nothing says which table comes first. Mostly an extension's does, and then the encoding that asks for the most.
         unordered.sort_by_cached_key(|(_, decoded, is_likely)| {
@@ -116,7 +129,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         unlikely: &mut Option<Decoded<'m, 'a, 'r>>,
     ) -> Result<ControlFlow<Option<Decoded<'m, 'a, 'r>>>> {
         for branch in choice {
-            let verdict = match *branch {
+            match *branch {
                 Branch::Switch { field, ref cases } => {
                     if let Ok(at) = cases.binary_search_by_key(&word.extract(field), |case| case.0)
                         && let settled @ ControlFlow::Break(_) =
@@ -124,7 +137,6 @@ impl<'a, 'r> Machine<'a, 'r> {
                     {
                         return Ok(settled);
                     }
-                    None
                 }
                 Branch::Leaf { encoding: id, ref checks } => {
                     let encoding = &self.decoder.encodings[id as usize];
@@ -132,19 +144,21 @@ impl<'a, 'r> Machine<'a, 'r> {
                         && encoding.required.width <= 8 * available
                         && self.is_enabled(id)
                         && (!stage.is_borrowed || encoding.def.name() == encoding.name);
-                    fits.then(|| self.read_operands(id, word)).transpose()?
-                }
-            };
-            match verdict {
-                Some(Verdict::Accepted(decoded)) => return Ok(ControlFlow::Break(Some(decoded))),
-                Some(Verdict::Refused { is_final: true, .. }) => return Ok(ControlFlow::Break(None)),
-                Some(Verdict::Unlikely { decoded, is_final }) => {
-                    unlikely.get_or_insert(decoded);
+                    if !fits {
+                        continue;
+                    }
+                    let is_final = match self.read_operands(id, word)? {
+                        Verdict::Accepted(decoded) => return Ok(ControlFlow::Break(Some(decoded))),
+                        Verdict::Refused { is_final, .. } => is_final,
+                        Verdict::Unlikely { decoded, is_final } => {
+                            unlikely.get_or_insert(decoded);
+                            is_final
+                        }
+                    };
                     if is_final {
                         return Ok(ControlFlow::Break(None));
                     }
                 }
-                _ => {}
             }
         }
         Ok(ControlFlow::Continue(()))

@@ -1,6 +1,6 @@
 //! An instruction as assembly, by the pieces that the generated printer writes.
 
-use llvm_model::writer::AliasPiece;
+use llvm_model::writer::{AliasPiece, PrintedAliases};
 use td_source::Result;
 
 use super::Decoded;
@@ -13,16 +13,15 @@ use crate::plan::{Phrase, Plan};
 impl<'a, 'r> Machine<'a, 'r> {
     /// Appends it, with single blanks for white space, and adds to its doubts.
     pub fn write_text(&self, decoded: &mut Decoded<'_, 'a, 'r>, out: &mut String) -> Result<()> {
-        let long = if self.prints_aliases { self.uncompress(decoded.plan, &decoded.slots)? } else { None };
+        let long = if self.aliases.is_some() { self.uncompress(decoded.plan, &decoded.slots)? } else { None };
         let (plan, slots) =
             long.as_ref().map_or((decoded.plan, &decoded.slots), |(plan, slots)| (*plan, slots));
-        let (registers, aliases) = (&self.setting.registers, self.prints_aliases);
+        let (registers, aliases) = (&self.setting.registers, self.aliases.is_some());
         let view = View { registers, codecs: &plan.decoders, slots, flat: 0, aliases };
         let mut line = Line { start: out.len(), out, plan, view, doubts: &mut decoded.doubts };
         line.doubts.extend(plan.doubt);
-        match self.printed_alias(plan, slots, line.doubts)? {
-            Some(alias) => {
-                let methods = &self.setting.models.printed_aliases(0)?.print_methods;
+        match self.printed_alias(plan, slots, line.doubts)?.zip(self.aliases) {
+            Some((alias, PrintedAliases { print_methods: methods, .. })) => {
                 for piece in &alias.pieces {
                     match *piece {
                         AliasPiece::Text(ref text) => line.text(text),

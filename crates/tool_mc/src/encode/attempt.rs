@@ -9,7 +9,7 @@ use td_records::Record;
 use super::operand::{self, Kind, OperandReader};
 use super::{Assembler, scan};
 use crate::doubt::{Doubt, Doubts};
-use crate::operands::inference::{self, NumberRange};
+use crate::operands::inference::NumberRange;
 use crate::operands::printer::View;
 use crate::operands::{Slot, Slots};
 use crate::plan::Plan;
@@ -263,7 +263,7 @@ impl<'s, 't, 'm, 'a, 'r> Attempt<'s, 't, 'm, 'a, 'r> {
         }
         if let Slot::Number(number) = slots[own.start]
             && self.slot_type(own).is_some_and(|own_type| own_type != def)
-            && inference::admits(&self.assembler.machine.setting, def, number) == Some(false)
+            && self.assembler.machine.admits(def, number) == Some(false)
         {
             return Some(format!("a `{def}`"));
         }

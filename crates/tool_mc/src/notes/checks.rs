@@ -54,6 +54,7 @@ fn leaves(layer: &Layer) -> Vec<(Scope, &str, Range<usize>, &Expression)> {
         found.extend(leaves.map(|leaf| (scope, key, place.clone(), leaf)));
     };
     layer.tables.iter().for_each(|note| add(Scope::Table, "", note.span(), note.get_ref().when.as_ref()));
+    layer.implied.iter().for_each(|(key, condition)| add(Scope::Table, "", key.span(), Some(condition)));
     for note in layer.records.values() {
         for condition in [&note.get_ref().when, &note.get_ref().printed] {
             add(Scope::Record, "", note.span(), condition.as_ref());
@@ -167,6 +168,7 @@ pub fn unmatched(notes: &Notes, models: &Models) -> Vec<Diagnostic> {
         .for_each(|note| require("class", &all_classes, &note.get_ref().class, note.span()));
     let features = records.defs_of_optional("SubtargetFeature");
     let features = features.iter().filter_map(|def| def.string("Name").ok()).collect_vec();
+    layer.implied.keys().for_each(|key| require("feature", &features, key.get_ref(), key.span()));
     for (_, _, place, leaf) in leaves(layer) {
         if let Expression::Feature(name) = leaf {
             require("feature", &features, name, place);

@@ -34,6 +34,7 @@ pub struct Layer {
     pub prints_aliases: Option<bool>,
     pub compresses: Option<bool>,
     pub printed_by_hand: Vec<String>,
+    pub implied: BTreeMap<Spanned<String>, Expression>,
     pub tables: Vec<Spanned<TableNote>>,
     pub decoders: Hooks<ValueNote>,
     pub classes: Hooks<ValueNote>,

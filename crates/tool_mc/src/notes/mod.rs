@@ -103,6 +103,14 @@ impl Notes {
         self.layers.iter().rev().flat_map(|(layer, _)| &layer.tables).map(Spanned::get_ref)
     }
 
+    /// Features that the target's C++ turns on, each with its condition.
+    pub(crate) fn implied(&self) -> impl Iterator<Item = (&str, &Expression)> {
+        self.layers
+            .iter()
+            .flat_map(|(layer, _)| &layer.implied)
+            .map(|(name, condition)| (name.get_ref().as_str(), condition))
+    }
+
     pub fn endian(&self) -> Option<Endian> {
         self.get(|layer| layer.endian)
     }

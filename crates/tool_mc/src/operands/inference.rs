@@ -78,18 +78,36 @@ impl NumberRange {
     }
 }
 
-/// Whether a type has a number, by its conditions and the note on its decoder. `None` if only C++ can tell.
-pub fn admits(setting: &Setting, operand_type: Record, number: i64) -> Option<bool> {
-    let range = NumberRange::of(operand_type);
-    let is_valid = || {
-        let (notes, arguments) = setting.notes.hook(|layer| &layer.decoders, own_method(operand_type)?)?;
-        let (note, meaning) = (notes.first()?, |name: &str| (name == "x").then_some(Expression::BITS));
-        let value = setting.bind(note.value.as_ref().unwrap_or(&Expression::BITS), &arguments, meaning)?;
-        let (_, bits) = value.solve(number, &|_| None)?;
-        Some(setting.bind_condition(&note.valid, &arguments, meaning)?.holds(&|_| Some(bits)))
-    };
-    if range.is_some_and(|range| !range.contains(number)) || is_valid() == Some(false) {
-        return Some(false);
+/// What a type's conditions and the note on its decoder say about its numbers.
+pub struct Numbers {
+    range: Option<NumberRange>,
+    /// The value of some bits, and whether they are valid.
+    decoder: Option<(Expression, Expression)>,
+}
+
+impl Numbers {
+    pub fn of(setting: &Setting, operand_type: Record) -> Self {
+        let decoder = || {
+            let (notes, arguments) =
+                setting.notes.hook(|layer| &layer.decoders, own_method(operand_type)?)?;
+            let (note, meaning) = (notes.first()?, |name: &str| (name == "x").then_some(Expression::BITS));
+            let value =
+                setting.bind(note.value.as_ref().unwrap_or(&Expression::BITS), &arguments, meaning)?;
+            Some((value, setting.bind_condition(&note.valid, &arguments, meaning)?))
+        };
+        Numbers { range: NumberRange::of(operand_type), decoder: decoder() }
     }
-    range.filter(|range| range.is_whole).map(|_| true)
+
+    /// `None` if only C++ can tell.
+    pub fn admit(&self, number: i64) -> Option<bool> {
+        let is_invalid = |(value, valid): &(Expression, Expression)| {
+            value.solve(number, &|_| None).is_some_and(|(_, bits)| !valid.holds(&|_| Some(bits)))
+        };
+        if self.range.is_some_and(|range| !range.contains(number))
+            || self.decoder.as_ref().is_some_and(is_invalid)
+        {
+            return Some(false);
+        }
+        self.range.filter(|range| range.is_whole).map(|_| true)
+    }
 }
