@@ -56,6 +56,7 @@ TARGETS = {
     "VE": Target("VE", "VE", "ve", "little", "generic"),
     "Xtensa": Target("Xtensa", "Xtensa", "xtensa", "little", "esp32"),
 }
+MILLION = 1_000_000
 BYTES = re.compile(r"(?:encoding: \[|^[ \t]*\[?)((?:0x[0-9a-fA-F]{2}[, ]*)+)(?:\]|$)", re.MULTILINE)
 
 
@@ -181,14 +182,31 @@ def cpu_seconds(command: list[str], text: str) -> float:
     return min(times)
 
 
-def race(name: str, tools: Tools) -> None:
-    codes = random.Random(1).choices(list(tools.known(tools.samples())), k=1_000_000)
-    text = "".join(f"{spelt(code)}\n" for code in codes)
+def flipped(code: bytes, dice: random.Random) -> bytes:
+    return (int.from_bytes(code, "big") ^ 1 << dice.randrange(8 * len(code))).to_bytes(len(code), "big")
+
+
+def varied(tools: Tools, codes: list[bytes], dice: random.Random) -> list[bytes]:
+    """A million different instructions, by changing bits of these for as long as they decode."""
+    found = dict.fromkeys(codes)
+    while len(found) < MILLION:
+        tried = [flipped(flipped(code, dice), dice) for code in dice.choices(list(found), k=MILLION // 2)]
+        answers = run([tools.tool, "decode", *tools.flags, "--json"], [code.hex() for code in tried]).stdout
+        pairs = zip(tried, answers.splitlines())
+        found |= {code: None for code, line in pairs if line.startswith('{"opcode"') and '"unread"' not in line}
+    return dice.sample(list(found), MILLION)
+
+
+def race(name: str, tools: Tools, dice: random.Random) -> None:
+    codes = list(tools.known(tools.samples()))
     ours = [tools.tool, "decode", *tools.flags]
     commands = {"llvm-mc": [*tools.mc, "--disassemble"], "tdforge": ours, "with --json": [*ours, "--json"]}
-    for label, command in commands.items():
-        loading = cpu_seconds(command, spelt(codes[0]))
-        print(f"{name}, {label}: {cpu_seconds(command, text) - loading:.2f} s after {loading:.2f} s of loading")
+    for kind, chosen in {"from the tests": dice.choices(codes, k=MILLION), "different": varied(tools, codes, dice)}.items():
+        text = "".join(f"{spelt(code)}\n" for code in chosen)
+        for label, command in commands.items():
+            loading = cpu_seconds(command, spelt(codes[0]))
+            seconds = cpu_seconds(command, text) - loading
+            print(f"{name}, {kind}, {label}: {seconds:.2f} s after {loading:.2f} s of loading", flush=True)
 
 
 def main() -> int:
@@ -205,12 +223,11 @@ def main() -> int:
     for name in options.targets or TARGETS:
         tools = Tools(options, TARGETS[name])
         if options.speed:
-            race(name, tools)
+            race(name, tools, dice)
             continue
         codes = tools.samples()
         for _ in range(2 * options.flip):
-            flipped = ((int.from_bytes(code, "big") ^ 1 << dice.randrange(8 * len(code)), code) for code in codes)
-            codes = sorted({number.to_bytes(len(code), "big") for number, code in flipped})
+            codes = sorted({flipped(code, dice) for code in codes})
         passed &= score(name, tools, codes, options.verbose)
     return 0 if passed else 1
 

@@ -26,8 +26,10 @@ pub struct Field<'r> {
 impl Field<'_> {
     /// Its low 128 bits.
     pub fn value(&self, word: &WideBits) -> u128 {
-        if let [piece @ Piece { from: 0, width: ..=64, .. }] = self.pieces[..] {
-            return (self.constant | word.extract(BitRange { low: piece.at, width: piece.width })).into();
+        if self.pieces.iter().all(|piece| piece.from + piece.width <= 64) {
+            let bits =
+                |piece: &Piece| word.extract(BitRange { low: piece.at, width: piece.width }) << piece.from;
+            return self.pieces.iter().map(bits).fold(self.constant, |all, more| all | more).into();
         }
         let mut value = u128::from(self.constant);
         for piece in &self.pieces {

@@ -1,12 +1,13 @@
 //! Answering standard input line by line, for a file of millions and for a person who waits for each answer.
 
-use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read, Write};
 
+use rustc_hash::FxHashMap;
 use td_source::{Error, Result, text};
 
 use crate::report::Status;
 
-const LONGEST_LINE: u64 = 1 << 20;
+const LONGEST_LINE: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Answers {
@@ -44,30 +45,57 @@ impl Answers {
         Ok(if self.has_failed { Status::Failed } else { Status::Succeeded })
     }
 
-    pub fn for_each_line(&mut self, mut answer: impl FnMut(&str, &mut Self) -> Result<()>) -> Result<()> {
-        let (mut input, mut line) = (BufReader::with_capacity(1 << 14, std::io::stdin().lock()), Vec::new());
-        let unreadable = |problem: &str| Error::unplaced(format!("cannot read standard input: {problem}"));
-        loop {
-            // Before a read that may wait.
-            if !input.buffer().contains(&b'\n') && !self.flush()? {
+    /// An answer must depend on nothing but its line. Code repeats
+    /// itself, so those to the first few thousand different lines are kept.
+    pub fn for_each_new_line(&mut self, mut answer: impl FnMut(&str, &mut Self) -> Result<()>) -> Result<()> {
+        const MOST_KEPT: usize = 1 << 14;
+        const LONGEST_KEPT: usize = 64;
+        let mut known = FxHashMap::<Box<str>, Box<str>>::default();
+        self.for_each_line(|line, this| {
+            if let Some(text) = known.get(line) {
+                this.pending.push_str(text);
                 return Ok(());
             }
-            line.clear();
-            let length = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line);
-            let problem = match length.map_err(|error| unreadable(&error.to_string()))? as u64 {
-                0 => return Ok(()),
-                LONGEST_LINE => "a line has more than 1 MiB",
-                _ if line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff") => {
-                    "it is in UTF-16; save it as UTF-8"
-                }
-                _ if line.contains(&0) => "it is not text; `decode --binary -` takes raw bytes",
-                _ => "",
-            };
-            if !problem.is_empty() {
-                return self.flush().and(Err(unreadable(problem)));
+            let start = this.pending.len();
+            answer(line, this)?;
+            if known.len() < MOST_KEPT && line.len() <= LONGEST_KEPT {
+                known.insert(line.into(), this.pending[start..].into());
             }
-            let text = str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
-            text.trim_end_matches(['\n', '\r']).split('\r').try_for_each(|line| answer(line, self))?;
+            Ok(())
+        })
+    }
+
+    fn for_each_line(&mut self, mut answer: impl FnMut(&str, &mut Self) -> Result<()>) -> Result<()> {
+        const BLOCK: usize = 1 << 14;
+        let (mut input, mut bytes) = (std::io::stdin().lock(), Vec::new());
+        let unreadable = |problem: &str| Error::unplaced(format!("cannot read standard input: {problem}"));
+        // The answers go out before each read, since that may wait.
+        while self.flush()? {
+            let start = bytes.len();
+            bytes.resize(start + BLOCK, 0);
+            let count = input.read(&mut bytes[start..]).map_err(|error| unreadable(&error.to_string()))?;
+            bytes.truncate(start + count);
+            if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+                return Err(unreadable("it is in UTF-16; save it as UTF-8"));
+            } else if bytes[start..].contains(&0) {
+                return Err(unreadable("it is not text; `decode --binary -` takes raw bytes"));
+            }
+            let last = bytes[start..].iter().rposition(|&byte| byte == b'\n');
+            let end = if count == 0 { bytes.len() } else { last.map_or(0, |at| start + at + 1) };
+            if end == 0 && bytes.len() > LONGEST_LINE {
+                return Err(unreadable("a line has more than 1 MiB"));
+            }
+            let mut text = str::from_utf8(&bytes[..end])
+                .map_or_else(|_| String::from_utf8_lossy(&bytes[..end]), Into::into);
+            if text.contains('\r') {
+                text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+            }
+            text.split_terminator('\n').try_for_each(|line| answer(line, self))?;
+            bytes.drain(..end);
+            if count == 0 {
+                break;
+            }
         }
+        Ok(())
     }
 }

@@ -248,7 +248,7 @@ pub fn decode(arguments: &Decode) -> Result<Status> {
         };
         match (&arguments.binary, &arguments.bytes[..]) {
             (Some(path), _) => disassembler.binary(path, &mut out)?,
-            (_, []) => out.for_each_line(|line, out| disassembler.line(line, out))?,
+            (_, []) => out.for_each_new_line(|line, out| disassembler.line(line, out))?,
             (_, words) if words.iter().all(is_one_byte) => disassembler.line(&words.join(" "), &mut out)?,
             (_, lines) => lines.iter().try_for_each(|line| disassembler.line(line, &mut out))?,
         }
@@ -274,7 +274,7 @@ pub fn encode(arguments: &Encode) -> Result<Status> {
             Ok(())
         };
         match &arguments.lines[..] {
-            [] => out.for_each_line(answer)?,
+            [] => out.for_each_new_line(answer)?,
             lines => {
                 lines.iter().flat_map(|its| its.split('\n')).try_for_each(|line| answer(line, &mut out))?
             }

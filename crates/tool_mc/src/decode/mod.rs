@@ -9,7 +9,6 @@ use std::ops::ControlFlow;
 
 use llvm_model::decoder::{Branch, Choice, EncodingId, SoftFail};
 use llvm_model::encodings::WideBits;
-use smallvec::SmallVec;
 use td_source::Result;
 
 pub use nearest::Undecoded;
@@ -84,20 +83,16 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// The instruction that `bytes` start with. `is_alone` says that they should be that one and no more.
     pub fn decode<'m>(&'m self, bytes: &[u8], is_alone: bool) -> Result<Option<Decoded<'m, 'a, 'r>>> {
         // Each with whether it is likely.
-        let mut unordered = SmallVec::<[_; 1]>::new();
-        let first = bytes.first().copied().unwrap_or(0);
-        for stage in
-            self.tables.by_first_byte[usize::from(first)].iter().map(|&turn| &self.tables.stages[turn])
-        {
-            let (word, mut unlikely) = (stage.order.read(bytes), None);
-            match self.search(stage, &stage.table.tree, &word, bytes.len(), &mut unlikely)? {
-                ControlFlow::Break(Some(decoded)) if stage.is_listed => return Ok(Some(decoded)),
-                ControlFlow::Break(Some(decoded)) => unordered.push((stage, decoded, true)),
-                _ => unordered.extend(unlikely.map(|decoded| (stage, decoded, false))),
+        let mut unordered = Vec::new();
+        let turns = &self.tables.by_first_byte[usize::from(bytes.first().copied().unwrap_or(0))];
+        for stage in turns.iter().map(|&turn| &self.tables.stages[turn]) {
+            let (word, mut found) = (stage.order.read(bytes), None);
+            let is_likely = self.search(stage, &stage.table.tree, &word, bytes.len(), &mut found)?
+                == ControlFlow::Break(true);
+            if is_likely && (stage.is_listed || turns.len() == 1 && !self.tables.stages[0].is_listed) {
+                return Ok(found);
             }
-        }
-        if unordered.len() == 1 && !self.tables.stages[0].is_listed {
-            return Ok(unordered.pop().map(|its| its.1));
+            unordered.extend(found.map(|decoded| (stage, decoded, is_likely)));
         }
         // Nothing says which table comes first. Mostly an extension's does, and then the encoding that asks for the most.
         unordered.sort_by_cached_key(|(_, decoded, is_likely)| {
@@ -119,21 +114,26 @@ impl<'a, 'r> Machine<'a, 'r> {
         }))
     }
 
-    /// Breaks with the table's answer, if that is settled.
+    /// Breaks once the table's answer is settled, with whether it accepts the bits. If it does not, `found` may be an
+    /// unlikely instruction.
     fn search<'m>(
         &'m self,
         stage: &Stage,
         choice: &Choice,
         word: &WideBits,
         available: usize,
-        unlikely: &mut Option<Decoded<'m, 'a, 'r>>,
-    ) -> Result<ControlFlow<Option<Decoded<'m, 'a, 'r>>>> {
+        found: &mut Option<Decoded<'m, 'a, 'r>>,
+    ) -> Result<ControlFlow<bool>> {
         for branch in choice {
             match *branch {
                 Branch::Switch { field, ref cases } => {
-                    if let Ok(at) = cases.binary_search_by_key(&word.extract(field), |case| case.0)
+                    let value = word.extract(field);
+                    // Mostly no smaller value is missing.
+                    let direct = cases.get(value as usize).filter(|case| case.0 == value);
+                    let searched = || Some(&cases[cases.binary_search_by_key(&value, |case| case.0).ok()?]);
+                    if let Some((_, inner)) = direct.or_else(searched)
                         && let settled @ ControlFlow::Break(_) =
-                            self.search(stage, &cases[at].1, word, available, unlikely)?
+                            self.search(stage, inner, word, available, found)?
                     {
                         return Ok(settled);
                     }
@@ -148,15 +148,18 @@ impl<'a, 'r> Machine<'a, 'r> {
                         continue;
                     }
                     let is_final = match self.read_operands(id, word)? {
-                        Verdict::Accepted(decoded) => return Ok(ControlFlow::Break(Some(decoded))),
+                        Verdict::Accepted(decoded) => {
+                            *found = Some(decoded);
+                            return Ok(ControlFlow::Break(true));
+                        }
                         Verdict::Refused { is_final, .. } => is_final,
                         Verdict::Unlikely { decoded, is_final } => {
-                            unlikely.get_or_insert(decoded);
+                            found.get_or_insert(decoded);
                             is_final
                         }
                     };
                     if is_final {
-                        return Ok(ControlFlow::Break(None));
+                        return Ok(ControlFlow::Break(false));
                     }
                 }
             }
@@ -164,6 +167,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         Ok(ControlFlow::Continue(()))
     }
 
+    #[inline]
     fn read_operands<'m>(&'m self, id: EncodingId, word: &WideBits) -> Result<Verdict<'m, 'a, 'r>> {
         let (encoding, mut plan, mut doubts) =
             (&self.decoder.encodings[id as usize], self.plan(id)?, Doubts::default());

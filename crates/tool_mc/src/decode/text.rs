@@ -42,7 +42,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         if self.setting.notes.is_empty() {
             line.doubts.lack_notes();
         }
-        let end = line.start + line.out[line.start..].trim_end().len();
+        let end = line.start + line.out[line.start..].trim_ascii_end().len();
         out.truncate(end);
         Ok(())
     }
@@ -58,6 +58,9 @@ struct Line<'l, 'a, 'r> {
 
 impl<'r> Line<'_, '_, 'r> {
     fn text(&mut self, text: &str) {
+        if text == ", " {
+            return self.out.push_str(", ");
+        }
         for character in text.chars() {
             if !character.is_ascii_whitespace() {
                 self.out.push(character);

@@ -172,11 +172,18 @@ impl Expression {
     }
 
     /// `None` if it needs an unknown value, divides by zero or shifts too far.
+    #[inline]
     pub fn evaluate(&self, values: Values) -> Option<i64> {
         match self {
             Self::Number(number) => Some(*number),
             Self::Variable(variable) => values(*variable),
-            Self::Name(_) | Self::Feature(_) => None,
+            _ => self.evaluate_parts(values),
+        }
+    }
+
+    fn evaluate_parts(&self, values: Values) -> Option<i64> {
+        match self {
+            Self::Number(_) | Self::Variable(_) | Self::Name(_) | Self::Feature(_) => None,
             Self::Binary(operator, parts) => match (operator, parts[0].evaluate(values)?) {
                 (And, 0) => Some(0),
                 (Or, left) if left != 0 => Some(1),
@@ -188,6 +195,7 @@ impl Expression {
         }
     }
 
+    #[inline]
     pub fn holds(&self, values: Values) -> bool {
         self.evaluate(values).is_some_and(|value| value != 0)
     }

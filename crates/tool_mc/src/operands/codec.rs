@@ -56,6 +56,8 @@ pub struct Codec<'a, 'r> {
     /// Empty if the bits stay raw.
     pub parts: Vec<Part<'a, 'r>>,
     strictness: Strictness,
+    /// For speed: the values of the first few contents of the field, where there is no doubt about them.
+    known: Vec<Option<Slot>>,
     /// Whether a refusal is final.
     pub complete: bool,
     pub doubt: Option<Doubt<'r>>,
@@ -92,6 +94,7 @@ impl<'a, 'r> Codec<'a, 'r> {
             constant: step.constant.unwrap_or(0),
             parts: Vec::new(),
             strictness: Strictness::Sure,
+            known: Vec::new(),
             complete: step.complete,
             doubt: None,
         };
@@ -102,6 +105,13 @@ impl<'a, 'r> Codec<'a, 'r> {
             codec.doubt = Some(Doubt::Raw(step.name, "a field of more than 64 bits"));
         } else {
             builder.choose_parts(&mut codec, step.reading, slots[0].encoder_method, purpose);
+        }
+        if codec.slots.len() == 1 && purpose != Use::Encoding {
+            let sure = |bits| {
+                let mut slot = [Slot::Unknown];
+                matches!(codec.compute(bits, &mut slot), Ok(None)).then_some(slot[0])
+            };
+            codec.known = (0..=mask.min(63)).map(sure).collect();
         }
         codec
     }
@@ -118,7 +128,18 @@ impl<'a, 'r> Codec<'a, 'r> {
     }
 
     /// `slots` are the operand's own.
+    #[inline]
     pub fn decode(&self, bits: u64, slots: &mut [Slot]) -> Result<Option<Doubt<'r>>, Refused> {
+        match self.known.get(bits as usize) {
+            Some(&Some(slot)) => {
+                slots[0] = slot;
+                Ok(None)
+            }
+            _ => self.compute(bits, slots),
+        }
+    }
+
+    fn compute(&self, bits: u64, slots: &mut [Slot]) -> Result<Option<Doubt<'r>>, Refused> {
         let (values, mut doubt) = (|_| Some(bits as i64), self.doubt);
         slots[0] = Slot::Raw(bits);
         for (part, slot) in self.parts.iter().zip(slots) {

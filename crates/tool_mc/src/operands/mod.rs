@@ -18,4 +18,4 @@ pub enum Slot {
     Raw(u64),
 }
 
-pub type Slots = smallvec::SmallVec<[Slot; 8]>;
+pub type Slots = smallvec::SmallVec<[Slot; 6]>;
