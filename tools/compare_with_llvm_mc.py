@@ -116,7 +116,7 @@ class Tools:
             else:
                 groups[-1].append(instruction)
         if result and len(groups) == len(codes) + 1:
-            pairs = enumerate(zip(codes, groups))
+            pairs = enumerate(zip(codes, groups[:-1], strict=True))
             return {code: group[0] for at, (code, group) in pairs if len(group) == 1 and 2 * at not in result[1]}
         half = len(codes) // 2
         return self.reference(codes[:half], mark) | self.reference(codes[half:], mark) if half else {}
@@ -146,14 +146,16 @@ def score(name: str, tools: Tools, codes: list[bytes], verbose: bool) -> bool:
             print(f"{name} {key}: {detail}")
 
     printed = []
-    for (code, (opcode, text)), answer in zip(known.items(), tools.ours("decode", [code.hex() for code in known])):
+    for (code, (opcode, text)), answer in zip(
+        known.items(), tools.ours("decode", [code.hex() for code in known]), strict=True
+    ):
         detail = f"{code.hex()} is {opcode} `{text}`, not {answer.get('opcode')} `{answer.get('text')}`"
         count("opcode", (answer.get("opcode"), answer.get("size")) != (opcode, len(code)), detail)
         if answer.get("exact"):
             is_same = squeezed(answer["text"]) == squeezed(text)
             count("text", not is_same, detail)
             printed += [(code, text)] * is_same
-    for (code, text), answer in zip(printed, tools.ours("encode", [text for _, text in printed])):
+    for (code, text), answer in zip(printed, tools.ours("encode", [text for _, text in printed]), strict=True):
         count("unread", "error" in answer, f"`{text}`: {answer.get('error')}")
         # Several byte strings may have one text.
         ours = answer.get("compressed", answer.get("bytes"))
@@ -192,7 +194,7 @@ def varied(tools: Tools, codes: list[bytes], dice: random.Random) -> list[bytes]
     while len(found) < MILLION:
         tried = [flipped(flipped(code, dice), dice) for code in dice.choices(list(found), k=MILLION // 2)]
         answers = run([tools.tool, "decode", *tools.flags, "--json"], [code.hex() for code in tried]).stdout
-        pairs = zip(tried, answers.splitlines())
+        pairs = zip(tried, answers.splitlines(), strict=True)
         found |= {code: None for code, line in pairs if line.startswith('{"opcode"') and '"unread"' not in line}
     return dice.sample(list(found), MILLION)
 
@@ -201,7 +203,10 @@ def race(name: str, tools: Tools, dice: random.Random) -> None:
     codes = list(tools.known(tools.samples()))
     ours = [tools.tool, "decode", *tools.flags]
     commands = {"llvm-mc": [*tools.mc, "--disassemble"], "tdforge": ours, "with --json": [*ours, "--json"]}
-    for kind, chosen in {"from the tests": dice.choices(codes, k=MILLION), "different": varied(tools, codes, dice)}.items():
+    for kind, chosen in {
+        "from the tests": dice.choices(codes, k=MILLION),
+        "different": varied(tools, codes, dice),
+    }.items():
         text = "".join(f"{spelt(code)}\n" for code in chosen)
         for label, command in commands.items():
             loading = cpu_seconds(command, spelt(codes[0]))

@@ -338,7 +338,7 @@ fn mistakes_in_notes_are_located() {
         status 1
         more.toml:1:11: error: these notes have version 2, but this tdforge reads version 1
         status 1
-        more.toml:2:2: error: unknown field `decoder`, expected one of `version`, `inherit`, `endian`, `cpu`, `comment`, `register-prefix`, `register-names`, `prints-aliases`, `compresses`, `printed-by-hand`, `tables`, `decoders`, `classes`, `encoders`, `instructions`, `printers`, `names`, `records`
+        more.toml:2:2: error: unknown field `decoder`, expected one of `version`, `inherit`, `endian`, `cpu`, `comment`, `register-prefix`, `register-names`, `prints-aliases`, `compresses`, `printed-by-hand`, `implied`, `tables`, `decoders`, `classes`, `encoders`, `instructions`, `printers`, `names`, `records`
         status 1
         more.toml:3:13: error: expected a number or a name at the end of `x +`
         status 1

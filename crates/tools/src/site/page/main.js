@@ -93,7 +93,7 @@ function onClick(event) {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   if (event.target !== searchBox) byId("results").hidden = true;
   // The browser reports no change of address for this one.
-  if (link?.hash === location.hash && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+  if (link?.hash === location.hash && link.pathname === location.pathname && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     go(true);
   }
