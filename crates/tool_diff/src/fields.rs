@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use td_records::{Bits, Kind, List, Value};
+use td_records::{Bits, Kind, List, Record, Value};
 
 use crate::meaning::Meanings;
 use crate::pairing::Pair;
@@ -147,12 +147,26 @@ fn classes<'r>(prefix: &str, meanings: Both<&Meanings<'r>>, pair: Pair<'r>) -> O
     ))
 }
 
+fn declaration(def: Record, name: &str) -> Option<String> {
+    let (_, field) = def.field_entry(name)?;
+    Some(format!(
+        "{}{} = {}",
+        if field.may_stay_open { "field " } else { "" },
+        field.ty,
+        show::value(field.value)
+    ))
+}
+
 pub fn differences<'r>(meanings: Both<&Meanings<'r>>, pair: Pair<'r>) -> Vec<Difference<'r>> {
     let is_instruction = pair.new.is_a("Instruction");
     let of_field = |(name, values): (&'r str, Both<Option<Value<'r>>>)| {
         let is_bit = [values.old, values.new].iter().flatten().any(|value| value.as_bit().is_some());
         let aspect = aspect(name, is_instruction, is_bit);
-        Difference { name, field: Field { aspect, ..describe(name, meanings, values, 0) } }
+        let mut field = Field { aspect, ..describe(name, meanings, values, 0) };
+        if field.old == field.new {
+            (field.old, field.new) = (declaration(pair.old, name), declaration(pair.new, name));
+        }
+        Difference { name, field }
     };
     let of_classes = classes("", meanings, pair).map(|field| Difference { name: "", field });
     differing(meanings, pair).into_iter().map(of_field).chain(of_classes).collect()

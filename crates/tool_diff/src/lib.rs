@@ -3,9 +3,10 @@
 //!
 //! `meaning` gives each record a fingerprint that leaves out numbering and spelling. `pairing` matches the two sides'
 //! records, `fields` says how a pair differs, and `order` finds the moves that change a winner. `edits` traces each
-//! difference to the text that caused it, by which `report` groups them.
+//! difference to the edit of `text` that caused it, by which `report` groups them.
 
 mod classes;
+mod cpp;
 mod edits;
 mod fields;
 mod meaning;
@@ -15,6 +16,7 @@ mod pattern_order;
 mod print;
 mod report;
 mod show;
+mod text;
 
 use llvm_model::Models;
 use td_records::{Record, Records};

@@ -9,10 +9,11 @@ use std::cell::RefCell;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::store::{AncestryId, ValueId};
-use td_records::{Bit, Class, Kind, Record, RecordId, Records, Value};
+use td_records::{Bit, BitRun, Class, Kind, Record, RecordId, Records, Value};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::classes::Classes;
+use crate::cpp;
 
 pub type Print = u64;
 
@@ -63,24 +64,31 @@ pub fn with_variables(text: &str, mut replace: impl FnMut(&str) -> Option<String
     std::iter::once(first).chain(parts.map(variable)).join("$")
 }
 
+fn is_in_encoding(def: Record, field: &str) -> bool {
+    let mut runs = def.get("Inst").and_then(Value::as_bits).into_iter().flat_map(|bits| bits.runs());
+    field != "Inst" && runs.any(|(_, run)| matches!(run, BitRun::Field { name, .. } if name == field))
+}
+
 /// What all defs with the same parents share.
 #[derive(Clone, Copy)]
 struct Family {
     classes: Print,
     is_listed: bool,
-    /// A table tells `code` from a string.
+    /// A table tells `code` from a string, and a `bit` from an `int`.
     is_tabled: bool,
     is_nameless: bool,
     scoped_fields: &'static [&'static str],
 }
 
+type FieldName<'r> = (Print, Option<&'r str>);
+
 #[derive(Default)]
-struct Memo {
+struct Memo<'r> {
     families: FxHashMap<AncestryId, Family>,
     values: FxHashMap<ValueId, Print>,
     records: FxHashMap<RecordId, Print>,
-    /// By layout, the print of each field's name.
-    names: FxHashMap<u32, std::rc::Rc<[Print]>>,
+    /// By layout, the print of each field's name, and the name if it is declared with `field`.
+    names: FxHashMap<u32, std::rc::Rc<[FieldName<'r>]>>,
     referenced: FxHashSet<RecordId>,
 }
 
@@ -90,7 +98,7 @@ pub struct Meanings<'r> {
     /// In the order of creation.
     pub defs: Vec<Record<'r>>,
     is_target: bool,
-    memo: RefCell<Memo>,
+    memo: RefCell<Memo<'r>>,
 }
 
 impl<'r> Meanings<'r> {
@@ -182,7 +190,11 @@ impl<'r> Meanings<'r> {
     /// Of each field's name with its value, in the order of [`Record::fields`].
     pub fn fields(&self, def: Record<'r>) -> Vec<Print> {
         let family = self.family(def);
-        let field_names = || def.fields().map(|field| of_text(field.name)).collect();
+        let field_names = || {
+            def.fields()
+                .map(|field| (of_text(field.name), field.may_stay_open.then_some(field.name)))
+                .collect()
+        };
         let names =
             self.memo.borrow_mut().names.entry(def.layout_number()).or_insert_with(field_names).clone();
         let row = self.records.store().row(def.id()).iter().map(|&id| self.records.value(id));
@@ -196,11 +208,16 @@ impl<'r> Meanings<'r> {
         {
             values[slot] = field.value.as_str().map_or(values[slot], of_text);
         }
-        names.iter().zip(values).map(|(&name, value)| join(name, value)).collect()
+        let print = |(&(name, marked), value): (&(Print, Option<&str>), Print)| {
+            // The encoder leaves out an operand that is declared with `field`.
+            join(name, value ^ Print::from(marked.is_some_and(|name| is_in_encoding(def, name))))
+        };
+        names.iter().zip(values).map(print).collect()
     }
 
     fn in_field(&self, value: Value<'r>, family: Family) -> Print {
-        if family.is_tabled && value.is_code() { join(self.value(value), 1) } else { self.value(value) }
+        let is_special = family.is_tabled && (value.is_code() || matches!(value.kind(), Kind::Bit(_)));
+        if is_special { join(self.value(value), 1) } else { self.value(value) }
     }
 
     /// Variables are numbered as they come.
@@ -251,7 +268,9 @@ impl<'r> Meanings<'r> {
     fn compound(&self, value: Value<'r>, kind: Kind<'r>) -> Print {
         match kind {
             Kind::Str(text) if value.is_code() => {
-                of_text(&unnumbered(&text.lines().map(str::trim).filter(|line| !line.is_empty()).join("\n")))
+                let trimmed = || text.lines().map(str::trim).filter(|line| !line.is_empty()).join("\n");
+                let plain = if self.is_target { cpp::plain(text) } else { None };
+                of_text(&unnumbered(&plain.unwrap_or_else(trimmed)))
             }
             Kind::Str(text) => of_text(&unnumbered(text)),
             Kind::Bits(bits) => bits.iter().fold(5, |print, bit| {

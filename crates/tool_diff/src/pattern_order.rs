@@ -23,9 +23,15 @@ fn have_exclusive_predicates(a: NodeRef, b: NodeRef) -> bool {
         || memory(a).zip(memory(b)).is_some_and(|(a, b)| a != b)
 }
 
+/// Whether the first is an `iPTR`, which only C++ makes an integer.
+fn may_be_pointer(a: NodeRef, b: NodeRef) -> bool {
+    a.may_be(|ty| ty.name == "iPTR") && b.may_be(|ty| ty.is_integer && !ty.is_vector)
+}
+
 /// False only if no DAG matches both. What C++ tests is not known, so it may hold.
 fn may_overlap(a: NodeRef, b: NodeRef) -> bool {
-    let may_share_type = a.types().zip(b.types()).all(|(a, b)| a == b);
+    let may_share_type =
+        a.types().zip(b.types()).all(|(a, b)| a == b) || may_be_pointer(a, b) || may_be_pointer(b, a);
     let is_fixed =
         |node: NodeRef| matches!(node.leaf_kind(), Some(LeafKind::Register | LeafKind::ConditionCode));
     let is_constant = |node: NodeRef| matches!(node.operator_name(), "imm" | "timm");
@@ -44,8 +50,22 @@ fn may_overlap(a: NodeRef, b: NodeRef) -> bool {
         }
 }
 
+/// With the intrinsic.
+type Opcode<'r> = Option<(&'r str, Option<RecordId>)>;
+
+/// The kinds of node at which the selector tries a pattern with this root.
+fn root_opcodes<'r>(root: NodeRef<'_, 'r>) -> Vec<Opcode<'r>> {
+    let names = match (root.op(), root.complex(), root.leaf_kind()) {
+        (Op::Int(_), ..) => vec!["ISD::Constant"],
+        (_, Some(complex), _) => complex.root_nodes.iter().map(|node| node.opcode).collect(),
+        (.., Some(LeafKind::AllOnes | LeafKind::AllZeros)) => vec!["ISD::BUILD_VECTOR", "ISD::SPLAT_VECTOR"],
+        _ => return vec![opcode(root)],
+    };
+    names.into_iter().map(|name| Some((name, None))).collect()
+}
+
 /// Two defs may be one kind of node.
-fn opcode<'r>(node: NodeRef<'_, 'r>) -> Option<(&'r str, Option<RecordId>)> {
+fn opcode<'r>(node: NodeRef<'_, 'r>) -> Opcode<'r> {
     let intrinsic = if let Op::Intrinsic { intrinsic, .. } = node.op() { Some(intrinsic) } else { None };
     node.sd_node().map(|sd_node| (sd_node.opcode, intrinsic))
 }
@@ -120,15 +140,17 @@ pub fn overtakings<'r>(
             let (index, position) = *positions.get(&(pair.new.id(), number))?;
             Some(((pair, &patterns.all()[index]), position))
         });
-        let key =
-            |(_, pattern): (Pair, &Pattern)| Some((pattern.complexity, opcode(patterns.source(pattern))));
-        let are_rivals = |(_, a): (Pair, &Pattern), (_, b): (Pair, &Pattern)| {
+        let items = items.flat_map(|((pair, pattern), position)| {
+            let roots = root_opcodes(patterns.source(pattern)).into_iter();
+            roots.map(move |root| ((pair, pattern, (pattern.complexity, root)), position))
+        });
+        let are_rivals = |(_, a, _): (Pair, &Pattern, _), (_, b, _): (Pair, &Pattern, _)| {
             a.record != b.record
                 && may_overlap(patterns.source(a), patterns.source(b))
                 && !contradict(patterns.condition(a), patterns.condition(b))
         };
-        let overtaking = |((winner, _), (loser, _))| Overtaking { winner, loser, place };
-        found.extend(inversions(items, key, are_rivals).into_iter().map(overtaking));
+        let overtaking = |((winner, _, _), (loser, _, _))| Overtaking { winner, loser, place };
+        found.extend(inversions(items, |(_, _, key)| Some(key), are_rivals).into_iter().map(overtaking));
     }
     Ok(found.into_iter().unique_by(|found| found.winner.new).collect())
 }

@@ -8,9 +8,10 @@ use td_index::place::Place;
 use td_records::{Record, RecordId};
 
 use crate::classes::Kind;
-use crate::edits::{Cause, Edits};
+use crate::edits::Edits;
 use crate::fields::Field;
 use crate::show;
+use crate::text::Cause;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

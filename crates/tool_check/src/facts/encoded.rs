@@ -33,7 +33,8 @@ pub fn read_all<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Encoded<'a, 'r>>> 
         {
             layout.pattern.width = layout.pattern.width.min((bytes as usize).saturating_mul(8));
         }
-        layout.pattern.known.any_from(0).then_some(Encoded { instruction, def, mode, layout, is_variable })
+        let encoded = Encoded { instruction, def, mode, layout, is_variable };
+        (encoded.layout.pattern.known.any_from(0) && !encoded.is_placeholder()).then_some(encoded)
     };
     let mut all = Vec::new();
     for instruction in models.instructions()?.real().iter().sorted_by_key(|its| its.def.serial()) {
@@ -51,6 +52,15 @@ pub fn read_all<'a, 'r>(models: &'a Models<'r>) -> Result<Vec<Encoded<'a, 'r>>> 
 }
 
 impl<'r> Encoded<'_, 'r> {
+    /// Whether it has operands, but is all zeros or all ones.
+    fn is_placeholder(&self) -> bool {
+        let pattern = &self.layout.pattern;
+        self.layout.pieces.is_empty()
+            && self.instruction.operands.slot_count() > 0
+            && (0..pattern.width)
+                .all(|bit| pattern.known.get(bit) && pattern.ones.get(bit) == pattern.ones.get(0))
+    }
+
     /// Whether both the assembler and the disassembler know it.
     pub fn is_ordinary(&self) -> bool {
         !self.instruction.is(Flag::CodeGenOnly) && !self.instruction.is(Flag::AsmParserOnly)

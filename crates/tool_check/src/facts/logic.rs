@@ -31,6 +31,8 @@ pub struct Logic<'r> {
     getters: FxHashMap<String, Vec<usize>>,
     /// Each one's features, with those that they imply.
     processors: Vec<FxHashSet<usize>>,
+    /// The features that some processor lists itself.
+    named: FxHashSet<usize>,
     suited: RefCell<FxHashMap<Formula, bool>>,
     predicates: Field,
     solver: RefCell<Solver>,
@@ -54,6 +56,8 @@ impl<'r> Logic<'r> {
         let implied = features.iter().map(|&feature| itertools::sorted(closure(vec![feature])).collect());
         let listed = |processor: Record<'r>| ["Features", "TuneFeatures"].map(|it| processor.defs(it));
         let processors = records.defs_of_optional("Processor").into_iter();
+        let named = processors.clone().flat_map(listed).flatten().flatten();
+        let named = named.filter_map(|it| features.get_index_of(&it)).collect();
         let processors = processors.map(|it| closure(listed(it).into_iter().flatten().flatten().collect()));
         let mut getters = FxHashMap::<_, Vec<_>>::default();
         for (number, feature) in features.iter().enumerate() {
@@ -68,6 +72,7 @@ impl<'r> Logic<'r> {
         Logic {
             solver: Solver::new(implied.collect()).into(),
             processors: processors.collect(),
+            named,
             features,
             getters,
             predicates: records.field("Predicates"),
@@ -234,6 +239,14 @@ impl<'r> Logic<'r> {
     /// Whether some processors have the one and some the other, but none has both.
     pub fn processors_keep_apart(&self, a: Formula, b: Formula) -> bool {
         self.suits_a_processor(a) && self.suits_a_processor(b) && !self.suits_a_processor(self.all([a, b]))
+    }
+
+    /// Whether the processors that have what is given all get what is wanted, by way of other features.
+    pub fn comes_with(&self, given: Formula, wanted: Formula) -> bool {
+        let variables = self.solver.borrow().variables(wanted);
+        variables.iter().all(|it| matches!(it, Variable::Feature(it) if !self.named.contains(it)))
+            && !self.holds_without_features(wanted)
+            && self.processors_imply(given, wanted)
     }
 
     /// Whether some processors have what is given, and they all have what is wanted.

@@ -56,6 +56,7 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Loss<'r>>> {
             if missing == 0 && (declared.is_some() || field.bits != 0) {
                 continue;
             }
+            let is_register = numbers.of(field.def).is_some();
             // Whether values are confused, if they are known.
             let is_harmful = match (numbers.of(field.def), context.ranges.of_operand(field.def)) {
                 (Some(registers), _) => Some(registers.clash(field.bits).is_some()),
@@ -74,6 +75,8 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Loss<'r>>> {
                     && !context.expects_operands_without_fields()
             };
             let gaps = missing & extent(field.bits);
+            // A full format has no room for more of a register's number, so C++ keeps to those that fit.
+            let is_cut_to_fit = || is_register && encoded.unset_bits().is_empty();
             let (bits, overwritten_at) =
                 match (overwritten.iter().find(|it| dropped(it.old) != 0), is_harmful) {
                     (_, Some(false)) => continue,
@@ -83,7 +86,8 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Loss<'r>>> {
                     // Flags often have gaps. A bit that is there twice shows a slip.
                     (None, _)
                         if gaps != 0
-                            && (field.repeats_a_bit || is_harmful.is_some() && !field.has_encoder) =>
+                            && (field.repeats_a_bit
+                                || is_harmful.is_some() && !field.has_encoder && !is_cut_to_fit()) =>
                     {
                         (gaps, None)
                     }

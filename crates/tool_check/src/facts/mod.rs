@@ -1,5 +1,6 @@
 //! What several rules need to know, beyond the models.
 
+pub mod alias_gaps;
 pub mod cpp;
 pub mod discards;
 pub mod encoded;

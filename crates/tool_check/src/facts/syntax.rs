@@ -50,3 +50,8 @@ pub fn normalized(text: &str, mut replace: impl FnMut(&str) -> String) -> String
 pub fn mnemonic(text: &str) -> &str {
     text.split_whitespace().next().unwrap_or_default()
 }
+
+/// The first word, up to any operand or variant in it.
+pub fn stem(text: &str) -> &str {
+    mnemonic(text).split(['$', '{']).next().unwrap_or_default()
+}

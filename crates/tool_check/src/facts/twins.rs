@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use td_source::{Diagnostic, Result};
 
 use super::encoded::Encoded;
-use super::logic::{Logic, Reader};
+use super::logic::{Formula, Logic, Reader};
 use super::syntax::mnemonic;
 use crate::Context;
 use crate::finding::where_they_part;
@@ -16,7 +16,7 @@ use crate::finding::where_they_part;
 pub struct Twins<'c, 'a, 'r> {
     pub earlier: &'c Encoded<'a, 'r>,
     pub later: &'c Encoded<'a, 'r>,
-    /// Whether they belong to unrelated extensions, each with a decoder namespace that is not the default.
+    /// Whether an extension seems to reuse the bits on purpose.
     pub are_rivals: bool,
 }
 
@@ -50,7 +50,27 @@ pub fn find<'c, 'a, 'r>(context: &'c Context<'a, 'r>) -> Result<Vec<Twins<'c, 'a
             }
         }
     }
+    excuse_replacements(logic, all, &mut found);
     Ok(found)
+}
+
+/// An extension in its own namespace that takes the bits of all of another's instructions is there to replace it.
+fn excuse_replacements<'r>(logic: &Logic<'r>, all: &[Encoded<'_, 'r>], found: &mut [Twins<'_, '_, 'r>]) {
+    let condition = |it: &Encoded<'_, 'r>| logic.required_by(it.instruction.def, Reader::Both);
+    let apart = found.iter_mut().filter(|it| namespace(it.earlier) != namespace(it.later));
+    let groups = apart.into_group_map_by(|it| (condition(it.earlier), condition(it.later)));
+    for ((replaced, replacing), pairs) in groups {
+        let taken: FxHashSet<_> = pairs.iter().map(|it| it.earlier.def).collect();
+        let mut members = all.iter().filter(|it| it.is_ordinary() && condition(it) == replaced);
+        if taken.len() > 1 && logic.can_lack(replacing, replaced) && members.all(|it| taken.contains(&it.def))
+        {
+            pairs.into_iter().for_each(|pair| pair.are_rivals = true);
+        }
+    }
+}
+
+fn namespace<'r>(encoded: &Encoded<'_, 'r>) -> &'r str {
+    encoded.def.string("DecoderNamespace").unwrap_or_default()
 }
 
 impl Twins<'_, '_, '_> {
@@ -67,14 +87,18 @@ impl Twins<'_, '_, '_> {
 }
 
 fn are_rivals<'r>(logic: &Logic<'r>, pair: [&Encoded<'_, 'r>; 2]) -> bool {
-    let [first, second] = pair.map(|it| it.def.string("DecoderNamespace").unwrap_or_default());
+    let [first, second] = pair.map(namespace);
     let [a, b] = pair.map(|it| logic.required_by(it.instruction.def, Reader::Both));
-    first != second
-        && !first.is_empty()
-        && !second.is_empty()
-        && logic.can_lack(a, b)
-        && logic.can_lack(b, a)
-        && !logic.suits_a_processor(logic.all([a, b]))
+    let are_unrelated = || {
+        !first.is_empty()
+            && !second.is_empty()
+            && logic.can_lack(b, a)
+            && !logic.suits_a_processor(logic.all([a, b]))
+    };
+    // An extension that builds on a hint or a reserved operation gives it a meaning.
+    let is_refinement =
+        || a != Formula::TRUE && logic.implies(b, a) && pair[0].instruction.operands.slot_count() == 0;
+    first != second && logic.can_lack(a, b) && (are_unrelated() || is_refinement())
 }
 
 fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> bool {
@@ -83,6 +107,7 @@ fn clash<'r>(logic: &Logic<'r>, a: &Encoded<'_, 'r>, b: &Encoded<'_, 'r>) -> boo
         a.is_ordinary()
             && first.asm_string == second.asm_string
             && first.operands.iter().map(|it| it.def).eq(second.operands.iter().map(|it| it.def))
+            && ["Uses", "Defs"].into_iter().all(|field| first.def.get(field) == second.def.get(field))
             && logic.predicates_of(first.def).eq(logic.predicates_of(second.def))
     };
     // C++ may choose a namespace by the bits that both leave unset.

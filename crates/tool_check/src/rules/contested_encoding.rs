@@ -8,11 +8,12 @@ use crate::finding::Findings;
 pub const RULE: Rule = Rule {
     name: "contested-encoding",
     is_default: false,
-    summary: "Two unrelated extensions that use the same bits",
+    summary: "An extension that seems to reuse bits on purpose",
     explanation: "\
-As `duplicate-encoding`, where each instruction has a `DecoderNamespace` and a feature of its own, and
-no processor has both. Nothing in the description keeps a user from enabling both, but vendors who share
-a range of opcodes mean to reuse it.",
+As `duplicate-encoding`, for two in different `DecoderNamespace`s, in three cases. Each has a namespace and
+a feature of its own, and no processor has both. Or one extension takes the bits of all the instructions of
+another, which has several. Or it requires the other, and takes the bits of one without operands, such as
+a hint. Nothing in the description keeps a user from enabling both.",
     bad: r#"
 foreach name = ["Red", "Blue"] in {
   def Feature # name : SubtargetFeature<!tolower(name), "Has" # name, "true", name>;

@@ -14,9 +14,9 @@ The disassembler refuses such a pair only within one `DecoderNamespace`; this ru
 them. Pseudo and assembler-only instructions are exempt. So is a codegen-only one, unless both are and
 their mnemonics differ. C++ is taken to tell apart those that have a `DecoderMethod`, or leave bits
 unset in different namespaces. Two with one mnemonic are forms of one instruction, unless they are alike
-in text, operands and predicates too. Two count as exclusive if their predicates contradict each other,
-or if each is in some processor and no processor has both. Two extensions that each have a namespace are
-for `contested-encoding`. X86 has no `Inst`, so only its disassembler's own errors apply.",
+in text, operands, implicit registers and predicates too. Two count as exclusive if their predicates
+contradict each other, or if each is in some processor and no processor has both. Reuse that looks
+deliberate is for `contested-encoding`. X86 has no `Inst`, so only its disassembler's own errors apply.",
     bad: r#"
 let DecoderNamespace = "Signed" in
 def SAR : RegisterForm<0x16, "sar">;

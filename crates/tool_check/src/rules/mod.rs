@@ -1,6 +1,7 @@
 //! The table of rules. A new rule is a file and a row.
 
 mod alias_lacks_feature;
+mod alias_may_lack_feature;
 mod build_warning;
 mod contested_encoding;
 mod contradictory_flags;
@@ -54,6 +55,7 @@ pub const RULES: &[&Rule] = &[
     &discarded_requires::RULE,
     &overridden_requires::RULE,
     &alias_lacks_feature::RULE,
+    &alias_may_lack_feature::RULE,
     &contradictory_predicates::RULE,
     &mismatched_predicate::RULE,
     &pattern_lacks_feature::RULE,

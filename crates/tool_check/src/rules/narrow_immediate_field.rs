@@ -1,9 +1,13 @@
+use llvm_model::instructions::Flag;
 use rustc_hash::FxHashSet;
+use td_records::{Record, Value};
 use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
-use crate::facts::words;
+use crate::facts::encoded::Encoded;
+use crate::facts::syntax::mnemonic;
+use crate::facts::{selections, words};
 use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
@@ -15,7 +19,9 @@ Fewer of the operand's bits reach `Inst` than it takes to tell its values apart,
 others. The values come from the type's `ImmediateCode`, as far as that is made of `isInt`, `isUInt`,
 `isShiftedInt`, `isShiftedUInt` and comparisons with numbers. For a type without code they come from a
 name such as `simm12` or `u5imm`. If that has an `EncoderMethod`, its `DecoderMethod` must end in the
-same width, as `<12>`.",
+same width, as `<12>`. C++ is taken to supply the rest if the instruction is assembler-only or has a
+`DecoderMethod`, if neither the assembler nor a pattern makes it, if the field is declared as wide as all of
+`Inst`, or if one bit is missing and a mnemonic such as `shl32` stands beside `shl`.",
     bad: r#"
 def TRAP : WrenInst<0x60, (outs), (ins uimm16:$cause), "trap $cause"> {
   bits<12> cause;
@@ -34,7 +40,11 @@ def TRAP : WrenInst<0x60, (outs), (ins uimm16:$cause), "trap $cause"> {
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let told: FxHashSet<_> = context.losses()?.iter().map(|loss| (loss.def, loss.field.name)).collect();
-    for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
+    let (all, mut selected) = (context.encoded()?, None);
+    let is_plain = |it: &&Encoded| {
+        !it.has_post_encoder() && !it.has_own_decoder() && !it.instruction.is(Flag::AsmParserOnly)
+    };
+    for encoded in all.iter().filter(is_plain) {
         let def = encoded.instruction.def;
         for field in encoded.fields().filter(|it| it.bits != 0 && !told.contains(&(def, it.name))) {
             let (name, width) = (field.name, field.bits.count_ones());
@@ -49,7 +59,17 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             let is_binding = !field.has_encoder
                 || range.fills_its_bits()
                     && (context.ranges.of_predicate(field.def).is_some() || decodes_all());
-            if range.is_exact && range.bits() > width && is_binding {
+            if !range.is_exact || range.bits() <= width || !is_binding {
+                continue;
+            }
+            let declared = encoded.def.get(name).and_then(Value::as_bits).map_or(0, |bits| bits.len());
+            let needs_another_word = declared.min(range.bits() as usize) >= encoded.layout.pattern.width;
+            if needs_another_word || range.bits() == width + 1 && has_upper_half(all, encoded, width) {
+                continue;
+            }
+            if encoded.is_ordinary() && context.may_build("gen-asm-matcher")
+                || is_selected(context, def, &mut selected)?
+            {
                 let (ty, noun) = (words::operand_type(field.def), if width == 1 { "bit" } else { "bits" });
                 let message = format!(
                     "`{def}` encodes {width} {noun} of `${name}`, but a `{ty}` needs {}",
@@ -63,4 +83,22 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether another opcode stands for the top bit, as `shl32` does for a `shl` with 5 bits.
+fn has_upper_half(all: &[Encoded], encoded: &Encoded, width: u32) -> bool {
+    let wanted = format!("{}{}", mnemonic(encoded.instruction.asm_string), 1_u128 << width);
+    all.iter().any(|other| mnemonic(other.instruction.asm_string) == wanted)
+}
+
+fn is_selected<'r>(
+    context: &Context<'_, 'r>,
+    def: Record<'r>,
+    selected: &mut Option<FxHashSet<Record<'r>>>,
+) -> Result<bool> {
+    if selected.is_none() {
+        *selected = Some(selections::all(context)?.into_iter().map(|(_, instruction)| instruction).collect());
+    }
+    let has_pattern = def.get("Pattern").and_then(Value::as_list).is_some_and(|list| !list.is_empty());
+    Ok(has_pattern || selected.as_ref().is_some_and(|all| all.contains(&def)))
 }

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     summary: "An operand's bits that never reach `Inst`",
     explanation: "\
 An operand of the assembly text is not in `Inst` at all, or some bits in the middle of it are not. Such
-a gap counts if it confuses values of the operand's type, or if another bit is there twice. Low bits may
+a gap counts if it confuses values of the operand's type, or if another bit is there twice; in a register,
+the first needs an unset bit in `Inst` too. An `Inst` of all zeros or all ones is a placeholder. Low bits may
 be left out, as for an aligned offset; too few high bits are for the two `narrow-…` rules. Operands that
 are tied or can have only one value are exempt, and so are instructions with a `PostEncoderMethod`. A
 whole operand may be missing if the instruction has a `DecoderMethod`, or the build passes

@@ -234,3 +234,64 @@ fn an_alias_needs_what_its_own_predicates_leave_open() {
     finds(&square("HasWide"), &[]);
     finds(&square("NoMul"), &[]);
 }
+
+#[test]
+fn a_feature_that_comes_with_the_aliases_own_is_not_asked_for() {
+    let with = |features: &str| {
+        format!(
+            "{DIV} def FeatureShift : SubtargetFeature<\"shift\", \"HasShift\", \"true\", \"\">; \
+             def HasShift : Predicate<\"Subtarget->hasShift()\">, AssemblerPredicate<(all_of FeatureShift)>; \
+             def Second : SubtargetFeature<\"v2\", \"HasV2\", \"true\", \"\", [FeatureDiv, FeatureShift]>; \
+             def : Processor<\"d\", NoSchedModel, [{features}]>; \
+             def SAR : RegisterForm<0x17, \"sar\">, Requires<[HasDiv, HasShift]>; \
+             def : InstAlias<\"half $rd\", (SAR GPR:$rd, R1, R1)>, Requires<[HasDiv]>;"
+        )
+    };
+    finds(&with("Second"), &[]);
+    finds(&with("FeatureDiv, FeatureShift"), &["2 alias-lacks-feature"]);
+}
+
+#[test]
+fn an_extension_may_replace_all_of_another_or_refine_a_hint() {
+    let pair = |second: u8| {
+        format!(
+            "{DIV} let Predicates = [HasDiv] in {{ def A : RegisterForm<0x70, \"a\">; def B : RegisterForm<0x71, \"b\">; }}\n\
+             let Predicates = [HasMul], DecoderNamespace = \"Other\" in {{ def C : RegisterForm<0x70, \"c\">; def D : RegisterForm<{second}, \"d\">; }}"
+        )
+    };
+    finds(&pair(0x71), &[]);
+    finds(&pair(0x72), &["3 duplicate-encoding"]);
+    let hint = |needs: &str| {
+        format!(
+            "{DIV} class Hint<string text> : WrenInst<0x60, (outs), (ins), text> {{ let Inst{{23...0}} = 0; }}\n\
+             def HINT : Hint<\"hint\">, Requires<[HasMul]>;\n\
+             let DecoderNamespace = \"Other\" in def WAIT : Hint<\"wait\">, Requires<[{needs}]>;"
+        )
+    };
+    finds(&hint("HasMul, HasDiv"), &[]);
+    finds(&hint("HasDiv"), &["4 duplicate-encoding"]);
+}
+
+#[test]
+fn a_narrow_field_counts_if_the_description_can_overfill_it() {
+    let trap = |flag: &str| {
+        format!(
+            "def TRAP : WrenInst<0x60, (outs), (ins uimm16:$n), \"trap $n\"> {{ bits<15> n; let Inst{{23...15}} = 0; let Inst{{14...0}} = n; {flag} }}\n"
+        )
+    };
+    let hidden = trap("let isCodeGenOnly = 1;");
+    finds(&hidden, &[]);
+    finds(
+        &(hidden + "def : Pat<(SDNode<\"ISD::TRAP\", SDTypeProfile<0, 0, []>>), (TRAP 1)>;"),
+        &["2 narrow-immediate-field"],
+    );
+    finds(&trap(""), &["2 narrow-immediate-field"]);
+    finds(&(trap("") + "def HIGH : RegisterForm<0x61, \"trap32768\">;"), &[]);
+    let blank = |opcode: &str| {
+        format!(
+            "def P : WrenInst<{opcode}, (outs GPR:$rd), (ins), \"p $rd\"> {{ let Inst{{23...0}} = 0xffffff; }}"
+        )
+    };
+    finds(&blank("0xff"), &[]);
+    finds(&blank("0x60"), &["2 unencoded-operand"]);
+}

@@ -319,3 +319,67 @@ fn a_revision_is_compared_with_the_working_tree() {
     let unknown = folder.run("diff --git=--all 'a b/wren/Wren.td'");
     assert!(unknown.status == 2 && unknown.stderr.contains("has no revision `--all`"), "{}", unknown.stderr);
 }
+
+#[test]
+fn comments_and_line_breaks_in_cpp_are_layout() {
+    let with = |code: &str| between(&[], &[("Patterns", "return isInt<16>(Imm);", code)], "");
+    with("// It fits.\n return /* signed */ isInt<16>(\n    Imm);").output();
+    changed(with("// return isInt<16>(Imm);\n return true;"));
+    let text = |blanks| [("Patterns", "isInt<16>(Imm)", blanks)];
+    changed(between(&text("is(\"a // b\")"), &text("is(\"a // c\")"), ""));
+}
+
+#[test]
+fn a_declaration_counts_if_a_generator_reads_it() {
+    let marked = report(&[("Formats", "  bits<4> rb;", "  field bits<4> rb;")]);
+    assert!(marked.contains("rb: bits<4> = ???? → field bits<4> = ????"), "{marked}");
+    let column = |text| [("Tables", "  string Name", text)];
+    let typed =
+        changed(between(&column("  bit On = 1; string Name"), &column("  int On = 1; string Name"), ""));
+    assert!(typed.contains("On: bit = 1 → int = 1"), "{typed}");
+}
+
+#[test]
+fn a_complex_root_or_a_pointer_has_rivals() {
+    let swapped = |head: &str, first: &str, second: &str| {
+        let text = |a, b| format!("{head}\n{a}\n{b}\n");
+        between(&[("Patterns", "", &text(first, second))], &[("Patterns", "", &text(second, first))], "")
+    };
+    let plain = "def : Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $b)>;";
+    let whole = "def : Pat<(i32 Whole:$a), (SHR Whole:$a, R0)>;";
+    let rooted = |root: &str| {
+        format!("let Complexity = 3 in def Whole : ComplexPattern<i32, 1, \"whole\", [{root}]>;")
+    };
+    assert!(changed(swapped(&rooted("rotl"), plain, whole)).contains("first in the DAG selector"));
+    swapped(&rooted("fadd"), plain, whole).output();
+    let node = "def call : SDNode<\"WrenISD::CALL\", SDTypeProfile<0, 1, []>>;";
+    let call = |ty: &str, to: &str| format!("def : Pat<(call ({ty} imm:$a)), ({to} imm:$a)>;");
+    changed(swapped(node, &call("iPTR", "JMP"), &call("i32", "CALL")));
+}
+
+#[test]
+fn the_line_is_found_among_other_edits() {
+    let causes = |old: &[Edit], new: &[Edit], moved: Option<&str>| {
+        let folder = Folder::new();
+        check_out(&folder, "old", old);
+        check_out(&folder, "new", new);
+        folder.write("new/wren/Moved.td", moved.unwrap_or_default());
+        let answer: Value = changed(folder.run("diff old new wren/Wren.td --json")).parse().unwrap();
+        let source = |entry: &Value| entry["cause"]["source"].as_str().unwrap().to_owned();
+        answer["entries"].as_array().unwrap().iter().map(source).collect::<Vec<_>>()
+    };
+    let added = |text| [("Instructions", "", text)];
+    let block = "class Spare;\ndef A : RegisterForm<0x70, \"a\">;\ndef B : RegisterForm<0x71, \"b\">;\n";
+    assert_eq!(causes(&[], &added(block), None), ["def A : RegisterForm<0x70, \"a\">;"]);
+
+    // A default changes, and a class that the def goes through is renamed.
+    let old = "class Base<int n = 1> { int N = n; }\nclass Old : Base;\ndef X : Old;\n";
+    let new = "class Base<int n = 2> { int N = n; }\nclass New : Base;\ndef X : New;\n";
+    assert_eq!(causes(&added(old), &added(new), None), ["class Base<int n = 2> { int N = n; }"]);
+
+    let old = "def X {\n int A = 1;\n int B = 2;\n}\ndef Y {\n int A = 1;\n int C = 3;\n}\n";
+    let shorter = old.replace(" int B = 2;\n", "").replace(" int C = 3;\n", "");
+    assert_eq!(causes(&added(old), &added(&shorter), None), ["int B = 2;", "int C = 3;"]);
+    let moved = old.replace("C = 3", "C = 4");
+    assert_eq!(causes(&added(old), &added("include \"wren/Moved.td\"\n"), Some(&moved)), ["int C = 4;"]);
+}
