@@ -28,6 +28,16 @@ struct Suspects {
     in_header: Option<Cause>,
     /// One in a definition that it names.
     named: Option<Cause>,
+    /// The lowest and the highest bit that it sets, if it spells them out.
+    bits: Option<[usize; 2]>,
+}
+
+/// The least and the greatest number in `Inst{7-4, 1}`.
+fn bit_range(target: &str) -> Option<[usize; 2]> {
+    let numbers =
+        target.split_once('{')?.1.strip_suffix('}')?.split(['-', '.', ',']).filter(|it| !it.is_empty());
+    let numbers: Vec<usize> = numbers.map(|it| it.parse().ok()).collect::<Option<_>>()?;
+    Some([*numbers.iter().min()?, *numbers.iter().max()?])
 }
 
 type Choice = fn(Suspects) -> Option<Cause>;
@@ -102,6 +112,7 @@ impl<'r> Side<'r> {
             // The first is the field or the parent itself.
             let words = &self.text.tokens(file).words[extent.clone()];
             Suspects {
+                bits: bit_range(&words.iter().take_while(|&&word| word != "=").join("")),
                 within: within.clone().find(|edit| !edit.is_slight).map(|edit| (edit.cause, edit.block)),
                 slight: within.next().map(|edit| edit.cause),
                 in_header: words.first().and_then(|word| self.headers.get(word)).copied(),
@@ -111,10 +122,15 @@ impl<'r> Side<'r> {
     }
 
     /// Where the field was set, the last first; and the places that gave arguments to those.
-    fn settings(&self, def: Record, field: &str) -> [Vec<Span>; 2] {
+    fn settings(&self, def: Record, field: &str, bits: Option<[usize; 2]>) -> [Vec<Span>; 2] {
         let store = self.records.store();
         let Some(field) = store.symbols.lookup(field) else { return Default::default() };
-        let settings = story::settings(store, store.record(def.id()).history, field);
+        let mut settings = story::settings(store, store.record(def.id()).history, field);
+        if let Some([low, high]) = bits {
+            settings.retain(|it| {
+                self.suspects(it.span).bits.is_none_or(|[first, last]| first <= high && low <= last)
+            });
+        }
         let arguments =
             settings.iter().rev().flat_map(|it| &it.bound_by).map(|&step| store.history.span(step));
         [settings.iter().rev().map(|setting| setting.span).collect(), arguments.unique().collect()]
@@ -184,11 +200,14 @@ impl<'r> Edits<'r> {
         (cause.is_in_old, at.file.start, at.line)
     }
 
-    pub fn behind_field(&self, pair: Pair, field: &str) -> Cause {
+    /// `part` is the field with the bits that differ.
+    pub fn behind_field(&self, pair: Pair, field: &str, part: &str) -> Cause {
         let Both { old, new } = &self.sides;
         let search = || {
-            let ([old_lets, old_arguments], [lets, arguments]) =
-                (old.settings(pair.old, field), new.settings(pair.new, field));
+            let ([old_lets, old_arguments], [lets, arguments]) = (
+                old.settings(pair.old, field, bit_range(part)),
+                new.settings(pair.new, field, bit_range(part)),
+            );
             let either = |now: &[Span], before: &[Span], choice| {
                 new.behind(now, choice).or_else(|| old.behind(before, choice))
             };

@@ -169,5 +169,8 @@ pub fn differences<'r>(meanings: Both<&Meanings<'r>>, pair: Pair<'r>) -> Vec<Dif
         Difference { name, field }
     };
     let of_classes = classes("", meanings, pair).map(|field| Difference { name: "", field });
-    differing(meanings, pair).into_iter().map(of_field).chain(of_classes).collect()
+    // A new class can change how a field is read, though the field is as it was.
+    let has_new_class = of_classes.is_some();
+    let fields = differing(meanings, pair).into_iter().map(of_field);
+    fields.filter(|it| !has_new_class || it.field.old != it.field.new).chain(of_classes).collect()
 }

@@ -74,7 +74,7 @@ pub fn compare(old: &Models, new: &Models) -> Result<Report, Failure> {
     for &pair in &pairing.changed {
         for difference in fields::differences(meanings, pair) {
             report.add(
-                edits.behind_field(pair, difference.name),
+                edits.behind_field(pair, difference.name, &difference.field.field),
                 Verb::Changed,
                 pair.new,
                 Some(difference.field),

@@ -138,6 +138,14 @@ pub struct OperandField<'r> {
     pub is_tied: bool,
 }
 
+impl OperandField<'_> {
+    /// Whether bits are missing between those that reach `Inst`.
+    pub fn has_gap(&self) -> bool {
+        self.bits != 0
+            && self.bits.count_ones() + self.bits.leading_zeros() + self.bits.trailing_zeros() < u128::BITS
+    }
+}
+
 pub fn mask(low: usize, width: usize) -> u128 {
     let from = |bit: usize| u128::MAX.checked_shl(bit.min(128) as u32).unwrap_or(0);
     from(low) & !from(low + width)

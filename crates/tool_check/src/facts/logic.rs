@@ -31,8 +31,8 @@ pub struct Logic<'r> {
     getters: FxHashMap<String, Vec<usize>>,
     /// Each one's features, with those that they imply.
     processors: Vec<FxHashSet<usize>>,
-    /// The features that some processor lists itself.
-    named: FxHashSet<usize>,
+    /// For each processor, the features that it lists itself.
+    named: Vec<Vec<usize>>,
     suited: RefCell<FxHashMap<Formula, bool>>,
     predicates: Field,
     solver: RefCell<Solver>,
@@ -56,8 +56,10 @@ impl<'r> Logic<'r> {
         let implied = features.iter().map(|&feature| itertools::sorted(closure(vec![feature])).collect());
         let listed = |processor: Record<'r>| ["Features", "TuneFeatures"].map(|it| processor.defs(it));
         let processors = records.defs_of_optional("Processor").into_iter();
-        let named = processors.clone().flat_map(listed).flatten().flatten();
-        let named = named.filter_map(|it| features.get_index_of(&it)).collect();
+        let numbers = |it| {
+            listed(it).into_iter().flatten().flatten().filter_map(|it| features.get_index_of(&it)).collect()
+        };
+        let named = processors.clone().map(numbers).collect();
         let processors = processors.map(|it| closure(listed(it).into_iter().flatten().flatten().collect()));
         let mut getters = FxHashMap::<_, Vec<_>>::default();
         for (number, feature) in features.iter().enumerate() {
@@ -244,7 +246,10 @@ impl<'r> Logic<'r> {
     /// Whether the processors that have what is given all get what is wanted, by way of other features.
     pub fn comes_with(&self, given: Formula, wanted: Formula) -> bool {
         let variables = self.solver.borrow().variables(wanted);
-        variables.iter().all(|it| matches!(it, Variable::Feature(it) if !self.named.contains(it)))
+        let names_it = |named: &[usize]| named.iter().any(|&it| variables.contains(&Variable::Feature(it)));
+        self.by_processor(given)
+            .zip(&self.named)
+            .all(|(suits, named)| suits == Some(false) || !names_it(named))
             && !self.holds_without_features(wanted)
             && self.processors_imply(given, wanted)
     }

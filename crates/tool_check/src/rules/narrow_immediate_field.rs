@@ -21,7 +21,8 @@ others. The values come from the type's `ImmediateCode`, as far as that is made 
 name such as `simm12` or `u5imm`. If that has an `EncoderMethod`, its `DecoderMethod` must end in the
 same width, as `<12>`. C++ is taken to supply the rest if the instruction is assembler-only or has a
 `DecoderMethod`, if neither the assembler nor a pattern makes it, if the field is declared as wide as all of
-`Inst`, or if one bit is missing and a mnemonic such as `shl32` stands beside `shl`.",
+`Inst`, if a longer instruction with its mnemonic holds the whole type, or if one bit is missing and a
+mnemonic such as `shl32` stands beside `shl`.",
     bad: r#"
 def TRAP : WrenInst<0x60, (outs), (ins uimm16:$cause), "trap $cause"> {
   bits<12> cause;
@@ -67,6 +68,9 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             if needs_another_word || range.bits() == width + 1 && has_upper_half(all, encoded, width) {
                 continue;
             }
+            if has_long_form(all, encoded, field.def, range.bits()) {
+                continue;
+            }
             if encoded.is_ordinary() && context.may_build("gen-asm-matcher")
                 || is_selected(context, def, &mut selected)?
             {
@@ -89,6 +93,19 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 fn has_upper_half(all: &[Encoded], encoded: &Encoded, width: u32) -> bool {
     let wanted = format!("{}{}", mnemonic(encoded.instruction.asm_string), 1_u128 << width);
     all.iter().any(|other| mnemonic(other.instruction.asm_string) == wanted)
+}
+
+/// Whether a longer instruction with its mnemonic holds all of this type, so that C++ chooses between the two.
+fn has_long_form<'r>(
+    all: &[Encoded<'_, 'r>],
+    encoded: &Encoded<'_, 'r>,
+    ty: Record<'r>,
+    needed: u32,
+) -> bool {
+    let longer = all.iter().filter(|other| other.layout.pattern.width > encoded.layout.pattern.width);
+    let mut alike = longer
+        .filter(|other| mnemonic(other.instruction.asm_string) == mnemonic(encoded.instruction.asm_string));
+    alike.any(|other| other.fields().any(|field| field.def == ty && field.bits.count_ones() >= needed))
 }
 
 fn is_selected<'r>(

@@ -41,7 +41,8 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let (mut numbers, mut found) = (Numbers::new(context.models)?, Vec::new());
     let mut formats = FxHashMap::<_, FxHashSet<_>>::default();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
-        let plain = encoded.fields().filter(|field| field.bits != 0 && !field.has_encoder);
+        let plain =
+            encoded.fields().filter(|field| field.bits != 0 && !field.has_encoder && !field.has_gap());
         for field in plain.filter(|field| !told.contains(&(encoded.instruction.def, field.name))) {
             if let Some(pair) = numbers.of(field.def).and_then(|it| it.clash(field.bits)) {
                 let declared = encoded.place_of(field.name);

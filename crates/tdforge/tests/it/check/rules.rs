@@ -287,6 +287,9 @@ fn a_narrow_field_counts_if_the_description_can_overfill_it() {
     );
     finds(&trap(""), &["2 narrow-immediate-field"]);
     finds(&(trap("") + "def HIGH : RegisterForm<0x61, \"trap32768\">;"), &[]);
+    let long = "def LONG : Instruction { let Namespace = \"Wren\"; let OutOperandList = (outs); let InOperandList = (ins uimm16:$n); \
+        let AsmString = \"trap $n, far\"; let Size = 8; let hasNoSchedulingInfo = 1; bits<16> n; bits<64> Inst = 0; let Inst{15...0} = n; let Inst{63} = 1; }";
+    finds(&(trap("") + long), &[]);
     let blank = |opcode: &str| {
         format!(
             "def P : WrenInst<{opcode}, (outs GPR:$rd), (ins), \"p $rd\"> {{ let Inst{{23...0}} = 0xffffff; }}"

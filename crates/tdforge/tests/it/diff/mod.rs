@@ -348,13 +348,13 @@ fn a_complex_root_or_a_pointer_has_rivals() {
     let plain = "def : Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $b)>;";
     let whole = "def : Pat<(i32 Whole:$a), (SHR Whole:$a, R0)>;";
     let rooted = |root: &str| {
-        format!("let Complexity = 3 in def Whole : ComplexPattern<i32, 1, \"whole\", [{root}]>;")
+        format!("let Complexity = 0 in def Whole : ComplexPattern<i32, 1, \"whole\", [{root}]>;")
     };
     assert!(changed(swapped(&rooted("rotl"), plain, whole)).contains("first in the DAG selector"));
     swapped(&rooted("fadd"), plain, whole).output();
-    let node = "def call : SDNode<\"WrenISD::CALL\", SDTypeProfile<0, 1, []>>;";
-    let call = |ty: &str, to: &str| format!("def : Pat<(call ({ty} imm:$a)), ({to} imm:$a)>;");
-    changed(swapped(node, &call("iPTR", "JMP"), &call("i32", "CALL")));
+    let node = "def call : SDNode<\"WrenISD::CALL\", SDTypeProfile<1, 1, []>>;";
+    let call = |ty: &str, to: &str| format!("def : Pat<(i32 (call ({ty} imm:$a))), ({to} R0, imm:$a)>;");
+    changed(swapped(node, &call("iPTR", "ADDI"), &call("i32", "ORI")));
 }
 
 #[test]
@@ -380,6 +380,13 @@ fn the_line_is_found_among_other_edits() {
     let old = "def X {\n int A = 1;\n int B = 2;\n}\ndef Y {\n int A = 1;\n int C = 3;\n}\n";
     let shorter = old.replace(" int B = 2;\n", "").replace(" int C = 3;\n", "");
     assert_eq!(causes(&added(old), &added(&shorter), None), ["int B = 2;", "int C = 3;"]);
+    let halves =
+        |high, low| format!("def X {{ bits<16> B;\nlet B{{15-8}} = {high};\nlet B{{7...0}} = {low};\n}}\n");
+    let [before, after] = [halves("1", "1"), halves("2", "0x1")];
+    assert_eq!(
+        causes(&[("Instructions", "", &before)], &[("Instructions", "", &after)], None),
+        ["let B{15-8} = 2;"]
+    );
     let moved = old.replace("C = 3", "C = 4");
     assert_eq!(causes(&added(old), &added("include \"wren/Moved.td\"\n"), Some(&moved)), ["int C = 4;"]);
 }
