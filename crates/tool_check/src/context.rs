@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 
 use llvm_model::Models;
-use td_records::Records;
+use llvm_model::instructions::Flag;
+use rustc_hash::FxHashSet;
+use td_records::{Record, Records, Value};
 use td_source::{Diagnostic, Result};
 
 use crate::Generator;
@@ -11,6 +13,7 @@ use crate::facts::encoded::{self, Encoded};
 use crate::facts::logic::Logic;
 use crate::facts::losses::{self, Loss};
 use crate::facts::ranges::Ranges;
+use crate::facts::selections;
 use crate::facts::shadows::{self, Shadowed};
 
 pub struct Context<'a, 'r> {
@@ -23,12 +26,13 @@ pub struct Context<'a, 'r> {
     logic: OnceCell<Logic<'r>>,
     encoded: OnceCell<Result<Vec<Encoded<'a, 'r>>>>,
     losses: OnceCell<Result<Vec<Loss<'r>>>>,
+    selected: OnceCell<Result<FxHashSet<Record<'r>>>>,
     shadowed: OnceCell<Result<Vec<Shadowed<'a, 'r>>>>,
 }
 
 impl<'a, 'r> Context<'a, 'r> {
     pub fn new(models: &'a Models<'r>, generators: &'a [Generator], remarks: &'a [Diagnostic]) -> Self {
-        let (ranges, logic, encoded, losses, shadowed) = Default::default();
+        let (ranges, logic, encoded, losses, selected, shadowed) = Default::default();
         Context {
             models,
             records: models.records(),
@@ -38,6 +42,7 @@ impl<'a, 'r> Context<'a, 'r> {
             logic,
             encoded,
             losses,
+            selected,
             shadowed,
         }
     }
@@ -54,6 +59,19 @@ impl<'a, 'r> Context<'a, 'r> {
     /// Whether the build says that some operands are meant to have no field.
     pub fn expects_operands_without_fields(&self) -> bool {
         self.generators.iter().any(|generator| generator.options.ignore_non_decodable_operands)
+    }
+
+    /// Whether the assembler or a pattern chooses its operands. If not, only C++ does.
+    pub fn can_make(&self, encoded: &Encoded<'a, 'r>) -> Result<bool> {
+        let def = encoded.instruction.def;
+        let has_pattern = def.get("Pattern").and_then(Value::as_list).is_some_and(|list| !list.is_empty());
+        if has_pattern || !encoded.instruction.is(Flag::CodeGenOnly) && self.may_build("gen-asm-matcher") {
+            return Ok(true);
+        }
+        let selected = self
+            .selected
+            .get_or_init(|| Ok(selections::all(self)?.into_iter().map(|(_, its)| its).collect()));
+        selected.as_ref().map(|all| all.contains(&def)).map_err(Clone::clone)
     }
 
     pub fn losses(&self) -> Result<&[Loss<'r>]> {

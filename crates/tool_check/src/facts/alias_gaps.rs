@@ -31,6 +31,18 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Gap<'r>>> {
         all.get(stem).filter(|_| !stem.is_empty()).into_iter().flatten()
     };
     let aliases = context.models.aliases()?.iter().filter_map(|(_, alias)| alias.as_ref().ok());
+    let conditions = OnceCell::<Vec<Formula>>::new();
+    let forms = instructions.real().iter().map(|it| it.def).chain(aliases.clone().map(|it| it.def));
+    // No processor starts in a mode, and some of the syntax is only for outside it.
+    let is_mode = |needed| {
+        let all = || forms.clone().map(|def| logic.required_by(def, Reader::Assembler)).unique().collect();
+        !logic.holds_without_features(needed)
+            && logic.processors_imply(Formula::TRUE, logic.not(needed))
+            && conditions
+                .get_or_init(all)
+                .iter()
+                .any(|&it| logic.can_hold(it) && logic.implies(it, logic.not(needed)))
+    };
     for alias in aliases.sorted_by_key(|alias| alias.def.serial()) {
         let (def, instruction) = (alias.def, instructions[alias.opcode].def);
         let given = logic.required_by(def, Reader::Assembler);
@@ -42,7 +54,8 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Result<Vec<Gap<'r>>> {
                     && logic.implies(logic.all([given, logic.not(needed)]), enabled)
                     && takes_operands_of(other, alias)
             };
-            given != Formula::TRUE && logic.comes_with(given, needed)
+            is_mode(needed)
+                || given != Formula::TRUE && logic.comes_with(given, needed)
                 || namesakes(alias).any(|it| stands_in(it))
         };
         let lacking = logic.predicates_of(instruction).unique().filter(|&it| is_lacking(logic, def, it));

@@ -10,9 +10,10 @@ pub const RULE: Rule = Rule {
     is_default: false,
     summary: "An alias that lacks a feature, where that seldom shows",
     explanation: "\
-As `alias-lacks-feature`, in two cases. The feature comes with the alias's own: every processor that meets
-those has it, and none names it. Or wherever the feature is absent, another instruction has the alias's
-mnemonic and takes its operands, and the assembler is likely to take that one.",
+As `alias-lacks-feature`, in three cases. The feature comes with the alias's own: every processor that meets
+those has it, and none names it. Or it is a mode, which the parser often tests itself: no processor has it,
+and some instruction or alias asks for its absence. Or wherever the feature is absent, another instruction
+has the alias's mnemonic and takes its operands, and the assembler is likely to take that one.",
     bad: r#"
 def NoMul : Predicate<"!Subtarget->hasMul()">, AssemblerPredicate<(all_of (not FeatureMul))>;
 def SQUARE : RegisterForm<0x32, "square">, Requires<[NoMul]>;

@@ -7,7 +7,7 @@ use super::Rule;
 use crate::Context;
 use crate::facts::encoded::Encoded;
 use crate::facts::syntax::mnemonic;
-use crate::facts::{selections, words};
+use crate::facts::words;
 use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
@@ -41,7 +41,7 @@ def TRAP : WrenInst<0x60, (outs), (ins uimm16:$cause), "trap $cause"> {
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let told: FxHashSet<_> = context.losses()?.iter().map(|loss| (loss.def, loss.field.name)).collect();
-    let (all, mut selected) = (context.encoded()?, None);
+    let all = context.encoded()?;
     let is_plain = |it: &&Encoded| {
         !it.has_post_encoder() && !it.has_own_decoder() && !it.instruction.is(Flag::AsmParserOnly)
     };
@@ -71,9 +71,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             if has_long_form(all, encoded, field.def, range.bits()) {
                 continue;
             }
-            if encoded.is_ordinary() && context.may_build("gen-asm-matcher")
-                || is_selected(context, def, &mut selected)?
-            {
+            if context.can_make(encoded)? {
                 let (ty, noun) = (words::operand_type(field.def), if width == 1 { "bit" } else { "bits" });
                 let message = format!(
                     "`{def}` encodes {width} {noun} of `${name}`, but a `{ty}` needs {}",
@@ -106,16 +104,4 @@ fn has_long_form<'r>(
     let mut alike = longer
         .filter(|other| mnemonic(other.instruction.asm_string) == mnemonic(encoded.instruction.asm_string));
     alike.any(|other| other.fields().any(|field| field.def == ty && field.bits.count_ones() >= needed))
-}
-
-fn is_selected<'r>(
-    context: &Context<'_, 'r>,
-    def: Record<'r>,
-    selected: &mut Option<FxHashSet<Record<'r>>>,
-) -> Result<bool> {
-    if selected.is_none() {
-        *selected = Some(selections::all(context)?.into_iter().map(|(_, instruction)| instruction).collect());
-    }
-    let has_pattern = def.get("Pattern").and_then(Value::as_list).is_some_and(|list| !list.is_empty());
-    Ok(has_pattern || selected.as_ref().is_some_and(|all| all.contains(&def)))
 }

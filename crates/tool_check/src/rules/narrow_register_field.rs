@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Two registers of the operand's class have different `HWEncoding`s, but are alike in the bits that reach
 `Inst`. The allocator may choose either. Operands with an `EncoderMethod` are exempt. So is a pair of
-registers that three or more formats confuse, since C++ then renumbers them.",
+registers that three or more formats confuse, since C++ then renumbers them. So is an instruction that
+has no text, or that neither the assembler nor a pattern makes.",
     bad: r#"
 def PUSH : WrenInst<0x60, (outs), (ins GPR:$rs), "push $rs"> {
   bits<3> rs;
@@ -47,7 +48,10 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
             if let Some(pair) = numbers.of(field.def).and_then(|it| it.clash(field.bits)) {
                 let declared = encoded.place_of(field.name);
                 formats.entry(pair).or_default().insert(declared);
-                found.push((encoded.instruction.def, field, declared, pair));
+                // One without text is turned into another before it is encoded.
+                if !encoded.instruction.asm_string.is_empty() && context.can_make(encoded)? {
+                    found.push((encoded.instruction.def, field, declared, pair));
+                }
             }
         }
     }

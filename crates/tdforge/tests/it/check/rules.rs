@@ -298,3 +298,26 @@ fn a_narrow_field_counts_if_the_description_can_overfill_it() {
     finds(&blank("0xff"), &[]);
     finds(&blank("0x60"), &["2 unencoded-operand"]);
 }
+
+#[test]
+fn a_mode_is_doubtful_but_a_new_extension_is_not() {
+    let extension = format!(
+        "{DIV} def SAR : RegisterForm<0x17, \"sar\">, Requires<[HasDiv]>; \
+         def : InstAlias<\"half $rd\", (SAR GPR:$rd, R1, R1)>;"
+    );
+    finds(&extension, &["2 alias-lacks-feature"]);
+    let outside = "def NoDiv : Predicate<\"!Subtarget->hasDiv()\">, AssemblerPredicate<(all_of (not FeatureDiv))>; \
+        def OLD : RegisterForm<0x70, \"old\">, Requires<[NoDiv]>;";
+    finds(&(extension + outside), &[]);
+}
+
+#[test]
+fn a_narrow_register_field_counts_if_the_description_can_overfill_it() {
+    let push = |flag: &str| {
+        format!(
+            "def PUSH : WrenInst<0x60, (outs), (ins GPR:$rs), \"push $rs\"> {{ bits<3> rs; let Inst{{23...3}} = 0; let Inst{{2...0}} = rs; {flag} }}"
+        )
+    };
+    finds(&push(""), &["2 narrow-register-field"]);
+    finds(&push("let isCodeGenOnly = 1;"), &[]);
+}
