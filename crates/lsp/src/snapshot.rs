@@ -79,7 +79,7 @@ impl Snapshot {
 
     /// Whether it has more values and fields than are evaluated in about a fifth of a second.
     pub fn is_large(&self) -> bool {
-        const WORDS: usize = 5 << 20;
+        const WORDS: usize = 3 << 20;
         let store = self.records().store();
         store.rows.len() + store.nodes.size() > WORDS
     }

@@ -117,13 +117,19 @@ fn main() {
                 .map(|part| format!("--tablegen-extra-dir={}", llvm.join(part).display())),
         );
         let mut theirs = Session::new(command.arg("--log=error"), &root);
-        for (what, file) in [("the root", &root), ("an included file", &included)] {
+        let mut sessions = [("the root", &root), ("an included file", &included)].map(|(what, file)| {
             let mut session = ours(file);
-            for _ in 0..ROUNDS {
-                // Ours ends on the error, so that no second stage runs beside the other server.
-                (0..if session.times.is_empty() { 1 } else { 2 }).for_each(|_| session.edit());
-                (0..if file == &root { 2 } else { 0 }).for_each(|_| theirs.edit());
+            session.edit();
+            (what, session)
+        });
+        for _ in 0..ROUNDS {
+            // Ours end on the error, so that no second stage runs beside another server.
+            for session in sessions.iter_mut().map(|(_, session)| session).chain([&mut theirs]) {
+                session.edit();
+                session.edit();
             }
+        }
+        for (what, mut session) in sessions {
             let ([diagnostic, answer, memory], [their_time, _, their_memory]) =
                 (session.figures(), theirs.figures());
             session.edit();
