@@ -63,10 +63,10 @@ impl<'t> Parser<'_, '_, 't> {
     pub(super) fn recover(&mut self, first: Token, error: Error, level: Level) -> &'t Broken<'t> {
         let is_let_item = first.kind == Kind::Let && (self.at(Kind::Semicolon) || self.at(Kind::OpenBrace));
         let is_item_astray = level == Level::Statement && (first.kind.starts_declaration() || is_let_item);
+        let is_start =
+            first.kind.starts_statement() || first.kind.starts_declaration() || first.kind == Kind::Error;
         // What is left of a line whose start has been passed over.
-        let is_remnant =
-            !(first.kind.starts_statement() || first.kind.starts_declaration() || first.kind == Kind::Error)
-                && !self.is_first_on_line(first.span);
+        let is_remnant = !is_start && !self.is_first_on_line(first.span);
         if is_item_astray
             || is_remnant
             || self.at(Kind::End)
