@@ -134,7 +134,7 @@ fn a_rewritten_site_has_only_todays_sources_under_relative_paths() {
     folder.run(&browse).output();
     assert_eq!(
         listing(&folder, "site/data"),
-        ["entities0.js", "file0.js", "names.js", "notes.js", "site.js", "text.js"]
+        ["entities0.js", "file0.js", "names.js", "notes.js", "opcodes.js", "site.js", "text.js"]
     );
 }
 
