@@ -63,9 +63,13 @@ impl<'a, 'r> Context<'a, 'r> {
 
     /// Whether the assembler or a pattern chooses its operands. If not, only C++ does.
     pub fn can_make(&self, encoded: &Encoded<'a, 'r>) -> Result<bool> {
-        let def = encoded.instruction.def;
-        let has_pattern = def.get("Pattern").and_then(Value::as_list).is_some_and(|list| !list.is_empty());
-        if has_pattern || !encoded.instruction.is(Flag::CodeGenOnly) && self.may_build("gen-asm-matcher") {
+        let is_assembled = !encoded.instruction.is(Flag::CodeGenOnly) && self.may_build("gen-asm-matcher");
+        Ok(is_assembled || self.is_selected(encoded.instruction.def)?)
+    }
+
+    /// Whether an instruction has a pattern, or is in the result of one.
+    pub fn is_selected(&self, def: Record<'r>) -> Result<bool> {
+        if def.get("Pattern").and_then(Value::as_list).is_some_and(|list| !list.is_empty()) {
             return Ok(true);
         }
         let selected = self

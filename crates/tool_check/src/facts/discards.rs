@@ -1,7 +1,7 @@
 //! Predicates that a record was given and then lost, because a list is replaced and never joined.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use td_records::store::{Event, StepId, Store};
 use td_records::{Class, ClassId, Record, Type, Value};
 use td_source::Span;
@@ -31,6 +31,8 @@ pub struct Discard<'r> {
     pub origin: Origin,
     pub given_at: Span,
     pub overwrite: Overwrite,
+    /// Whether targets often mean it.
+    pub is_doubtful: bool,
 }
 
 fn holds_predicates(ty: Type) -> bool {
@@ -112,10 +114,32 @@ pub fn find<'r>(context: &Context<'_, 'r>) -> Vec<Discard<'r>> {
             });
             if !lost.is_empty() {
                 told.extend_from_slice(&lost);
-                found.push(Discard { def, lost, origin, given_at, overwrite });
+                let is_doubtful = origin == Origin::Default;
+                found.push(Discard { def, lost, origin, given_at, overwrite, is_doubtful });
             }
         }
     }
     found.sort_by_key(|discard| discard.def.serial());
+    doubt_vector_patterns(context, &mut found);
     found
+}
+
+/// A predicate that none of a vector pattern's instructions needs mostly says that the type is legal. Where it is not, the
+/// selector never sees the type.
+fn doubt_vector_patterns<'r>(context: &Context<'_, 'r>, found: &mut [Discard<'r>]) {
+    let by_lets = found.iter_mut().filter(|it| !it.is_doubtful && it.origin != Origin::Requires);
+    let mut open = FxHashMap::<_, Vec<_>>::default();
+    by_lets.filter(|it| !it.def.is_a("Instruction")).for_each(|it| open.entry(it.def).or_default().push(it));
+    let Some(Ok(patterns)) = (!open.is_empty()).then(|| context.models.selector_patterns()) else { return };
+    for pattern in patterns.all() {
+        for discard in open.remove(&pattern.record).into_iter().flatten() {
+            let (mut has_vector, mut is_needed) = (false, false);
+            patterns.source(pattern).walk(|node| has_vector |= node.may_be(|ty| ty.is_vector));
+            patterns.result(pattern).walk(|node| {
+                let needs = |def| discard.lost.iter().any(|&it| !context.logic().lacks(def, it));
+                is_needed |= node.instruction().is_some_and(|shape| needs(shape.def));
+            });
+            discard.is_doubtful = has_vector && !is_needed;
+        }
+    }
 }

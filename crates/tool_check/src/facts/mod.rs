@@ -13,6 +13,7 @@ pub mod selections;
 pub mod shadows;
 pub mod solver;
 pub mod syntax;
+pub mod terminators;
 pub mod text;
 pub mod twins;
 pub mod words;

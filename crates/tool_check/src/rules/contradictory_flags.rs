@@ -3,10 +3,12 @@ use itertools::Itertools;
 use llvm_model::aliases::register_class_of;
 use llvm_model::instructions::{Flag, Instruction, Operand};
 use llvm_model::patterns::NodeRef;
+use rustc_hash::FxHashSet;
 use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
+use crate::facts::terminators;
 use crate::finding::Findings;
 
 pub const RULE: Rule = Rule {
@@ -16,7 +18,10 @@ pub const RULE: Rule = Rule {
     explanation: "\
 Passes trust an instruction's flags. The rule reports a conditional branch that `isBarrier`, an
 instruction for `br` that is not one, a branch or return that is no terminator, a store that is marked
-as a move, as foldable or as rematerializable, and a subtraction, shift or division that `isCommutable`.",
+as a move, as foldable or as rematerializable, and a subtraction, shift or division that `isCommutable`.
+The last is exempt if a commutable instruction does the same with its operands swapped. A missing
+`isTerminator` counts if the instruction is a barrier or a pattern selects it; the rest are for
+`unterminated-branch`.",
     bad: r#"
 let isBranch = 1, isTerminator = 1, isBarrier = 1 in
 def BLT : ImmediateForm<0x52, (outs), (ins GPR:$rd, GPR:$ra, label:$imm), "blt $rd, $ra, $imm">;
@@ -33,25 +38,28 @@ def BLT : ImmediateForm<0x52, (outs), (ins GPR:$rd, GPR:$ra, label:$imm), "blt $
 type Contradiction = (String, &'static str, &'static str);
 
 const BARRIER: &str = "passes take it that control never goes past it, and may delete or move what follows";
-const TERMINATOR: &str =
-    "passes may put other instructions after it, and do not see it when they analyse branches";
 
 /// Opcodes whose two operands cannot change places.
 const ORDERED: [&str; 11] =
     ["SUB", "SHL", "SRL", "SRA", "SDIV", "UDIV", "SREM", "UREM", "FSUB", "FDIV", "ROTR"];
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
+    terminators::find(context)?.iter().filter(|it| !it.is_doubtful).for_each(|it| it.report(findings));
     let (instructions, mut found) = (context.models.instructions()?, IndexMap::new());
     for instruction in instructions.own().iter().filter(|it| !it.is(Flag::AsmParserOnly)) {
         found.extend(of_flags(instruction).map(|it| (instruction.def, it)));
     }
     // Without patterns, the flags alone still tell.
     if let Ok(patterns) = context.models.selector_patterns() {
-        for pattern in patterns.all() {
-            let (source, result) = (patterns.source(pattern), patterns.result(pattern));
-            if let Some(instruction) = result.instruction().and_then(|shape| instructions.get(shape.def))
-                && let Some(contradiction) = of_pattern(instruction, source, result)
-            {
+        let selections = patterns.all().iter().filter_map(|pattern| {
+            let result = patterns.result(pattern);
+            Some((instructions.get(result.instruction()?.def)?, patterns.source(pattern), result))
+        });
+        let reversed =
+            selections.clone().filter_map(|(its, source, result)| reversed_opcode(its, source, result));
+        let reversible = reversed.collect();
+        for (instruction, source, result) in selections {
+            if let Some(contradiction) = of_pattern(instruction, source, result, &reversible) {
                 found.entry(instruction.def).or_insert(contradiction);
             }
         }
@@ -61,8 +69,6 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
         let warning =
             match def.field_span(field).filter(|&span| def.bit(field) == Ok(true) && findings.is_users(span))
             {
-                // The missing flag belongs beside the other, wherever that is set.
-                Some(span) if outcome == TERMINATOR => Diagnostic::warning(span, message),
                 Some(span) => {
                     Diagnostic::warning(def.span(), message).note(span, format!("`{field}` is set here"))
                 }
@@ -95,17 +101,10 @@ fn is_conditional_branch(instruction: &Instruction) -> bool {
 fn of_flags(instruction: &Instruction) -> Option<Contradiction> {
     let is = |flag| instruction.is(flag);
     let found = |problem: &str, outcome, field| Some((problem.into(), outcome, field));
-    let stays = !is(Flag::Terminator) && !is(Flag::CustomInserter) && !is(Flag::Call);
     let repeated = "passes may repeat or drop it, and the store with it";
     match () {
         () if is(Flag::Barrier) && is_conditional_branch(instruction) => {
             found("is a conditional branch, but `isBarrier`", BARRIER, "isBarrier")
-        }
-        () if is(Flag::Branch) && stays => {
-            found("has `isBranch`, but not `isTerminator`", TERMINATOR, "isBranch")
-        }
-        () if is(Flag::Return) && stays => {
-            found("has `isReturn`, but not `isTerminator`", TERMINATOR, "isReturn")
         }
         () if !is(Flag::MayStore) || is(Flag::Pseudo) => None,
         () if is(Flag::FoldableAsLoad) => {
@@ -119,7 +118,26 @@ fn of_flags(instruction: &Instruction) -> Option<Contradiction> {
     }
 }
 
-fn of_pattern(instruction: &Instruction, source: NodeRef, result: NodeRef) -> Option<Contradiction> {
+/// The opcode that a commutable instruction computes with its operands swapped. C++ commutes the plain form into it.
+fn reversed_opcode<'r>(
+    instruction: &Instruction,
+    source: NodeRef<'_, 'r>,
+    result: NodeRef,
+) -> Option<&'r str> {
+    let opcode = source.sd_node()?.opcode.strip_prefix("ISD::")?;
+    let is_swapped = || {
+        let names = |node: NodeRef| node.children().map(NodeRef::symbol).collect_tuple::<(_, _)>();
+        names(source).zip(names(result)).is_some_and(|((a, b), given)| a != b && given == (b, a))
+    };
+    (instruction.is(Flag::Commutable) && ORDERED.contains(&opcode) && is_swapped()).then_some(opcode)
+}
+
+fn of_pattern(
+    instruction: &Instruction,
+    source: NodeRef,
+    result: NodeRef,
+    reversible: &FxHashSet<&str>,
+) -> Option<Contradiction> {
     let (opcode, word) = (source.sd_node()?.opcode.strip_prefix("ISD::")?, source.spelling());
     let is_barrier = instruction.is(Flag::Barrier);
     match opcode {
@@ -133,7 +151,10 @@ fn of_pattern(instruction: &Instruction, source: NodeRef, result: NodeRef) -> Op
             let outcome = "passes take it for a conditional branch, which may fall through";
             Some((format!("is selected for `{word}`, but lacks `isBarrier`"), outcome, "isBarrier"))
         }
-        _ if instruction.is(Flag::Commutable) && ORDERED.contains(&opcode) => {
+        _ if instruction.is(Flag::Commutable)
+            && ORDERED.contains(&opcode)
+            && !reversible.contains(opcode) =>
+        {
             let inputs = instruction.operands.inputs();
             let names = |node: NodeRef| node.children().map(NodeRef::symbol).collect_vec();
             let is_plain =

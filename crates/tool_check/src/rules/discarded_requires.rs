@@ -17,7 +17,7 @@ A list of predicates replaces the one before it; the two are never joined. A `le
 after all its parents, and an inner `let` after an outer. What has lost a predicate is selected and
 assembled without that feature. A predicate is not reported if the final list implies it or rules it
 out, or if it is a template argument that has no value yet. Nor is that of an outer `let` or of a base
-class, if every processor that meets the final list has it.",
+class, if every processor that meets the final list has it. Doubtful cases are for `overridden-requires`.",
     bad: r#"
 let Predicates = [HasMul] in
 def MULH : RegisterForm<0x32, "mulh">, Requires<[HasWide]>;
@@ -31,7 +31,7 @@ def MULH : RegisterForm<0x32, "mulh">;
 };
 
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
-    for discard in discards::find(context).into_iter().filter(|it| it.origin != Origin::Default) {
+    for discard in discards::find(context).into_iter().filter(|it| !it.is_doubtful) {
         let Discard { def, origin, given_at, overwrite, .. } = discard;
         let lost = words::list(discard.lost.iter().map(|&it| words::predicate(it)));
         let message = format!("{} does not require {lost}", words::subject(def));

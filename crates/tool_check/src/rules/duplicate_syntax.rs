@@ -17,8 +17,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 They have the same mnemonic, types of operand and features, so the assembler takes one for the other.
 What the compiler selects then changes on the way through an assembly file. Instructions with an
-`AsmMatchConverter`, a `DecoderMethod` or `HasPositionOrder` are exempt, and so is a target without an
-assembler.",
+`AsmMatchConverter`, a `DecoderMethod` or `HasPositionOrder` are exempt. So are assembler-only ones, which
+are other spellings, and a target without an assembler.",
     bad: r#"
 def SAR : RegisterForm<0x17, "shr">;
 "#,
@@ -39,7 +39,9 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let mut first = FxHashMap::<_, &Encoded>::default();
     for encoded in context.encoded()?.iter().filter(|it| !it.has_own_decoder()) {
         let (instruction, def) = (encoded.instruction, encoded.instruction.def);
-        let is_special = def.string(converter).is_ok_and(|it| !it.is_empty()) || def.bit(ordered) == Ok(true);
+        let is_special = def.string(converter).is_ok_and(|it| !it.is_empty())
+            || def.bit(ordered) == Ok(true)
+            || instruction.is(Flag::AsmParserOnly);
         if instruction.is(Flag::CodeGenOnly) || instruction.asm_string.trim().is_empty() || is_special {
             continue;
         }

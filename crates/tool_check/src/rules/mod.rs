@@ -27,6 +27,7 @@ mod unknown_rule;
 mod unprinted_operand;
 mod unscheduled_instruction;
 mod unset_bits;
+mod unterminated_branch;
 mod untyped_pattern;
 mod unused_class;
 mod variant_without_default;
@@ -75,6 +76,7 @@ pub const RULES: &[&Rule] = &[
     &narrow_register_field::RULE,
     &unset_bits::RULE,
     &contradictory_flags::RULE,
+    &unterminated_branch::RULE,
     &disjoint_tie::RULE,
     &unscheduled_instruction::RULE,
     &variant_without_default::RULE,

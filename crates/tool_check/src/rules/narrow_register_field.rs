@@ -3,6 +3,7 @@ use td_source::{Diagnostic, Result};
 
 use super::Rule;
 use crate::Context;
+use crate::facts::encoded::OperandField;
 use crate::facts::registers::Numbers;
 use crate::facts::words;
 use crate::finding::Findings;
@@ -13,9 +14,10 @@ pub const RULE: Rule = Rule {
     summary: "A register field that cannot tell the registers of its class apart",
     explanation: "\
 Two registers of the operand's class have different `HWEncoding`s, but are alike in the bits that reach
-`Inst`. The allocator may choose either. Operands with an `EncoderMethod` are exempt. So is a pair of
-registers that three or more formats confuse, since C++ then renumbers them. So is an instruction that
-has no text, or that neither the assembler nor a pattern makes.",
+`Inst`. The allocator may choose either. Operands with an `EncoderMethod` are exempt, and those with a
+`DecoderMethod` may leave out low bits. A pair of registers that three or more formats confuse is exempt,
+since C++ then renumbers them. So is an instruction that has no text, or that neither the assembler nor a
+pattern makes.",
     bad: r#"
 def PUSH : WrenInst<0x60, (outs), (ins GPR:$rs), "push $rs"> {
   bits<3> rs;
@@ -37,6 +39,11 @@ def PUSH : WrenInst<0x60, (outs), (ins Scratch:$rs), "push $rs"> {
 /// If this many formats confuse the same two registers, C++ is taken to renumber them.
 const HABIT: usize = 3;
 
+/// Whether the lowest bit is left out, and C++ works it out again.
+fn has_implied_low_bit(field: &OperandField) -> bool {
+    field.bits & 1 == 0 && field.def.string("DecoderMethod").is_ok_and(|name| !name.is_empty())
+}
+
 fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     let told: FxHashSet<_> = context.losses()?.iter().map(|loss| (loss.def, loss.field.name)).collect();
     let (mut numbers, mut found) = (Numbers::new(context.models)?, Vec::new());
@@ -44,6 +51,7 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
     for encoded in context.encoded()?.iter().filter(|it| !it.has_post_encoder()) {
         let plain =
             encoded.fields().filter(|field| field.bits != 0 && !field.has_encoder && !field.has_gap());
+        let plain = plain.filter(|field| !has_implied_low_bit(field));
         for field in plain.filter(|field| !told.contains(&(encoded.instruction.def, field.name))) {
             if let Some(pair) = numbers.of(field.def).and_then(|it| it.clash(field.bits)) {
                 let declared = encoded.place_of(field.name);

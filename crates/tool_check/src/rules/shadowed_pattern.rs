@@ -19,8 +19,9 @@ The DAG selector takes the first pattern that matches. An earlier one matches al
 under the same or fewer features. A pattern is reported only if all its forms are hidden: each
 alternative, order of operands and hardware mode. Where a target has several register banks, patterns
 with other register classes are left alone, since GlobalISel tells those apart. So is an instruction's
-own pattern that loses to a pseudo instruction, to the same mnemonic, or to another instruction's own
-pattern on other operands, since a later pass chooses among those.",
+own pattern that loses to a pseudo instruction, to the same mnemonic, to one that sets fewer implicit
+registers such as the flags, or to another instruction's own pattern on other operands, since a later pass
+chooses among those.",
     bad: "
 def small : ImmLeaf<i32, [{ return isUInt<4>(Imm); }]>;
 def : Pat<(add GPR:$a, small:$b), (ADD $a, (ORI R0, imm:$b))>;
@@ -63,16 +64,21 @@ fn check(context: &Context, findings: &mut Findings) -> Result<()> {
 }
 
 /// An instruction gets its flags from its own pattern, even if a later pass is what chooses it.
-fn is_on_purpose(context: &Context, shadowed: &Shadowed) -> Result<bool> {
+fn is_on_purpose<'r>(context: &Context<'_, 'r>, shadowed: &Shadowed<'_, 'r>) -> Result<bool> {
     let (patterns, instructions) = (context.models.selector_patterns()?, context.models.instructions()?);
     let Some(own) = instructions.get(shadowed.pattern.record) else { return Ok(false) };
     let winner = patterns.result(shadowed.winner).instruction().and_then(|shape| instructions.get(shape.def));
-    let is_other_form = |other: &Instruction| {
+    let is_other_form = |other: &Instruction<'r>| {
         let has_other_operands = || {
             let [a, b] = [shadowed.pattern, shadowed.winner].map(|it| patterns.source(it).to_string());
             a != b || !own.operands.iter().map(|it| it.def).eq(other.operands.iter().map(|it| it.def))
         };
+        let sets_more = || {
+            let [its, others] = [own.def, other.def].map(|it| it.defs("Defs").unwrap_or_default());
+            its.iter().any(|register| !others.contains(register))
+        };
         other.is(Flag::Pseudo)
+            || sets_more()
             || mnemonic(other.asm_string) == mnemonic(own.asm_string)
             || other.def == shadowed.winner.record && has_other_operands()
     };

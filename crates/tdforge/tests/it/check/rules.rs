@@ -321,3 +321,63 @@ fn a_narrow_register_field_counts_if_the_description_can_overfill_it() {
     finds(&push(""), &["2 narrow-register-field"]);
     finds(&push("let isCodeGenOnly = 1;"), &[]);
 }
+
+#[test]
+fn a_vector_pattern_may_lose_what_its_instructions_do_not_need() {
+    let with = |ty: &str, needs: &str| {
+        format!(
+            "{DIV} def Lanes : RegisterClass<\"Wren\", [{ty}], 64, (add PairGPR)>; \
+             def BOTH : RegisterForm<0x70, \"both\">, Requires<[{needs}]> {{ let isCodeGenOnly = 1; let isPseudo = 1; \
+             let OutOperandList = (outs Lanes:$rd); let InOperandList = (ins Lanes:$ra, Lanes:$rb); }}\n\
+             let Predicates = [HasDiv] in let Predicates = [HasMul] in def : Pat<({ty} (xor Lanes:$a, Lanes:$b)), (BOTH $a, $b)>;"
+        )
+    };
+    finds(&with("v2i32", ""), &[]);
+    assert_eq!(
+        check(&wren(&with("v2i32", "")), "--warn overridden-requires"),
+        ["test.td:3 overridden-requires"]
+    );
+    finds(&with("v2i32", "HasDiv"), &["3 discarded-requires"]);
+    finds(&with("i64", ""), &["3 discarded-requires"]);
+}
+
+#[test]
+fn a_branch_that_a_pattern_selects_must_be_a_terminator() {
+    let branch = "let isBranch = 1 in def GO : RegisterForm<0x70, \"go\">;\n";
+    finds(branch, &[]);
+    finds(&format!("{branch}def : Pat<(rotl GPR:$a, GPR:$b), (GO $a, $b)>;"), &["2 contradictory-flags"]);
+}
+
+#[test]
+fn an_ordered_operation_may_commute_into_its_reversed_form() {
+    let form = |name: &str, opcode: u8, operands: &str| {
+        format!(
+            "let isCommutable = 1 in def {name} : RegisterForm<{opcode}, \"{name}\">; \
+             def : Pat<(rotr GPR:$a, GPR:$b), ({name} {operands})>, Requires<[Predicate<\"{name}()\">]>;\n"
+        )
+    };
+    let plain = form("ror", 0x70, "$a, $b");
+    finds(&plain, &["2 contradictory-flags"]);
+    finds(&(plain + &form("rorrev", 0x71, "$b, $a")), &[]);
+}
+
+#[test]
+fn forms_that_cpp_chooses_or_completes_are_left_alone() {
+    let rotate = |settings: &str| {
+        format!(
+            "def : Pat<(rotl GPR:$a, GPR:$b), (SHL $a, $b)>;\n\
+             def ROL : RegisterForm<0x70, \"rol\"> {{ let Pattern = [(set GPR:$rd, (rotl GPR:$ra, GPR:$rb))]; let CodeSize = 9; {settings} }}"
+        )
+    };
+    finds(&rotate(""), &["3 shadowed-pattern"]);
+    finds(&rotate("let Defs = [R15];"), &[]);
+    finds("let isAsmParserOnly = 1 in def SAR : RegisterForm<0x17, \"shr\">;", &[]);
+    let push = |decoder: &str| {
+        format!(
+            "def Half : RegisterOperand<GPR> {{ let DecoderMethod = \"{decoder}\"; }} \
+             def PUSH : WrenInst<0x60, (outs), (ins Half:$rs), \"push $rs\"> {{ bits<4> rs; let Inst{{23...3}} = 0; let Inst{{2...0}} = rs{{3...1}}; }}"
+        )
+    };
+    finds(&push(""), &["2 narrow-register-field"]);
+    finds(&push("decodeHalf"), &[]);
+}
