@@ -210,7 +210,10 @@ impl Batch {
             if evaluation.as_ref().is_some_and(|evaluation| evaluation.value_words() > LARGE) {
                 drop(own);
                 let _large = self.large.wait();
+                // The allocator keeps freed pages for some seconds, and they would add to the peak.
+                mimalloc::collect(true);
                 self.run_lines(&lines, evaluation, self.working.wait());
+                mimalloc::collect(true);
             } else {
                 self.run_lines(&lines, evaluation, own);
             }
