@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Once;
 
-use driver::cache::Folder;
 use driver::files::from_os;
 use driver::root::{self, Hints};
 use driver::{Evaluation, Opened, Sharing};
@@ -71,8 +70,7 @@ impl Loader {
     fn evaluate(&self, input: String) -> td_source::Result<Evaluation> {
         let hints = Hints { build: self.build.as_deref(), root: self.root.as_deref() };
         let description = root::find(driver::Description { input, ..self.given.clone() }, hints)?.description;
-        let cache = Folder::find(hints.build.map(root::build_folder).as_deref())?;
-        let cache = cache.filter(|_| driver::files::to_path(&description.input).is_file());
+        let cache = root::cache(hints.build, &description)?;
         Ok(Evaluation::load(
             Opened::new(&description, None)?,
             cache.as_ref().map_or(Sharing::None, Sharing::InFolder),

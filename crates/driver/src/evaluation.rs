@@ -134,11 +134,6 @@ impl Evaluation {
         own.found_release_as(other) && made.iter().all(finds_the_same)
     }
 
-    /// The four-byte words of all values and fields, which are most of its size.
-    pub fn value_words(&self) -> usize {
-        self.records().store().rows.len() + self.records().store().nodes.size()
-    }
-
     /// Keeps a product for [`Opened::recall`]. It must come after [`inputs`](Self::inputs), from an evaluation that
     /// was shared. `own` are the generator's lookups.
     pub fn remember(&self, folder: &Folder, call: impl Debug, own: &Lookups, product: &Product) {

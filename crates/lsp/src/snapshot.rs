@@ -81,7 +81,7 @@ impl Snapshot {
     pub fn is_large(&self) -> bool {
         const WORDS: usize = 3 << 20;
         let store = self.records().store();
-        store.rows.len() + store.nodes.size() > WORDS
+        store.value_words() > WORDS
     }
 
     pub fn is_current(&self, files: &Files) -> bool {

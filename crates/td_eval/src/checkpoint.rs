@@ -22,7 +22,7 @@ impl Checkpoint<'_> {
 
     /// The four-byte words of all values and fields, which are most of the state.
     pub fn value_words(&self) -> usize {
-        self.evaluator.store.rows.len() + self.evaluator.store.nodes.size()
+        self.evaluator.store.value_words()
     }
 
     /// For [`td_source::image::write`].

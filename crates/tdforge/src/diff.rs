@@ -158,7 +158,7 @@ fn blame(diagnostics: &[Diagnostic], evaluation: &Evaluation, is_old: bool) -> S
     Status::Troubled
 }
 
-fn compare(arguments: &Arguments) -> Result<Status> {
+pub fn run(arguments: &Arguments) -> Result<Status> {
     let source = &arguments.source;
     let [old, new] = match (&arguments.git, &arguments.paths[..]) {
         (Some(revision), [file]) => revision_sides(revision, file, source)?,
@@ -193,8 +193,4 @@ fn compare(arguments: &Arguments) -> Result<Status> {
         Status::Succeeded => Status::Succeeded,
         _ => Status::Troubled,
     })
-}
-
-pub fn run(arguments: &Arguments) -> Status {
-    compare(arguments).unwrap_or_else(|error| Reporter::default().fail(error).max(Status::Troubled))
 }

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use driver::cache::Folder;
 use driver::root::{self, Hints, Root};
-use driver::{Description, Evaluation, Opened, Overlay, Sharing, files};
+use driver::{Description, Evaluation, Opened, Overlay, Sharing};
 use td_source::{Diagnostic, Result, Severity, SourceMap};
 
 use crate::report::Reporter;
@@ -58,10 +58,8 @@ impl Source {
         Ok(root)
     }
 
-    /// The one that `TDFORGE_CACHE` names, or else the build's. A pipe cannot be read twice, so it has none.
     pub fn cache(&self, description: &Description) -> Result<Option<Folder>> {
-        let build = self.build.as_deref().map(root::build_folder);
-        Ok(Folder::find(build.as_deref())?.filter(|_| files::to_path(&description.input).is_file()))
+        root::cache(self.build.as_deref(), description)
     }
 
     /// Evaluates with the cache, if there is one. The evaluation may have [failed](Evaluation::failed).

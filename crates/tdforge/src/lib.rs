@@ -53,7 +53,7 @@ pub use api::public::*;
 pub use backend::{Action, Backend, Job};
 use command_line::Request;
 use driver::{files, threads};
-use report::{Reporter, Status};
+use report::Reporter;
 
 /// The command line starts with the program's name.
 fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -74,10 +74,6 @@ fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             Err(error) => Reporter::guessed_from(&arguments).fail(error),
         }
     });
-    let least = if arguments.first().is_some_and(|first| first == "diff") {
-        Status::Troubled
-    } else {
-        Status::Failed
-    };
+    let least = subcommands::failure(&arguments);
     ExitCode::from(status.unwrap_or_else(|error| Reporter::default().fail(error).max(least)) as u8)
 }

@@ -57,13 +57,18 @@ pub fn is_subcommand(arguments: &[String]) -> bool {
     arguments.first().is_some_and(|first| <Subcommand as clap::Subcommand>::has_subcommand(first))
 }
 
+/// The exit status of a command line that fails. For `diff`, 1 means a change.
+pub fn failure(arguments: &[String]) -> Status {
+    if arguments.first().is_some_and(|first| first == "diff") { Status::Troubled } else { Status::Failed }
+}
+
 pub fn run(arguments: &[String], threads: Threads) -> Status {
     let result = match Subcommand::try_parse_from(
         std::iter::once("tdforge").chain(arguments.iter().map(String::as_str)),
     ) {
         Ok(Subcommand::Batch(arguments)) => crate::batch::run(&arguments, threads),
         Ok(Subcommand::Check(arguments)) => crate::check::run(&arguments, threads),
-        Ok(Subcommand::Diff(arguments)) => Ok(crate::diff::run(&arguments)),
+        Ok(Subcommand::Diff(arguments)) => crate::diff::run(&arguments),
         Ok(Subcommand::Xref(arguments)) => explore::xref(&arguments),
         Ok(Subcommand::Why(arguments)) => explore::why(&arguments),
         Ok(Subcommand::Query(arguments)) => explore::query(&arguments),
@@ -80,9 +85,8 @@ pub fn run(arguments: &[String], threads: Threads) -> Status {
         Ok(Subcommand::Cache(arguments)) => crate::cache::run(&arguments),
         Err(error) => {
             let _ = error.print();
-            let failed = if arguments[0] == "diff" { Status::Troubled } else { Status::Failed };
-            Ok(if error.use_stderr() { failed } else { Status::Succeeded })
+            Ok(if error.use_stderr() { failure(arguments) } else { Status::Succeeded })
         }
     };
-    result.unwrap_or_else(|error| Reporter::default().fail(error))
+    result.unwrap_or_else(|error| Reporter::default().fail(error).max(failure(arguments)))
 }

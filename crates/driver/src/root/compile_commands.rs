@@ -10,7 +10,7 @@ use crate::files::{from_os, read_listing, read_main, real_path, to_path};
 use crate::{Description, Lookups};
 
 /// `build` is the folder, or the listing in it.
-pub fn build_folder(build: &str) -> PathBuf {
+pub(super) fn build_folder(build: &str) -> PathBuf {
     let path = to_path(build);
     if path.is_file() { path.parent().unwrap_or(&path).join(".") } else { path }
 }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use td_source::{Diagnostic, Error, Result};
 
+use crate::cache::Folder;
 use crate::files::{from_os, real_path, to_path};
 use crate::{Description, Evaluation, Opened, Sharing};
-pub use compile_commands::build_folder;
 pub use layout::likely_folders;
 use layout::{Layout, enclosing, has_guard, is_named_after_folder, is_named_by_cmake, project_folders};
 
@@ -79,6 +79,12 @@ pub fn candidates(given: Description, hints: Hints) -> Result<Vec<Root>> {
         }
     }
     Ok(roots)
+}
+
+/// The cache that `TDFORGE_CACHE` names, or else the build's. A pipe cannot be read twice, so it has none.
+pub fn cache(build: Option<&str>, description: &Description) -> Result<Option<Folder>> {
+    let folder = Folder::find(build.map(compile_commands::build_folder).as_deref())?;
+    Ok(folder.filter(|_| to_path(&description.input).is_file()))
 }
 
 /// `None` for what is not a plain file. The file itself may be a link, since its neighbours are those of the link.

@@ -120,6 +120,11 @@ impl Store {
         self.def_by_name.get(name.index()).and_then(|entry| entry.checked_sub(1)).map(RecordId)
     }
 
+    /// The four-byte words of all values and fields, which are most of its size.
+    pub fn value_words(&self) -> usize {
+        self.rows.len() + self.nodes.size()
+    }
+
     /// Makes a finished def part of the description.
     pub fn list_def(&mut self, id: RecordId) {
         let record = &mut self.records.to_mut()[id.index()];

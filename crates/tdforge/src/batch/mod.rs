@@ -207,7 +207,10 @@ impl Batch {
                 }
                 !is_served
             });
-            if evaluation.as_ref().is_some_and(|evaluation| evaluation.value_words() > LARGE) {
+            if evaluation
+                .as_ref()
+                .is_some_and(|evaluation| evaluation.records().store().value_words() > LARGE)
+            {
                 drop(own);
                 let _large = self.large.wait();
                 // The allocator keeps freed pages for some seconds, and they would add to the peak.
